@@ -1,0 +1,5 @@
+import sys
+
+from human_intervention_mcp.cli import main
+
+sys.exit(main())

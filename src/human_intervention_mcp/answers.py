@@ -1,0 +1,132 @@
+"""The one validator: it turns what was entered into values, wherever it was entered."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import Any
+
+from human_intervention_mcp import limits
+from human_intervention_mcp.form import Choice, Entries, Field, Form, Number, Text, Toggle, walk
+from human_intervention_mcp.numerals import read_number
+from human_intervention_mcp.patterns import matches
+
+
+class InvalidAnswer(Exception):
+    """`errors` maps each faulty field's id to a message; "" stands for the form as a whole."""
+
+    def __init__(self, errors: Mapping[str, str]) -> None:
+        super().__init__("; ".join(errors.values()))
+        self.errors = dict(errors)
+
+    def listed(self, form: Form) -> list[dict[str, str]]:
+        """Return the errors with their fields' labels, ready to be shown."""
+        labels = {field.id: field.label for field in walk(form.fields)}
+        return [
+            {"field": name, "label": labels.get(name, ""), "message": message}
+            for name, message in self.errors.items()
+        ]
+
+
+def read_values(form: Form, fields: Iterable[Field], entries: Entries) -> dict[str, Any]:
+    """Return the values of `fields` and of the follow-ups that they reveal, or every error."""
+    values, errors = {}, {}
+    for field in walk(fields, entries):
+        try:
+            values[field.id] = _read(form, field, entries)
+        except ValueError as error:
+            errors[field.id] = str(error)
+    if errors:
+        raise InvalidAnswer(errors)
+    return values
+
+
+def is_filled(field: Field, entries: Entries) -> bool:
+    return any(text.strip() for text in entries.get(field.id, ()))
+
+
+def unix_newlines(text: str) -> str:
+    return re.sub(r"\r\n?", "\n", text)
+
+
+def _read(form: Form, field: Field, entries: Entries) -> Any:
+    typed = next(iter(entries.get(field.id, ())), "")
+    match field:
+        case Text():
+            return _read_text(field, typed, form.context.directory)
+        case Number():
+            return _read_number(field, typed)
+        case Toggle():
+            return typed == "on"
+        case Choice():
+            return _read_choice(field, entries)
+
+
+def _read_text(field: Text, typed: str, directory: str) -> str | None:
+    if len(typed) > limits.ANSWER_CHARS:
+        raise ValueError(f"Use at most {limits.ANSWER_CHARS:,} characters")
+    text = unix_newlines(typed.strip() if field.strip else typed)
+    if field.style == "consent" and text.strip().lower() != "yes":
+        raise ValueError("Type the word yes to go ahead")
+    if field.required and not text.strip():
+        raise ValueError("Enter a value")
+    if not text:
+        return None
+    _check_count(len(text), field.min_length, field.max_length, "Use {} characters")
+    if field.pattern and not matches(field.pattern, text):
+        raise ValueError(field.pattern_message or f"Enter a value that matches {field.pattern}")
+    return _read_path(field, text, directory) if field.style == "path" else text
+
+
+def _read_path(field: Text, text: str, directory: str) -> str | None:
+    text = text.strip()
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'":  # as file managers copy it
+        text = text[1:-1]
+    if not text:
+        if field.required:
+            raise ValueError("Enter a path")
+        return None
+    if "\0" in text or len(text) > limits.PATH_CHARS:
+        raise ValueError("Enter a valid path")
+    path = os.path.abspath(os.path.join(directory, os.path.expanduser(text)))
+    if field.path_type == "file" and not os.path.isfile(path):
+        raise ValueError("Enter the path of a file that exists")
+    if field.path_type == "dir" and not os.path.isdir(path):
+        raise ValueError("Enter the path of a folder that exists")
+    return path
+
+
+def _read_number(field: Number, typed: str) -> int | float | str | None:
+    if not typed.strip():
+        if field.required:
+            raise ValueError("Enter a number")
+        return None
+    value = read_number(typed)
+    number = int(value) if isinstance(value, str) else value
+    _check_count(number, field.min, field.max, "Enter {}")
+    start = field.min or 0
+    if field.step and (Fraction(str(number)) - Fraction(str(start))) % Fraction(str(field.step)):
+        raise ValueError(f"Enter a number in steps of {field.step} from {start}")
+    return value
+
+
+def _read_choice(field: Choice, entries: Entries) -> Any:
+    chosen = field.chosen(entries)
+    if len(chosen) != len(set(entries.get(field.id, ())) - {""}):
+        raise ValueError("Choose from the options shown")
+    if field.required and not chosen:
+        raise ValueError("Choose at least one option" if field.multiple else "Choose an option")
+    if not field.multiple:
+        if len(chosen) > 1:
+            raise ValueError("Choose only one option")
+        return chosen[0].value if chosen else None
+    if chosen:
+        _check_count(len(chosen), field.min_chosen, field.max_chosen, "Choose {} options")
+    return [option.value for option in chosen]
+
+
+def _check_count(count: float, least: float | None, most: float | None, advice: str) -> None:
+    if least is not None and count < least:
+        raise ValueError(advice.format(f"at least {least}"))
+    if most is not None and count > most:
+        raise ValueError(advice.format(f"at most {most}"))

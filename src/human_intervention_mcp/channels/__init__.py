@@ -1,0 +1,1 @@
+"""Ways of getting a request to the person."""

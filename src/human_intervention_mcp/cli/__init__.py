@@ -1,0 +1,30 @@
+"""The command line. A command's module is imported only when that command runs."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from human_intervention_mcp.cli.parser import build_parser
+from human_intervention_mcp.config.settings import APP
+from human_intervention_mcp.errors import ConfigError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status."""
+    options = build_parser().parse_args(argv)
+    logging.basicConfig(stream=sys.stderr, format=f"{APP}: %(levelname)s: %(message)s")
+    command = import_module(f"{__name__}.{options.command.replace('-', '_')}")
+    try:
+        status: int = command.run(options)
+        sys.stdout.flush()
+    except ConfigError as error:
+        print(f"{APP}: error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 1
+    except BrokenPipeError:  # as in `history | head`; Python would complain again at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    return status

@@ -1,0 +1,60 @@
+"""`demo`: the main job, through a real MCP client and a real server process."""
+
+import asyncio
+import os
+import sys
+from argparse import Namespace
+
+from human_intervention_mcp.cli.common import as_arguments, configure, flags_of, heavy_imports
+
+QUESTION = {
+    "agent_name": "Demo agent",
+    "question_title": "Which database should the new service use?",
+    "question_markdown": (
+        "The `orders` service needs somewhere to keep about **2 million rows**, with a few "
+        "writers at once.\n\nThis is only a demo: your answer is printed in the terminal."
+    ),
+    "reason_markdown": "The choice is hard to undo once there is data in it.",
+    "options": [
+        {
+            "id": "pg",
+            "label": "Postgres",
+            "description_markdown": "Handles concurrent writers, and the team already runs it.",
+            "recommended": True,
+        },
+        {
+            "id": "sqlite",
+            "label": "SQLite",
+            "description_markdown": "Nothing to operate, but one writer at a time.",
+        },
+    ],
+}
+
+
+def run(options: Namespace) -> int:
+    configure(options)
+    return asyncio.run(_ask(as_arguments(flags_of(options))))
+
+
+async def _ask(flags: list[str]) -> int:
+    with heavy_imports():
+        from mcp import Client, StdioServerParameters
+        from mcp.types import TextContent
+
+    announced: set[str | None] = set()
+
+    async def announce(progress: float, total: float | None, message: str | None) -> None:
+        if message not in announced:
+            announced.add(message)
+            print(message, file=sys.stderr, flush=True)
+
+    server = StdioServerParameters(
+        command=sys.executable,
+        args=["-m", "human_intervention_mcp", "mcp", *flags],
+        env=dict(os.environ),
+    )
+    async with Client(server) as client:
+        result = await client.call_tool("ask_operator", QUESTION, progress_callback=announce)
+    for block in result.content:
+        print(block.text if isinstance(block, TextContent) else "(and a picture)")
+    return int(result.is_error)

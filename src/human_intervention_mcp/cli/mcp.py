@@ -1,0 +1,13 @@
+"""`mcp`: serve over stdio."""
+
+import asyncio
+from argparse import Namespace
+
+from human_intervention_mcp.cli.common import configure, heavy_imports
+
+
+def run(options: Namespace) -> int:
+    settings = configure(options).settings
+    with heavy_imports():
+        from human_intervention_mcp.server.stdio import serve_stdio
+    return asyncio.run(serve_stdio(settings))

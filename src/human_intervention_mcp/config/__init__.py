@@ -1,0 +1,1 @@
+"""Settings: what exists (`settings`), how a value is read (`kinds`), and where from (`layers`)."""

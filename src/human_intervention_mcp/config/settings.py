@@ -1,0 +1,137 @@
+"""Every setting, declared once. Flags, variables and the starter file are derived from this."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from human_intervention_mcp.config import kinds
+
+APP = "human-intervention-mcp"
+ENV_PREFIX = "HUMAN_INTERVENTION_MCP_"
+
+
+def _setting(
+    default: Any, kind: kinds.Kind, meaning: str, *, example: Any = None, secret: bool = False
+) -> Any:
+    details = {"kind": kind, "meaning": meaning, "example": example, "secret": secret}
+    return field(default=default, metadata=details)
+
+
+@dataclass(frozen=True)
+class ServerSettings:
+    response_timeout_seconds: float = _setting(
+        900, kinds.SECONDS, "How long the person has to answer. 0 is no limit."
+    )
+    host_timeout_seconds: float | None = _setting(
+        None, kinds.POSITIVE_SECONDS, "The host's own limit on one tool call.", example=86400
+    )
+    max_input_fields: int = _setting(8, kinds.whole(0, 1000), "The most input fields in one call.")
+    max_terminal_output_chars: int = _setting(
+        16000, kinds.whole(1), "Longer terminal output keeps its start and, mostly, its end."
+    )
+    max_screenshot_bytes: int = _setting(8000000, kinds.whole(1), "A larger screenshot is refused.")
+    max_image_width: int = _setting(3840, kinds.whole(1), "A wider screenshot is scaled down.")
+    max_image_height: int = _setting(3840, kinds.whole(1), "A taller screenshot is scaled down.")
+    max_markdown_chars: int = _setting(50000, kinds.whole(1), "The longest Markdown argument.")
+    max_open_requests: int = _setting(
+        32, kinds.whole(1), "The most requests that one process keeps open."
+    )
+    log_level: str = _setting(
+        "warning",
+        kinds.one_of("debug", "info", "warning", "error", "critical"),
+        "How much is logged to stderr: debug, info, warning, error or critical.",
+    )
+
+
+@dataclass(frozen=True)
+class BrowserSettings:
+    host: str = _setting(
+        "127.0.0.1", kinds.HOST, "Where pages listen. Anything but loopback needs public_url."
+    )
+    port: int | str = _setting(
+        0, kinds.PORTS, '0 is a random port. A number or a range ("8790-8799") can be forwarded.'
+    )
+    public_url: str | None = _setting(
+        None,
+        kinds.PUBLIC_URL,
+        "How the person reaches the port through a tunnel or proxy. It may hold {port}.",
+        example="https://{port}.tunnel.example",
+    )
+    command: tuple[str, ...] | None = _setting(
+        None,
+        kinds.COMMAND,
+        "What opens a page; else $BROWSER, else the system's default. The URL is added last.",
+        example=("firefox", "--new-tab"),
+    )
+    open: bool = _setting(True, kinds.SWITCH, "false only announces a page, without opening it.")
+    reach_timeout_seconds: float = _setting(
+        60, kinds.POSITIVE_SECONDS, "When no browser opens, how long someone has to load the page."
+    )
+
+
+@dataclass(frozen=True)
+class HttpSettings:
+    host: str = _setting(
+        "127.0.0.1", kinds.HOST, "Where serve-http listens. Anything but loopback needs token."
+    )
+    port: int = _setting(8000, kinds.whole(0, 65535), "The port of serve-http.")
+    path: str = _setting("/mcp", kinds.URL_PATH, "The path of the MCP endpoint.")
+    token: str | None = _setting(
+        None,
+        kinds.TOKEN,
+        "A bearer token. Once it is set, every route needs it.",
+        example="a-long-random-string",
+        secret=True,
+    )
+
+
+@dataclass(frozen=True)
+class Settings:
+    server: ServerSettings = ServerSettings()
+    browser: BrowserSettings = BrowserSettings()
+    http: HttpSettings = HttpSettings()
+
+
+SECTIONS: dict[str, type] = {
+    "server": ServerSettings,
+    "browser": BrowserSettings,
+    "http": HttpSettings,
+}
+
+
+@dataclass(frozen=True)
+class Key:
+    """One setting, with its spelling in each place that it can be given."""
+
+    section: str
+    name: str
+    default: Any
+    kind: kinds.Kind
+    meaning: str
+    example: Any
+    secret: bool
+
+    @property
+    def dotted(self) -> str:
+        return f"{self.section}.{self.name}"
+
+    @property
+    def variable(self) -> str:
+        return ENV_PREFIX + self._stem.upper()
+
+    @property
+    def flag(self) -> str:
+        return "--" + self._stem.replace("_", "-")
+
+    @property
+    def _stem(self) -> str:
+        return self.name if self.section == "server" else f"{self.section}_{self.name}"
+
+    def value_in(self, settings: Settings) -> Any:
+        return getattr(getattr(settings, self.section), self.name)
+
+
+KEYS = {
+    f"{section}.{item.name}": Key(section, item.name, item.default, **item.metadata)
+    for section, model in SECTIONS.items()
+    for item in fields(model)
+}

@@ -1,0 +1,62 @@
+"""Read a number as a person types it, without ever guessing."""
+
+import math
+import re
+import unicodedata
+from decimal import Decimal
+
+from human_intervention_mcp import limits
+
+_PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,4})?")
+_AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_GROUPED = re.compile(
+    r"(?P<whole>[+-]?[1-9]\d{0,2}(?P<mark>[,. '’_])\d{3}(?:(?P=mark)\d{3})*)"
+    r"(?:(?!(?P=mark))[.,](?P<fraction>\d+))?"
+)
+_LEADING_ZEROS = re.compile(r"[+-]?0\d+")
+
+
+def read_number(typed: str) -> int | float | str:
+    """Return the number, or the digits themselves when leading zeros make them a code.
+
+    Raises `ValueError` with a message for the person.
+    """
+    typed = typed.strip()
+    if len(typed) > limits.NUMBER_CHARS:
+        raise ValueError(f"Enter a number of at most {limits.NUMBER_CHARS} characters")
+    if _LEADING_ZEROS.fullmatch(typed):
+        return typed
+    text = _without_separators("".join(map(_plain_character, typed)))
+    if not _PLAIN.fullmatch(text):
+        raise ValueError("Enter a number, such as 42 or 1.5")
+    if text.lstrip("+-").isdecimal():
+        return int(text)
+    exact, number = Decimal(text), float(text)
+    if not math.isfinite(number):
+        raise ValueError("Enter a smaller number")
+    if exact == exact.to_integral_value():
+        return int(exact)
+    if number == 0:
+        raise ValueError("Enter a number that is not so close to zero")
+    return number
+
+
+def _plain_character(character: str) -> str:
+    # Only width and spacing are folded: full NFKC would turn 2² into 22.
+    if unicodedata.decomposition(character).startswith(("<wide>", "<noBreak>")):
+        return unicodedata.normalize("NFKC", character)
+    if character.isdecimal():
+        return str(int(character))
+    return {"\u2212": "-", "\u066b": ".", "\u2009": " "}.get(character, character)
+
+
+def _without_separators(text: str) -> str:
+    if _PLAIN.fullmatch(text):
+        return text
+    if _AMBIGUOUS.fullmatch(text):
+        whole, fraction = text.replace(",", ""), f"{float(text.replace(',', '.')):g}"
+        raise ValueError(f"{text} is ambiguous: write {whole} or {fraction}")
+    if grouped := _GROUPED.fullmatch(text):
+        whole = grouped["whole"].replace(grouped["mark"], "")
+        return f"{whole}.{grouped['fraction']}" if grouped["fraction"] else whole
+    return text.replace(",", ".")

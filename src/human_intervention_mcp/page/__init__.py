@@ -1,0 +1,1 @@
+"""The browser page: the only part that knows HTML."""

@@ -1,0 +1,41 @@
+"""Where templates, styles and scripts live, and the policy that lets only them run."""
+
+import base64
+import hashlib
+from functools import cache
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries both folders inside the package; an editable install finds them in the checkout.
+_ROOT = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parents[1]
+TEMPLATES = _ROOT / "templates"
+STATIC = _ROOT / "static"
+
+
+@cache
+def styles() -> str:
+    """Return all the CSS. It is inlined, since the last page is served as its port closes."""
+    return "".join(path.read_text("utf-8") for path in sorted(STATIC.glob("css/*.css")))
+
+
+@cache
+def scripts() -> dict[str, bytes]:
+    return {path.name: path.read_bytes() for path in sorted(STATIC.glob("js/*.js"))}
+
+
+@cache
+def security_headers() -> dict[str, str]:
+    digest = base64.b64encode(hashlib.sha256(styles().encode()).digest()).decode()
+    return {
+        "Content-Security-Policy": (
+            f"default-src 'none'; style-src 'sha256-{digest}'; script-src 'self'; "
+            "img-src 'self' data:; connect-src 'self'; form-action 'self'; base-uri 'none'; "
+            "frame-ancestors 'none'"
+        ),
+        "Cache-Control": "no-store",
+        # With no-referrer, browsers post the form with `Origin: null`.
+        "Referrer-Policy": "same-origin",
+        "X-Content-Type-Options": "nosniff",
+        "X-Frame-Options": "DENY",
+        "Cross-Origin-Resource-Policy": "same-origin",
+    }

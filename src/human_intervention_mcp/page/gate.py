@@ -1,0 +1,57 @@
+"""The checks that every request passes before it reaches a page."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.middleware.exceptions import ExceptionMiddleware
+from starlette.requests import ClientDisconnect
+from starlette.responses import PlainTextResponse, RedirectResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from human_intervention_mcp import limits
+from human_intervention_mcp.page import assets
+from human_intervention_mcp.page.routes import ROUTER, Page
+from human_intervention_mcp.serving import is_own_host, is_own_origin
+
+_PAGE_APP = RequestBodyLimitMiddleware(ExceptionMiddleware(ROUTER), limits.PAGE_BODY_BYTES)
+
+
+class Gate:
+    """The ASGI app of one port. `pages` goes by secret token; `base_url` is what people open."""
+
+    def __init__(self, pages: Mapping[str, Page], base_url: str, bound_host: str) -> None:
+        self._pages = pages
+        base = urlsplit(base_url)
+        self._prefix = base.path
+        self._names = (base.hostname or "", bound_host.lower())
+        default_port = ":443" if base.scheme == "https" else ":80"
+        self._origin = f"{base.scheme}://{base.netloc}".lower().removesuffix(default_port)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_secured(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(assets.security_headers())
+            await send(message)
+
+        scope = dict(scope)
+        with suppress(ClientDisconnect):
+            await self._route(scope)(scope, receive, send_secured)
+
+    def _route(self, scope: Scope) -> ASGIApp:
+        headers = Headers(scope=scope)
+        if not is_own_host(headers, *self._names):
+            return PlainTextResponse("Unknown host. Behind a proxy, set browser.public_url.", 421)
+        if not is_own_origin(headers, self._origin):
+            return PlainTextResponse("Requests from other sites are refused.", 403)
+        # A proxy may or may not strip the public URL's own path.
+        path = scope["path"].removeprefix(self._prefix + "/").removeprefix("/")
+        token, slash, rest = path.partition("/")
+        if token not in self._pages:
+            return PlainTextResponse("No request is waiting at this address.", 404)
+        if not slash:  # the page's own links are relative
+            return RedirectResponse(f"{token}/")
+        scope.update(path=f"/{rest}", page=self._pages[token])
+        return _PAGE_APP

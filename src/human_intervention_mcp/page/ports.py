@@ -1,0 +1,89 @@
+"""Give each request a port and an unguessable URL, and take them away when it ends."""
+
+import asyncio
+import secrets
+import socket
+from collections import defaultdict
+
+from human_intervention_mcp.addresses import listen, local_origin
+from human_intervention_mcp.config.kinds import port_range
+from human_intervention_mcp.config.settings import BrowserSettings
+from human_intervention_mcp.errors import ToolError
+from human_intervention_mcp.page.gate import Gate
+from human_intervention_mcp.page.routes import Page
+from human_intervention_mcp.serving import EmbeddedServer
+from human_intervention_mcp.ticket import Ticket
+
+# Browsers open six connections to a port, and each tab keeps one for its event stream.
+_PAGES_PER_PORT = 5
+# Connections that are already open stay this long, so that an answer that lost is told so.
+_LINGER_SECONDS = 0.5
+
+
+class Ports:
+    def __init__(self, settings: BrowserSettings) -> None:
+        self._settings = settings
+        self._listening: dict[int, EmbeddedServer] = {}
+        # By port, not by server: on a fixed port, a browser can reuse a lingering connection.
+        self._pages: defaultdict[int, dict[str, Page]] = defaultdict(dict)
+        self._serving: dict[asyncio.Task[None], EmbeddedServer] = {}
+
+    def publish(self, ticket: Ticket) -> None:
+        """Serve the ticket's page and set its URL, or raise `ToolError`."""
+        port, token = self._find_port(), secrets.token_urlsafe(24)
+        self._pages[port][token] = Page(ticket, self._settings)
+        ticket.url = f"{self._base_url(port)}/{token}/"
+        ticket.on_end(lambda: self._withdraw(port, token))
+
+    async def aclose(self) -> None:
+        for server in self._serving.values():
+            server.stop()
+        if self._serving:
+            await asyncio.wait(self._serving, timeout=1.5)
+
+    def _find_port(self) -> int:
+        host, cause = self._settings.host, f"{_PAGES_PER_PORT} pages are open on each port"
+        for port in port_range(self._settings.port):
+            if port not in self._listening:
+                try:
+                    return self._serve(listen(host, port))
+                except OSError as error:
+                    cause = error.strerror or cause
+        # Sharing a port of our own is better than failing when fixed ports run out.
+        port = min(self._listening, key=self._open_pages, default=0)
+        if port and self._open_pages(port) < _PAGES_PER_PORT:
+            return port
+        raise ToolError(
+            f"The page cannot be served on {host} port {self._settings.port} ({cause}). Tell the "
+            'person to check browser.host, or to set browser.port to a range such as "8790-8799".'
+        )
+
+    def _serve(self, listener: socket.socket) -> int:
+        port: int = listener.getsockname()[1]
+        gate = Gate(self._pages[port], self._base_url(port), self._settings.host)
+        server = self._listening[port] = EmbeddedServer(gate, listener)
+        task = asyncio.create_task(server.serve_until_stopped())
+        self._serving[task] = server
+        task.add_done_callback(self._serving.pop)
+        return port
+
+    def _base_url(self, port: int) -> str:
+        if public := self._settings.public_url:
+            return public.replace("{port}", str(port))
+        return local_origin(self._settings.host, port)
+
+    def _open_pages(self, port: int) -> int:
+        return sum(page.ticket.is_open for page in self._pages[port].values())
+
+    def _withdraw(self, port: int, token: str) -> None:
+        later = asyncio.get_running_loop().call_later
+        later(_LINGER_SECONDS, self._forget, port, token)
+        if not self._open_pages(port):
+            server = self._listening.pop(port)
+            server.close_port()
+            later(_LINGER_SECONDS, server.stop)
+
+    def _forget(self, port: int, token: str) -> None:
+        del self._pages[port][token]
+        if not self._pages[port]:
+            del self._pages[port]

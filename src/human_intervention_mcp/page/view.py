@@ -1,0 +1,80 @@
+"""Render a ticket through the templates."""
+
+import colorsys
+import os
+import threading
+import zlib
+from functools import cache
+from typing import Any
+from urllib.parse import quote
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from human_intervention_mcp.config.settings import BrowserSettings
+from human_intervention_mcp.form import Context, Image
+from human_intervention_mcp.page import assets, wording
+from human_intervention_mcp.page.highlight import lexing_deadline, terminal_html, visible
+from human_intervention_mcp.page.markdown import render_markdown
+from human_intervention_mcp.ticket import Ticket
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(assets.TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals.update(
+        styles=Markup(assets.styles()), scripts=list(assets.scripts()), wording=wording
+    )
+    environment.filters.update(icon=_icon, visible=lambda text: Markup(visible(text)))
+    return environment
+
+
+class View:
+    """One ticket's HTML. Whatever is slow to render is rendered once."""
+
+    def __init__(self, ticket: Ticket, settings: BrowserSettings) -> None:
+        self._ticket = ticket
+        self._settings = settings
+        self._lock = threading.Lock()
+        self._lexing_deadline = 0.0
+        self._markdown: dict[str, Markup] = {}
+        self.images = [block for block in ticket.form.blocks if isinstance(block, Image)]
+
+    def render(self, template: str, **values: Any) -> str:
+        ticket = self._ticket
+        return (
+            _environment()
+            .get_template(template)
+            .render(view=self, ticket=ticket, form=ticket.form, settings=self._settings, **values)
+        )
+
+    def render_form(self, **values: Any) -> str:
+        """Render the whole form. This can take seconds, so call it in a thread."""
+        with self._lock:
+            self._lexing_deadline = lexing_deadline()
+            return self.render("form.html", **values)
+
+    def markdown(self, text: str) -> Markup:
+        if text not in self._markdown:
+            self._markdown[text] = render_markdown(text, self._lexing_deadline)
+        return self._markdown[text]
+
+    def terminal(self, text: str) -> Markup:
+        return terminal_html(text)
+
+
+def _icon(context: Context) -> str:
+    """Return the project's initial on a colour that stays the same for one running agent."""
+    identity = ascii((os.getpid(), context.agent, context.project)).encode()
+    colour = colorsys.hls_to_rgb(zlib.crc32(identity) % 360 / 360, 0.36, 0.62)
+    initial = next((letter for letter in context.project if letter.isalnum()), "?").upper()
+    fill = "".join(f"{round(part * 255):02x}" for part in colour)
+    svg = _environment().get_template("icon.svg").render(fill=fill, initial=initial)
+    return "data:image/svg+xml," + quote(svg)

@@ -1,0 +1,77 @@
+"""What the page says about limits, time and answers."""
+
+from collections.abc import Iterable
+
+from human_intervention_mcp.form import (
+    CONSENT,
+    Choice,
+    Entries,
+    Field,
+    NoReply,
+    Number,
+    Outcome,
+    Text,
+    Toggle,
+    walk,
+)
+
+_STYLE_HINTS = {
+    "password": "The agent will see this value.",
+    "secret": "Saved to a private file for 10 minutes. The agent is given only the file's path.",
+}
+_ENDINGS = {
+    "timeout": "Time ran out, so the agent stopped waiting.",
+    "cancelled": "The request was cancelled, so the agent stopped waiting.",
+    "shutdown": "The agent's session ended, so it stopped waiting.",
+    "unreachable": "This page was not opened in time, so the agent stopped waiting.",
+}
+
+
+def hint(field: Field) -> str:
+    match field:
+        case Text():
+            length = _bounds(field.min_length, field.max_length, " characters")
+            return f"{_STYLE_HINTS.get(field.style, '')} {length}".strip()
+        case Number():
+            step = f" In steps of {field.step}." if field.step else ""
+            return (_bounds(field.min, field.max, "") + step).strip()
+        case Choice(multiple=True):
+            return _bounds(field.min_chosen, field.max_chosen, " options")
+    return ""
+
+
+def _bounds(least: float | None, most: float | None, unit: str) -> str:
+    if least is not None and most is not None:
+        return f"Exactly {least}{unit}." if least == most else f"From {least} to {most}{unit}."
+    if least is not None:
+        return f"At least {least}{unit}."
+    return "" if most is None else f"At most {most}{unit}."
+
+
+def ending(outcome: Outcome) -> str:
+    """Say why a request ended without the answer on this page."""
+    if isinstance(outcome, NoReply):
+        return _ENDINGS[outcome.reason]
+    place = "another tab" if outcome.by.channel == "browser" else outcome.by.channel
+    return f"This was already answered elsewhere ({place}), so the agent stopped waiting."
+
+
+def clock(seconds: float) -> str:
+    minutes, second = divmod(round(seconds), 60)
+    hour, minute = divmod(minutes, 60)
+    return f"{hour}:{minute:02}:{second:02}" if hour else f"{minute}:{second:02}"
+
+
+def receipt(fields: Iterable[Field], entries: Entries) -> list[tuple[str, str]]:
+    """Return a label and a readable value for each field that was filled in."""
+    rows = ((field.label, _entered(field, entries)) for field in walk(fields, entries))
+    return [(label, text) for label, text in rows if text and label != CONSENT.label]
+
+
+def _entered(field: Field, entries: Entries) -> str:
+    if isinstance(field, Choice):
+        return "\n".join(option.label for option in field.chosen(entries))
+    text = "".join(entries.get(field.id, ()))
+    if isinstance(field, Toggle):
+        return "Yes" if text else "No"
+    return "(hidden)" if text and field.sensitive else text

@@ -1,0 +1,1 @@
+"""Entry points, and the wiring that joins tools, pages and channels."""

@@ -1,0 +1,68 @@
+"""Serve MCP over Streamable HTTP."""
+
+import asyncio
+import secrets
+import sys
+
+from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
+from starlette.applications import Starlette
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from human_intervention_mcp.addresses import is_loopback, listen, local_origin
+from human_intervention_mcp.config.settings import HttpSettings, Settings
+from human_intervention_mcp.errors import ConfigError
+from human_intervention_mcp.server.protocol import build_server
+from human_intervention_mcp.server.service import Service, largest_call_bytes
+from human_intervention_mcp.server.signals import stop_event
+from human_intervention_mcp.serving import EmbeddedServer, is_own_host, is_own_origin
+
+
+async def serve_http(settings: Settings) -> None:
+    """Serve until a signal arrives."""
+    http, stopped, body_limit = settings.http, stop_event(), largest_call_bytes(settings)
+    try:
+        listener = listen(http.host, http.port)
+    except OSError as error:
+        raise ConfigError(
+            f"cannot listen on {http.host} port {http.port}: {error.strerror}. "
+            "Choose another with --http-port."
+        ) from None
+    service = Service(settings)
+    sessions = StreamableHTTPSessionManager(build_server(service), max_request_body_size=body_limit)
+    routes = [Route(http.path, StreamableHTTPASGIApp(sessions))]
+    server = EmbeddedServer(
+        _guarded(Starlette(routes=routes, max_body_size=body_limit), http), listener
+    )
+    async with sessions.run(), service:
+        serving = asyncio.create_task(server.serve_until_stopped())
+        origin = local_origin(http.host, listener.getsockname()[1])
+        print(f"Serving MCP at {origin}{http.path}", file=sys.stderr, flush=True)
+        await stopped.wait()
+        server.close_port()
+    server.stop()
+    await serving
+
+
+def _guarded(app: ASGIApp, http: HttpSettings) -> ASGIApp:
+    async def guard(scope: Scope, receive: Receive, send: Send) -> None:
+        await (_refusal(Headers(scope=scope), http) or app)(scope, receive, send)
+
+    return guard
+
+
+def _refusal(headers: Headers, http: HttpSettings) -> Response | None:
+    # Off loopback our names are unknown, and the token that is then required stops DNS rebinding.
+    if is_loopback(http.host) and not is_own_host(headers):
+        return JSONResponse({"error": "The Host header does not name this server."}, 421)
+    if not is_own_origin(headers):
+        return JSONResponse({"error": "Requests from other sites are refused."}, 403)
+    scheme, _, token = headers.get("authorization", "").partition(" ")
+    if http.token and not (
+        scheme.lower() == "bearer" and secrets.compare_digest(token.encode(), http.token.encode())
+    ):
+        advice = "Send http.token in the header `Authorization: Bearer TOKEN`."
+        return JSONResponse({"error": advice}, 401, {"WWW-Authenticate": "Bearer"})
+    return None

@@ -1,0 +1,101 @@
+"""The MCP face of the service."""
+
+import base64
+import json
+import logging
+from functools import cache
+from typing import Any
+
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+
+from human_intervention_mcp import __version__, limits
+from human_intervention_mcp.config.settings import APP
+from human_intervention_mcp.errors import ToolError
+from human_intervention_mcp.server.service import Caller, Service
+from human_intervention_mcp.tools.arguments import as_text
+from human_intervention_mcp.tools.base import Result, Tool
+from human_intervention_mcp.tools.schemas import flat_schema
+
+logger = logging.getLogger(__name__)
+
+INSTRUCTIONS = (
+    "Ask the person, instead of guessing or giving up, when you need a decision, an approval, or "
+    "a step that only they can do (login, 2FA, anything risky). Use ask_operator for decisions "
+    "and request_human_action for steps. A timeout or an error is never permission."
+)
+_HOST_TITLES = {"codex-mcp-client": "Codex", "claude-code": "Claude Code"}
+
+
+def build_server(service: Service) -> Server[Any]:
+    async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[definition(tool) for tool in service.tools.values()])
+
+    async def call_tool(
+        context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        async def progress(seconds: float, message: str) -> None:
+            await context.session.report_progress(seconds, message=message)
+
+        try:
+            caller = _caller(context)
+            return _result(
+                await service.call(params.name, params.arguments or {}, caller, progress)
+            )
+        except ToolError as error:
+            return _error(str(error))
+        except Exception:
+            logger.exception("%s failed", params.name)
+            return _error(f"{APP} failed unexpectedly; its log has the cause. Do not go ahead.")
+
+    return Server(
+        APP,
+        version=__version__,
+        instructions=INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+@cache
+def definition(tool: type[Tool]) -> types.Tool:
+    # No output schema: it would force structuredContent, which makes Codex drop images.
+    return types.Tool(
+        name=tool.name,
+        description=tool.summary(),
+        input_schema=flat_schema(tool),
+        annotations=types.ToolAnnotations(read_only_hint=True, open_world_hint=False),
+        _meta={"anthropic/alwaysLoad": True} if tool.always_load else None,
+    )
+
+
+def _caller(context: ServerRequestContext[Any]) -> Caller:
+    params = context.session.client_params
+    client = params.client_info if params else None
+    name = client and (client.title or _HOST_TITLES.get(client.name, client.name))
+    name = (name or "An agent")[: limits.TITLE_CHARS]
+    if context.request is None:
+        return Caller("stdio", name)
+    headers = context.request.headers
+    identity = [headers.get("x-agent-identity"), headers.get("x-agent-session-id")]
+    if any(identity):
+        return Caller(json.dumps(identity), name)
+    return Caller(headers.get("mcp-session-id") or f"anonymous {name}", name)
+
+
+def _result(result: Result) -> types.CallToolResult:
+    content: list[types.ContentBlock] = [types.TextContent(text=as_text(result.value))]
+    content += (
+        types.ImageContent(data=base64.b64encode(image.data).decode(), mime_type=image.mime_type)
+        for image in result.images
+    )
+    if isinstance(result.value, dict) and not result.images:
+        return types.CallToolResult(content=content, structured_content=result.value)
+    return types.CallToolResult(content=content)
+
+
+def _error(message: str) -> types.CallToolResult:
+    # Codex does not show the model that a result is an error, so the text has to.
+    return types.CallToolResult(
+        content=[types.TextContent(text=f"Error: {message}")], is_error=True
+    )

@@ -1,0 +1,101 @@
+"""Run tool calls against one desk, whatever transport they arrive by."""
+
+import asyncio
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Any, Self
+
+from pydantic import ValidationError
+
+from human_intervention_mcp import limits
+from human_intervention_mcp.config.settings import Settings
+from human_intervention_mcp.desk import Desk
+from human_intervention_mcp.errors import ToolError, excerpt
+from human_intervention_mcp.server.reception import Reception
+from human_intervention_mcp.ticket import Origin
+from human_intervention_mcp.tools import core
+from human_intervention_mcp.tools.arguments import describe
+from human_intervention_mcp.tools.base import Call, Progress, Result, Tool
+
+
+@dataclass(frozen=True)
+class Caller:
+    """`id` decides whose requests are whose; `name` is only shown."""
+
+    id: str
+    name: str
+
+
+async def _no_progress(seconds: float, message: str) -> None:
+    pass
+
+
+def largest_call_bytes(settings: Settings) -> int:
+    """The size of the largest call, with room for a screenshot in wrapped base64."""
+    return settings.server.max_screenshot_bytes * 3 // 2 + limits.ARGUMENT_CHARS
+
+
+class Service:
+    """Use as an async context manager: leaving it ends every open request."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.tools: dict[str, type[Tool]] = {tool.name: tool for tool in core.TOOLS}
+        self.reception = Reception(settings)
+        self.desk = Desk(settings.server, self.reception.present)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        self.desk.close()
+        await self.reception.aclose()
+
+    async def call(
+        self,
+        name: str,
+        arguments: dict[str, Any],
+        caller: Caller,
+        progress: Progress = _no_progress,
+    ) -> Result:
+        """Run a tool, or raise `ToolError`."""
+        if name not in self.tools:
+            raise ToolError(f"There is no tool {excerpt(name)}. Use: {', '.join(self.tools)}.")
+        tool, call = self.prepare(self.tools[name], arguments, caller, progress)
+        return await tool.run(call)
+
+    def prepare(
+        self,
+        kind: type[Tool],
+        arguments: dict[str, Any],
+        caller: Caller,
+        progress: Progress = _no_progress,
+    ) -> tuple[Tool, Call]:
+        """Check a call's arguments, or raise `ToolError`."""
+        started, settings = asyncio.get_running_loop().time(), self.settings.server
+        origin = Origin(caller.id, kind.name, self._digest(arguments))
+        try:
+            tool = kind.model_validate(arguments, context=settings)
+        except ValidationError as error:
+            raise ToolError(describe(error)) from None
+        return tool, Call(self.desk, settings, origin, caller.name, started, progress)
+
+    def _digest(self, arguments: dict[str, Any]) -> str:
+        digest, limit = hashlib.sha256(), largest_call_bytes(self.settings)
+        for name, value in sorted(arguments.items()):
+            try:
+                encoded = json.dumps(
+                    [name, value], sort_keys=True, ensure_ascii=False, allow_nan=False
+                ).encode()
+            except (TypeError, ValueError, RecursionError):
+                raise ToolError(
+                    f"{excerpt(name)} is not plain JSON. Use valid Unicode and finite numbers."
+                ) from None
+            if (limit := limit - len(encoded)) < 0:
+                raise ToolError(
+                    f"{excerpt(name)} takes the call past its limit of "
+                    f"{largest_call_bytes(self.settings)} bytes. Send less."
+                )
+            digest.update(encoded)
+        return digest.hexdigest()

@@ -1,0 +1,70 @@
+"""HTTP plumbing shared by the pages and `serve-http`."""
+
+import asyncio
+import socket
+from collections.abc import Generator
+from contextlib import contextmanager
+
+import uvicorn
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp
+
+from human_intervention_mcp.addresses import host_name, is_loopback
+
+
+class EmbeddedServer(uvicorn.Server):
+    """A uvicorn server that shares its process and loop with others."""
+
+    def __init__(self, app: ASGIApp, listener: socket.socket) -> None:
+        config = uvicorn.Config(
+            app,
+            interface="asgi3",
+            http="h11",
+            ws="none",
+            lifespan="off",
+            log_config=None,  # the default logs to stdout, secret URLs included
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            timeout_graceful_shutdown=1,
+        )
+        super().__init__(config)
+        self._listener = listener
+        self._accepting = True
+        self._stopped = asyncio.Event()
+
+    async def serve_until_stopped(self) -> None:
+        await self.serve([self._listener])
+
+    def close_port(self) -> None:
+        """Refuse new connections at once, while the open ones are still served."""
+        self._accepting = False
+        for server in self.servers if self.started else ():
+            server.close()
+
+    def stop(self) -> None:
+        self.close_port()
+        self._stopped.set()
+
+    async def main_loop(self) -> None:
+        # The stock loop wakes ten times a second, for as long as a person is away.
+        if not self._accepting:
+            self.close_port()
+        await self._stopped.wait()
+
+    @contextmanager
+    def capture_signals(self) -> Generator[None, None, None]:
+        # Overlapping servers would restore each other's handlers, and swallow SIGTERM.
+        yield
+
+
+def is_own_host(headers: Headers, *other_names: str) -> bool:
+    """Whether the Host header names us. Any port will do, since a forward can change it."""
+    name = host_name(headers.get("host", ""))
+    return bool(name) and (is_loopback(name) or name in other_names)
+
+
+def is_own_origin(headers: Headers, *other_origins: str) -> bool:
+    """Whether the request came from one of our own pages, or from no page at all."""
+    origin, host = headers.get("origin"), headers.get("host", "").lower()
+    return origin is None or origin.lower() in (f"http://{host}", f"https://{host}", *other_origins)

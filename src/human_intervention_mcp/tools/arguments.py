@@ -1,0 +1,143 @@
+"""Reading a model's arguments: lenient where the meaning is plain, exact about what is not."""
+
+import json
+from collections.abc import Iterable
+from typing import Annotated, Any, ClassVar, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    WithJsonSchema,
+    model_validator,
+)
+from pydantic_core import ErrorDetails, from_json
+
+from human_intervention_mcp import limits
+from human_intervention_mcp.config.settings import ServerSettings
+from human_intervention_mcp.errors import excerpt, nearest
+from human_intervention_mcp.patterns import check_pattern
+
+T = TypeVar("T")
+
+
+def from_json_text(value: Any) -> Any:
+    """Unpack an array or object that was sent as a string."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        try:
+            return from_json(value, allow_inf_nan=False)
+        except ValueError:
+            return value
+    return value
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def lowered(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def settings_of(info: ValidationInfo) -> ServerSettings:
+    assert isinstance(info.context, ServerSettings)
+    return info.context
+
+
+def check_unique(values: Iterable[object], what: str) -> None:
+    seen = set()
+    for value in values:
+        if value in seen:
+            raise ValueError(f"has the {what} {excerpt(value)} twice. Make each {what} unique")
+        seen.add(value)
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("is blank. Give it some text")
+    return text
+
+
+def _within_markdown_limit(text: str, info: ValidationInfo) -> str:
+    if len(text) > (limit := settings_of(info).max_markdown_chars):
+        raise ValueError(
+            f"has {len(text)} characters; the limit is {limit} (server.max_markdown_chars). "
+            "Shorten it"
+        )
+    return text
+
+
+def _without_nul(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("holds a NUL character, which no path can")
+    return text
+
+
+Title = Annotated[str, Field(max_length=limits.TITLE_CHARS), AfterValidator(_not_blank)]
+Name = Annotated[str, Field(max_length=limits.TITLE_CHARS)]
+Hint = Annotated[str, Field(max_length=limits.LABEL_CHARS)]
+Label = Annotated[Hint, AfterValidator(_not_blank)]
+PathText = Annotated[str, Field(max_length=limits.PATH_CHARS), AfterValidator(_without_nul)]
+Pattern = Annotated[str, Field(max_length=limits.PATTERN_CHARS), AfterValidator(check_pattern)]
+MarkdownText = Annotated[str, AfterValidator(_within_markdown_limit)]
+Message = Annotated[MarkdownText, AfterValidator(_not_blank)]
+Amount = Annotated[int | float, WithJsonSchema({"type": "number"})]
+# Hosts need a type on every property, and a string is the one that every model can produce.
+AnyJson = Annotated[Any, WithJsonSchema({"type": "string"})]
+AnyCase = Annotated[T, BeforeValidator(lowered)]
+Listed = Annotated[list[T], BeforeValidator(from_json_text)]
+
+
+class Arguments(BaseModel):
+    """An object in a call. `null` means "not given", and an unknown name is an error."""
+
+    model_config = ConfigDict(
+        extra="forbid", defer_build=True, coerce_numbers_to_str=True, allow_inf_nan=False
+    )
+    nullable: ClassVar[tuple[str, ...]] = ()
+
+    @classmethod
+    def complete(cls, given: Any) -> Any:
+        """Fill in what a shorthand leaves out."""
+        return given
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, given: Any) -> Any:
+        if isinstance(unpacked := from_json_text(given), dict):
+            given = {k: v for k, v in unpacked.items() if v is not None or k in cls.nullable}
+        given = cls.complete(given)
+        if isinstance(given, dict):
+            known = [field.alias or name for name, field in cls.model_fields.items()]
+            if unknown := [name for name in given if name not in known]:
+                raise ValueError(_unknown_name(str(unknown[0]), known))
+        return given
+
+
+def _unknown_name(name: str, known: list[str]) -> str:
+    advice = (
+        f"Did you mean {nearest(name, known)}? Valid names: {', '.join(known)}" if known else ""
+    )
+    return f"has the unknown argument {excerpt(name)}. {advice or 'It takes none'}"
+
+
+def describe(error: ValidationError) -> str:
+    """Name each faulty argument and what would work, without echoing its value."""
+    problems = dict.fromkeys(map(_problem, error.errors(include_input=False)[:10]))
+    return " ".join(problems)
+
+
+def _problem(error: ErrorDetails) -> str:
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in error["loc"])
+    where = "".join(steps).lstrip(".") or "The call"
+    if error["type"] == "missing":
+        return f"{where} is required."
+    if error["type"] == "model_type":
+        return f"{where} must be an object."
+    if error["type"] == "value_error":
+        return f"{where} {error['ctx']['error']}."
+    return f"{where}: {error['msg']}."

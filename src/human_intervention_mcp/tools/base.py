@@ -1,0 +1,139 @@
+"""What a tool is, and how a call waits for a person."""
+
+import asyncio
+import inspect
+import os
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import anyio.to_thread
+
+from human_intervention_mcp.config.settings import ServerSettings
+from human_intervention_mcp.desk import Desk
+from human_intervention_mcp.errors import ToolError
+from human_intervention_mcp.form import Context, Form, Image, NoReply, Outcome, Reply
+from human_intervention_mcp.ticket import Origin, Ticket, until
+from human_intervention_mcp.tools.arguments import Arguments
+
+PROGRESS_SECONDS = 10
+TIMED_OUT = (
+    "Nobody answered in time. This is not permission: do not go ahead, and do not ask again. "
+    "Stop, and report what you were waiting for."
+)
+PENDING = {
+    "status": "pending",
+    "message": (
+        "The person has not answered yet, and the request is still open. This is not permission. "
+        "Repeat this call now, unchanged, to keep waiting. Do nothing else first."
+    ),
+    "metadata": {"timed_out": False},
+}
+
+Progress = Callable[[float, str], Awaitable[None]]
+
+
+@dataclass(frozen=True)
+class Result:
+    value: Any
+    images: tuple[Image, ...] = ()
+    is_yes: bool = False  # a person agreed or answered; scripts branch on this
+
+
+@dataclass(frozen=True)
+class Call:
+    """One tool call in progress."""
+
+    desk: Desk
+    settings: ServerSettings
+    origin: Origin
+    client_name: str
+    started: float
+    progress: Progress
+
+    def context(self, agent: str = "", directory: str = "", project: str = "") -> Context:
+        directory = os.path.abspath(os.path.expanduser(directory))
+        project = project.strip() or os.path.basename(directory) or directory
+        return Context(agent.strip() or self.client_name, directory, project)
+
+    def open(self, form: Form) -> Ticket:
+        return self.desk.open(form, self.origin, self.started)
+
+    async def wait(self, tickets: list[Ticket], condition: Callable[[], bool]) -> bool:
+        """Wait for `condition`, reporting progress. False means the host is about to give up."""
+        clock, longest = asyncio.get_running_loop().time, self.desk.longest_call
+        # A request that ends at the very same moment must end first, so as not to be left pending.
+        give_up = self.started + longest + 0.01 if longest else float("inf")
+        while not condition() and clock() < give_up:
+            urls = " ".join(ticket.url for ticket in tickets if ticket.is_open)
+            await self.progress(clock() - self.started, f"Waiting for your answer at {urls}")
+            await until(tickets, condition, min(PROGRESS_SECONDS, give_up - clock()))
+        return condition()
+
+
+class Tool(Arguments):
+    """A tool's arguments and behaviour. Its docstring is the description that the model reads."""
+
+    name: ClassVar[str]
+    always_load: ClassVar[bool] = False
+
+    @classmethod
+    def summary(cls) -> str:
+        return " ".join((inspect.getdoc(cls) or "").split())
+
+    async def run(self, call: Call) -> Result:
+        raise NotImplementedError
+
+
+class BlockingTool(Tool):
+    """A tool that shows one form and returns when it has an outcome."""
+
+    def form(self, call: Call) -> Form:
+        """Build the form. This runs in a thread, so it may read files and decode pictures."""
+        raise NotImplementedError
+
+    def result(self, outcome: Outcome, ticket: Ticket) -> Any:
+        raise NotImplementedError
+
+    def is_yes(self, reply: Reply) -> bool:
+        return reply.is_positive
+
+    async def run(self, call: Call) -> Result:
+        ticket = call.desk.rejoin(call.origin) or call.open(
+            await anyio.to_thread.run_sync(self.form, call, abandon_on_cancel=True)
+        )
+        try:
+            await call.wait([ticket], lambda: not ticket.is_open)
+        except BaseException:
+            call.desk.abandon(ticket)
+            raise
+        match outcome := ticket.outcome:
+            case None:
+                call.desk.hold(ticket)
+                return Result(PENDING)
+            case Reply():
+                return Result(
+                    self.result(outcome, ticket), outcome.attachments, self.is_yes(outcome)
+                )
+            case NoReply(reason="timeout"):
+                return Result(self.result(outcome, ticket))
+            case NoReply():
+                raise ToolError(
+                    outcome.detail or "The server stopped before anyone answered. Do not go ahead."
+                )
+
+
+def status_of(outcome: Outcome, **values: Any) -> dict[str, Any]:
+    """Return the result shape that `core` and `review` share."""
+    answered = isinstance(outcome, Reply)
+    return {
+        "status": outcome.action.id if isinstance(outcome, Reply) else "blocked",
+        "message": outcome.note if isinstance(outcome, Reply) else TIMED_OUT,
+        **values,
+        "metadata": {"timed_out": not answered},
+    }
+
+
+def values_of(outcome: Outcome) -> dict[str, Any] | None:
+    """Return the fields' values if the person pressed the primary button."""
+    return dict(outcome.values) if isinstance(outcome, Reply) and outcome.is_positive else None

@@ -1,0 +1,210 @@
+"""The default tool set: ask a person to do something, or to decide something."""
+
+from dataclasses import replace
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
+
+from human_intervention_mcp import form, limits, terminal
+from human_intervention_mcp.form import Action, Block, Choice, Context, Form, Option, Outcome, Risk
+from human_intervention_mcp.ticket import Ticket
+from human_intervention_mcp.tools.arguments import (
+    AnyCase,
+    AnyJson,
+    Arguments,
+    Label,
+    Listed,
+    MarkdownText,
+    Message,
+    Name,
+    PathText,
+    Title,
+    as_text,
+    check_unique,
+    settings_of,
+)
+from human_intervention_mcp.tools.base import BlockingTool, Call, status_of, values_of
+from human_intervention_mcp.tools.input_fields import InputField
+from human_intervention_mcp.tools.options import LabelledValue
+from human_intervention_mcp.tools.screenshot import Screenshot
+
+
+class CoreTool(BlockingTool):
+    always_load: ClassVar = True
+
+    agent_name: Name = Field("", description="Your name or role.")
+    working_directory: PathText = Field("", description="Absolute path of your project.")
+    terminal_output: Annotated[str, BeforeValidator(as_text)] = Field(
+        "", max_length=limits.TERMINAL_CHARS, description="Relevant command output, verbatim."
+    )
+    screenshot: Screenshot | None = Field(None, description="A PNG, JPEG, WebP or GIF to show.")
+    input_fields: Listed[InputField] = Field([], description="Values for the person to fill in.")
+
+    @field_validator("screenshot", mode="before")
+    @classmethod
+    def _blank_is_none(cls, given: Any) -> Any:
+        return None if given in ("", {}) else given
+
+    @field_validator("input_fields")
+    @classmethod
+    def _few_and_unique(cls, fields: list[InputField], info: ValidationInfo) -> list[InputField]:
+        if len(fields) > (limit := settings_of(info).max_input_fields):
+            raise ValueError(
+                f"has {len(fields)} fields; the limit is {limit} (server.max_input_fields). "
+                "Ask for fewer"
+            )
+        check_unique((field.id for field in fields), "id")
+        return fields
+
+    def _blocks(self, call: Call, context: Context, body: str, reason: str) -> tuple[Block, ...]:
+        blocks: list[Block] = [form.Markdown(body)]
+        if reason.strip():
+            blocks.append(form.Markdown(reason, "Why"))
+        if self.terminal_output.strip():
+            output = terminal.settle(self.terminal_output)
+            limit = call.settings.max_terminal_output_chars
+            blocks.append(form.Terminal(terminal.clip(output, limit)))
+        if self.screenshot:
+            blocks.append(self.screenshot.load(context.directory, call.settings))
+        return tuple(blocks)
+
+    def _fields(self) -> list[form.Field]:
+        return [given.field(f"field{index}") for index, given in enumerate(self.input_fields)]
+
+    def _input_values(self, outcome: Outcome) -> dict[str, Any]:
+        if (values := values_of(outcome)) is None:
+            return {}
+        return {given.id: values[f"field{index}"] for index, given in enumerate(self.input_fields)}
+
+
+class RequestHumanAction(CoreTool):
+    """Ask the person to do something that you cannot or must not do yourself, such as logging
+    in, entering a code or approving a risky step, and wait. Only status "completed" means that
+    it was done. Never treat a timeout as permission.
+    """
+
+    name: ClassVar = "request_human_action"
+
+    task_title: Title = Field(description="The task in one short line.")
+    requested_action_markdown: Message = Field(description="Exactly what to do, step by step.")
+    reason_markdown: MarkdownText = Field(description="Why a person is needed.")
+    risk_level: AnyCase[Risk] = Field(description="The harm if it goes wrong.")
+
+    def form(self, call: Call) -> Form:
+        context = call.context(self.agent_name, self.working_directory)
+        consent = [form.CONSENT] if self.risk_level == "critical" else []
+        return Form(
+            title=self.task_title,
+            context=context,
+            category="Action needed",
+            risk=self.risk_level,
+            blocks=self._blocks(
+                call, context, self.requested_action_markdown, self.reason_markdown
+            ),
+            fields=(*self._fields(), *consent, form.note()),
+            actions=(
+                Action("completed", "Done", "primary"),
+                Action("blocked", "I'm blocked"),
+                Action("declined", "Decline"),
+                Action("need_more_context", "Need more context"),
+                Action("abort_task", "Abort task", "danger"),
+            ),
+        )
+
+    def result(self, outcome: Outcome, ticket: Ticket) -> Any:
+        return status_of(outcome, input_values=self._input_values(outcome))
+
+
+class OperatorOption(Arguments):
+    nullable: ClassVar = ("value",)
+
+    id: Label = Field("", description="Unique id.")
+    label: Label = Field(description="What the person sees.")
+    value: AnyJson = Field(None, description="What you get back.")
+    description_markdown: MarkdownText = Field("", description="Its trade-offs.")
+    recommended: bool = Field(False, description="Marked, never preselected.")
+
+    @classmethod
+    def complete(cls, given: Any) -> Any:
+        option = LabelledValue.complete(given)
+        if not isinstance(option, dict):
+            return option
+        if "description" in option:
+            option.setdefault("description_markdown", option.pop("description"))
+        if isinstance(given, dict) and "id" in given:
+            option["id"] = given["id"]
+        return option
+
+
+class AskOperator(CoreTool):
+    """Ask the person a question when the choice is theirs or a wrong guess would be costly, and
+    wait. Offer options if you can; they may write a note instead, so always read "message".
+    Never treat a timeout as permission.
+    """
+
+    name: ClassVar = "ask_operator"
+
+    question_title: Title = Field(description="The question in one short line.")
+    question_markdown: MarkdownText = Field(description="What they need to know to answer.")
+    reason_markdown: MarkdownText = Field("", description="Why you are asking.")
+    options: Listed[OperatorOption] = Field(
+        [], max_length=limits.OPTIONS, description="Answers to choose from."
+    )
+    allow_multiple: bool = Field(False, description="Allow several options.")
+
+    @field_validator("options")
+    @classmethod
+    def _identify(cls, options: list[OperatorOption]) -> list[OperatorOption]:
+        check_unique((option.id for option in options if option.id), "id")
+        taken = {option.id for option in options}
+        for position, option in enumerate(options, 1):
+            if not option.id:
+                option.id = as_text(option.value)
+                while not option.id or option.id in taken:
+                    option.id += f"-{position}"
+                taken.add(option.id)
+        return options
+
+    def form(self, call: Call) -> Form:
+        context = call.context(self.agent_name, self.working_directory)
+        fields, note = self._fields(), form.note()
+        if self.options:
+            fields.insert(0, self._choice())
+        if_empty = "Choose an option or write a note" if self.options else "Write an answer"
+        return Form(
+            title=self.question_title,
+            context=context,
+            category="Question",
+            blocks=self._blocks(call, context, self.question_markdown, self.reason_markdown),
+            fields=(*fields, note if fields else replace(note, label="Your answer")),
+            actions=(
+                Action("answered", "Send answer", "primary", if_empty),
+                Action("blocked", "Can't answer"),
+                Action("declined", "Decline"),
+            ),
+        )
+
+    def _choice(self) -> Choice:
+        options = tuple(
+            Option(
+                given.label,
+                {"id": given.id, "label": given.label, "value": given.value},
+                given.description_markdown,
+                given.recommended,
+            )
+            for given in self.options
+        )
+        label = "Choose any" if self.allow_multiple else "Choose one"
+        return Choice(id="options", label=label, options=options, multiple=self.allow_multiple)
+
+    def result(self, outcome: Outcome, ticket: Ticket) -> Any:
+        chosen = (values_of(outcome) or {}).get("options") or []
+        values: dict[str, Any] = {
+            "selected_options": chosen if isinstance(chosen, list) else [chosen]
+        }
+        if self.input_fields:
+            values["input_values"] = self._input_values(outcome)
+        return status_of(outcome, **values)
+
+
+TOOLS = (RequestHumanAction, AskOperator)

@@ -1,0 +1,133 @@
+"""The `input_fields` argument."""
+
+import math
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError, model_validator
+
+from human_intervention_mcp import form, limits
+from human_intervention_mcp.numerals import read_number
+from human_intervention_mcp.tools.arguments import (
+    Amount,
+    AnyJson,
+    Arguments,
+    Hint,
+    Label,
+    Listed,
+    MarkdownText,
+    Pattern,
+    Title,
+    as_text,
+    lowered,
+)
+from human_intervention_mcp.tools.options import LabelledValue, default_indexes
+
+_ALIASES = {"string": "text", "integer": "number", "checkbox": "boolean"}
+_TEXT_STYLES = {"text": "line", "textarea": "multiline"}
+
+
+def canonical_type(given: Any) -> Any:
+    return _ALIASES.get(lowered(given), lowered(given)) if isinstance(given, str) else given
+
+
+FieldType = Annotated[
+    Literal["text", "textarea", "number", "boolean", "select", "password"],
+    BeforeValidator(canonical_type),
+]
+
+
+class InputField(Arguments):
+    id: Title = Field(description="Key in input_values.")
+    label: Label = Field(description="What the person sees.")
+    type: FieldType = Field(description="password is masked, but returned to you.")
+    required: bool = Field(False, description="Default false.")
+    placeholder: Hint = Field("", description="Example text.")
+    default: AnyJson = Field(None, description="Prefilled value.")
+    options: Listed[LabelledValue] = Field(
+        [], max_length=limits.OPTIONS, description="For select and multiselect."
+    )
+    description: MarkdownText = Field("", description="Help text.")
+    pattern: Pattern = Field("", description="Regex, matched from the start; no look-around.")
+    pattern_message: Hint = Field("", description="Shown when pattern fails.")
+    min: Amount | None = Field(None, description="Least number, text length or choices.")
+    max: Amount | None = Field(None, description="Greatest number, text length or choices.")
+
+    @model_validator(mode="after")
+    def _can_be_answered(self) -> Self:
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("has min above max. Swap them")
+        if self.type in ("select", "multiselect") and not self.options:
+            raise ValueError(f"is a {self.type}, so it needs options")
+        self.field("")
+        return self
+
+    def field(self, name: str) -> form.Field:
+        common: dict[str, Any] = {
+            "id": name,
+            "label": self.label,
+            "required": self.required,
+            "description": self.description,
+        }
+        if self.type == "boolean":
+            default = self._boolean_default()
+            if self.required:
+                return form.yes_or_no(default, **common)
+            return form.Toggle(default=bool(default), **common)
+        common["placeholder"] = self.placeholder
+        if self.type == "number":
+            return form.Number(default=self._number_default(), min=self.min, max=self.max, **common)
+        return self._choice(common) if self.type.endswith("select") else self._text(common)
+
+    def _choice(self, common: dict[str, Any]) -> form.Choice:
+        options = tuple(given.option() for given in self.options)
+        multiple = self.type != "select"
+        least, most = self._counts()
+        if multiple and (least or 0) > len(options):
+            raise ValueError("has a min above its number of options. Lower it")
+        plain = not multiple and not any(option.description for option in options)
+        return form.Choice(
+            options=options,
+            style="menu" if plain else "cards",
+            multiple=multiple,
+            default=default_indexes(self.default, options, multiple=multiple),
+            min_chosen=least,
+            max_chosen=most,
+            **common,
+        )
+
+    def _text(self, common: dict[str, Any]) -> form.Text:
+        least, most = self._counts()
+        default = "" if self.default is None else as_text(self.default)
+        common["style"] = _TEXT_STYLES.get(self.type, self.type)
+        if self.type == "text" and "\n" in default:  # a one-line box would drop the line ends
+            common["style"] = "multiline"
+        return form.Text(
+            default="" if self.type in ("password", "secret") else default,
+            pattern=self.pattern,
+            pattern_message=self.pattern_message,
+            min_length=least,
+            max_length=most,
+            **common,
+        )
+
+    def _counts(self) -> tuple[int | None, int | None]:
+        return (
+            None if self.min is None else math.ceil(self.min),
+            None if self.max is None else math.floor(self.max),
+        )
+
+    def _boolean_default(self) -> bool | None:
+        try:
+            unset = self.default in (None, "")
+            return None if unset else TypeAdapter(bool).validate_python(self.default)
+        except ValidationError:
+            raise ValueError("has a default that is neither true nor false") from None
+
+    def _number_default(self) -> str:
+        if self.default in (None, ""):
+            return ""
+        try:
+            read_number(text := as_text(self.default))
+        except ValueError:
+            raise ValueError("has a default that is not a plain number, such as 1.5") from None
+        return text

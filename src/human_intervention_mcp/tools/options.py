@@ -1,0 +1,66 @@
+"""Options, in the shapes that models write them."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from human_intervention_mcp.errors import excerpt
+from human_intervention_mcp.form import Option
+from human_intervention_mcp.tools.arguments import (
+    AnyJson,
+    Arguments,
+    Label,
+    MarkdownText,
+    as_text,
+    from_json_text,
+)
+
+
+class LabelledValue(Arguments):
+    nullable: ClassVar = ("value",)
+
+    label: Label = Field(description="What the person sees.")
+    value: AnyJson = Field(None, description="What you get back. Default: the label.")
+    description: MarkdownText = Field("", description="More detail, in Markdown.")
+
+    @classmethod
+    def complete(cls, given: Any) -> Any:
+        if isinstance(given, str | int | float):
+            given = {"value": given}
+        if not isinstance(given, dict):
+            return given
+        given = dict(given)
+        if (identifier := given.pop("id", None)) is not None:
+            given.setdefault("value", identifier)
+        if "value" in given:
+            given.setdefault("label", as_text(given["value"]))
+        return {"value": given.get("label")} | given
+
+    def option(self) -> Option:
+        return Option(self.label, self.value, self.description)
+
+
+def index_of(wanted: Any, options: Sequence[Option]) -> int:
+    """Find an option by its exact value; else, as schemas say "string", by its text or label."""
+    for fits in (
+        lambda option: type(option.value) is type(wanted) and option.value == wanted,
+        lambda option: as_text(option.value) == as_text(wanted),
+        lambda option: option.label == wanted,
+    ):
+        for index, option in enumerate(options):
+            if fits(option):
+                return index
+    values = ", ".join(excerpt(option.value) for option in options[:20])
+    raise ValueError(f"{excerpt(wanted)} is not one of the options. Use one of: {values}")
+
+
+def default_indexes(default: Any, options: Sequence[Option], *, multiple: bool) -> tuple[int, ...]:
+    if default is None or (default == "" and all(option.value != "" for option in options)):
+        return ()
+    wanted = from_json_text(default) if multiple else default
+    try:
+        several = wanted if multiple and isinstance(wanted, list) else [default]
+        return tuple(index_of(value, options) for value in several)
+    except ValueError as error:
+        raise ValueError(f"has a default that cannot be used: {error}") from None

@@ -1,0 +1,56 @@
+"""The `screenshot` argument."""
+
+import base64
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from human_intervention_mcp.config.settings import ServerSettings
+from human_intervention_mcp.errors import ToolError
+from human_intervention_mcp.form import Image
+from human_intervention_mcp.tools.arguments import AnyCase, Arguments, Name, PathText
+from human_intervention_mcp.tools.files import read_file, too_large
+
+
+class Screenshot(Arguments):
+    kind: AnyCase[Literal["file_path", "base64"]] = Field(description="Where the picture is.")
+    path: PathText = Field("", description="For file_path; may be relative to working_directory.")
+    mime_type: Name = Field("", description="For base64, such as image/png.")
+    data: str = Field("", description="For base64: the encoded bytes.")
+
+    @classmethod
+    def complete(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            given = {"data" if given.lstrip().startswith("data:") else "path": given.strip()}
+        if isinstance(given, dict):
+            return {"kind": "base64" if given.get("data") else "file_path"} | given
+        return given
+
+    @model_validator(mode="after")
+    def _has_its_source(self) -> Self:
+        if not getattr(self, needed := "path" if self.kind == "file_path" else "data"):
+            raise ValueError(f"needs {needed} when kind is {self.kind}")
+        return self
+
+    def load(self, directory: str, settings: ServerSettings) -> Image:
+        """Read the picture, going by its content rather than its name or MIME type."""
+        from human_intervention_mcp.images import as_screenshot  # Pillow is slow to import
+
+        limit = settings.max_screenshot_bytes
+        try:
+            is_file = self.kind == "file_path"
+            data = read_file(self.path, directory, limit) if is_file else self._decoded(limit)
+            return as_screenshot(data, settings.max_image_width, settings.max_image_height)
+        except ValueError as error:
+            raise ToolError(
+                f"screenshot {error}. Give a whole picture within the limits, or leave it out."
+            ) from None
+
+    def _decoded(self, limit: int) -> bytes:
+        encoded = "".join(self.data.rpartition(",")[2].split()).rstrip("=")
+        if (size := len(encoded) * 3 // 4) > limit:
+            raise ValueError(too_large(size, limit))
+        try:
+            return base64.b64decode(encoded + "=" * (-len(encoded) % 4), b"-_", validate=True)
+        except ValueError:
+            raise ValueError("data is not valid base64") from None

@@ -1,0 +1,42 @@
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support.agent import COMMAND, line_with, process, web
+
+
+def test_version():
+    assert subprocess.check_output([*COMMAND, "--version"]).startswith(b"human-intervention-mcp 0.")
+
+
+def test_config_init_writes_once_where_path_says(cli):
+    path = Path(cli("config", "path").out.strip())
+    assert cli("config", "init").status == 0
+    assert path.stat().st_mode & 0o777 == 0o600
+    path.write_text("# mine")
+    assert cli("config", "init").status == 2
+    assert path.read_text() == "# mine"
+
+
+def test_config_show_gives_sources_and_masks_secrets(cli, monkeypatch):
+    monkeypatch.setenv("HUMAN_INTERVENTION_MCP_HTTP_TOKEN", "hunter2")
+    shown = " ".join(cli("--http-port", 1, "config", "show", "--log-level", "INFO").out.split())
+    assert 'server.log_level = "info" # --log-level' in shown
+    assert "http.port = 1 # --http-port" in shown
+    assert "http.token = ******** # HUMAN_INTERVENTION_MCP_HTTP_TOKEN" in shown
+    assert "hunter2" not in shown
+
+
+def test_a_secret_has_no_flag(cli):
+    with pytest.raises(SystemExit, match="2"):
+        cli("serve-http", "--http-token", "x")
+
+
+def test_demo_prints_the_url_and_then_the_answer():
+    with process("demo", "--browser-command", "false") as demo:
+        url = line_with(demo.stderr, "Waiting for your answer").split()[-1]
+        web.post(url, data={"status": "answered", "options": "0"})
+        assert json.loads(demo.stdout.read())["selected_options"][0]["id"] == "pg"
+        assert demo.wait() == 0

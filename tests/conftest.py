@@ -1,0 +1,112 @@
+import os
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import pytest
+from anyio.from_thread import start_blocking_portal
+from hypothesis import settings
+
+pytest.register_assert_rewrite("tests.support")
+
+from human_intervention_mcp.cli import main  # noqa: E402
+from tests.support import agent as agents  # noqa: E402
+from tests.support.chromium import chromium  # noqa: E402
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+_PERSONAL = (
+    *("HUMAN_INTERVENTION_", "XDG_", "SSH_", "WSL_", "CODEX_", "CLAUDE_", "MCP_", "VSCODE_"),
+    *("DISPLAY", "WAYLAND_DISPLAY", "BROWSER", "DBUS_", "EDITOR", "VISUAL"),
+)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test gets a scratch home and project, and nothing that could open a real browser."""
+    for name in [name for name in os.environ if name.startswith(_PERSONAL)]:
+        monkeypatch.delenv(name)
+    for name in ("home", "project"):
+        (tmp_path / name).mkdir()
+    for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path / "project")
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def stack(home):
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def portal(stack):
+    portal = stack.enter_context(start_blocking_portal())
+    stack.callback(portal.call, portal.stop, True)
+    return portal
+
+
+@pytest.fixture
+def connect(portal, stack):
+    """Connect a client. `how` is one of the connections in `tests.support.agent`."""
+
+    def connect(how=agents.in_process, /, *arguments, **options):
+        connection = how(portal, *arguments, **options)
+        return stack.enter_context(portal.wrap_async_context_manager(connection))
+
+    return connect
+
+
+@pytest.fixture
+def agent(connect):
+    return connect()
+
+
+@pytest.fixture
+def serve_http(stack):
+    """Start `serve-http`, and return the URL of its MCP endpoint."""
+
+    def serve(*arguments, token=""):
+        arguments = ("serve-http", "--http-port=0", "--browser-open=false", *arguments)
+        env = {"HUMAN_INTERVENTION_MCP_HTTP_TOKEN": token}
+        serve.process = stack.enter_context(agents.process(*arguments, env=env))
+        return agents.line_with(serve.process.stderr, "Serving MCP at").split()[-1]
+
+    return serve
+
+
+@pytest.fixture
+def cli(capsys):
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err)
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def visit(browser, stack):
+    """Open a URL in a new window. A script error or a CSP violation fails the test."""
+    faults = []
+
+    def visit(url, prepare=None, **options):
+        context = stack.enter_context(browser.new_context(**options))
+        context.set_default_timeout(agents.PATIENCE * 500)
+        page = context.new_page()
+        page.on("pageerror", faults.append)
+        page.on("console", lambda m: "Content Security Policy" in m.text and faults.append(m.text))
+        if prepare:
+            prepare(page)
+        page.goto(url)
+        return page
+
+    yield visit
+    assert not faults

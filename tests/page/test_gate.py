@@ -1,0 +1,61 @@
+import socket
+
+import pytest
+
+from tests.support.agent import PATIENCE, address, web
+
+ANSWER = {"status": "answered", "message": "hi"}
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "evil.test"}, 421),
+        ({"Host": "127.0.0.1.evil.test"}, 421),
+        ({"Host": "evil.test@127.0.0.1"}, 421),
+        ({"Origin": "http://evil.test"}, 403),
+        ({"Origin": "http://127.0.0.1:1"}, 403),
+        ({"Origin": "null"}, 403),
+    ],
+)
+def test_a_foreign_host_or_origin_is_refused(agent, headers, status):
+    asking = agent.ask()
+    assert web.post(asking.url, data=ANSWER, headers=headers).status_code == status
+    assert asking.waiting
+
+
+def test_a_wrong_token_is_refused(agent):
+    asking, other = agent.ask(), agent.ask(question_title="Other")
+    base = asking.url.rsplit("/", 2)[0]
+    for token in ("", "x" * 32, "é", other.url.split("/")[-2]):
+        assert web.post(f"{base}/{token}/", data=ANSWER).status_code == 404
+    assert asking.waiting
+    assert other.waiting
+
+
+def test_a_huge_body_is_refused_before_it_is_sent(agent):
+    asking = agent.ask()
+    with socket.create_connection(address(asking.url), PATIENCE) as connection:
+        connection.sendall(
+            f"POST /{asking.url.split('/')[-2]}/ HTTP/1.1\r\nHost: localhost\r\n"
+            "Content-Type: application/x-www-form-urlencoded\r\n"
+            "Content-Length: 100000000\r\n\r\n".encode()
+        )
+        assert connection.recv(12) == b"HTTP/1.1 413"
+    assert asking.waiting
+
+
+def test_a_long_answer_is_not_refused(agent):
+    text = "é" * 600_000
+    assert agent.ask().answer("answered", message=text)["message"] == text
+
+
+def test_every_response_has_the_security_headers(agent):
+    asking = agent.ask()
+    for response in (asking.get(), asking.get("nothing"), asking.post(**ANSWER)):
+        policy = response.headers["Content-Security-Policy"]
+        assert "default-src 'none'" in policy
+        assert "frame-ancestors 'none'" in policy
+        assert "unsafe" not in policy
+        assert response.headers["Cache-Control"] == "no-store"
+        assert response.headers["Referrer-Policy"] == "same-origin"

@@ -1,0 +1,55 @@
+"""Installed outside the checkout, the product still has its templates and styles."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.agent import over_stdio
+
+PIP_ENV = dict(os.environ)  # from before the scratch home, which has no pip configuration
+SHIPPED = ("src", "templates", "static")
+
+
+def run(*command, **options):
+    subprocess.run(command, check=True, env=PIP_ENV, **options)
+
+
+def wheel(checkout):
+    run(sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", checkout / "dist", checkout)
+    return next((checkout / "dist").glob("*.whl"))
+
+
+def git_url(checkout):
+    identity = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
+    for step in (("init", "-q"), ("add", "."), ("commit", "-qm", "Test", "--no-gpg-sign")):
+        run("git", *identity, *step, cwd=checkout)
+    return f"git+{checkout.as_uri()}"
+
+
+@pytest.mark.parametrize("source", [wheel, git_url])
+def test_an_installed_copy_serves_a_styled_page(pytestconfig, tmp_path, connect, visit, source):
+    checkout, target = tmp_path / "checkout", tmp_path / "venv"
+    for name in SHIPPED:
+        shutil.copytree(pytestconfig.rootpath / name, checkout / name)
+    for name in ("pyproject.toml", "README.md", ".gitignore"):
+        shutil.copy(pytestconfig.rootpath / name, checkout)
+    venv.create(target, symlinks=True)
+    pip = (sys.executable, "-m", "pip", "--python", target / "bin/python")
+    run(*pip, "install", "-q", "--no-deps", source(checkout))
+    shutil.rmtree(checkout)
+    # The dependencies are borrowed. The editable install is not: its own .pth file is not read.
+    (next(target.glob("lib/*/site-packages")) / "z.pth").write_text(sysconfig.get_path("purelib"))
+
+    command = [target / "bin/human-intervention-mcp"]
+    asking = connect(over_stdio, "--browser-open=false", command=command).ask()
+    page = visit(asking.url)
+    expect(page.locator("button.primary")).to_have_css("color", "rgb(255, 255, 255)")
+    page.get_by_label("Your answer").fill("installed")
+    page.get_by_role("button", name="Send answer").click()
+    assert asking.value()["message"] == "installed"
