@@ -1,0 +1,131 @@
+"""Every kind and state of page. The accessibility tests and `scripts/gallery` both show these."""
+
+import base64
+import io
+
+from PIL import Image, ImageDraw
+
+from human_intervention_mcp.cli.demo import QUESTION
+from tests.support.samples import field
+
+WHO = {"agent_name": "Claude Code", "working_directory": "/home/dev/orders-service"}
+SCENES = {}
+
+
+def scene(function):
+    """Register `function(agent, visit)`, which returns a page in the state to be shown."""
+    SCENES[function.__name__.replace("_", "-")] = function
+    return function
+
+
+def press(page, label):
+    page.get_by_role("button", name=label, exact=True).click()
+
+
+def login_screen():
+    image = Image.new("RGB", (1400, 640), "#eef1f5")
+    draw = ImageDraw.Draw(image)
+    draw.rounded_rectangle((400, 120, 1000, 520), 16, "white", "#c9d0da")
+    draw.text((460, 180), "Two-factor authentication", "#1c2128", font_size=38)
+    draw.rounded_rectangle((460, 280, 940, 350), 8, "white", "#848d99", 2)
+    draw.rounded_rectangle((460, 390, 940, 460), 8, "#1f883d")
+    draw.text((655, 408), "Verify", "white", font_size=30)
+    image.save(buffer := io.BytesIO(), "PNG")
+    return buffer.getvalue()
+
+
+def publish(agent, **more):
+    return agent.request(
+        **WHO,
+        task_title="Enter your one-time code to publish 2.4.0",
+        requested_action_markdown="Open your authenticator app and enter the code for **npm**.",
+        reason_markdown="Publishing needs a second factor, which only you have.",
+        risk_level="medium",
+        terminal_output=(
+            "$ npm publish\n\x1b[36mnpm notice\x1b[0m packing 10%\r"
+            "\x1b[36mnpm notice\x1b[0m orders-client@2.4.0, 38 files, 41.2 kB\n"
+            "\x1b[1;31mnpm error\x1b[0m code \x1b[33mEOTP\x1b[0m\n"
+            "\x1b[1;31mnpm error\x1b[0m This operation requires a one-time password.\n"
+        ),
+        input_fields=[
+            field("code", required=True, pattern=r"\d{6}$", pattern_message="Enter 6 digits")
+        ],
+        **more,
+    )
+
+
+def settings_form(agent):
+    return agent.ask(
+        **WHO,
+        question_title="How should staging be set up?",
+        question_markdown="These go into `deploy/staging.toml`.",
+        input_fields=[
+            field("name", required=True, description="Becomes part of the URL."),
+            field("replicas", "number", min=1, max=8, default=2),
+            field("region", "select", options=["Frankfurt", "Oregon"], required=True),
+            field("public", "boolean", required=True),
+            field("backups", "boolean", description="Every night, kept for a week."),
+            field("password", "password"),
+        ],
+    )
+
+
+@scene
+def question(agent, visit):
+    body = "The `orders` service will keep about **2 million rows**, with a few writers at once."
+    page = visit(agent.ask(**QUESTION | WHO | {"question_markdown": body}).url)
+    page.get_by_label("Postgres").check()
+    return page
+
+
+@scene
+def action(agent, visit):
+    return visit(publish(agent).url)
+
+
+@scene
+def screenshot(agent, visit):
+    return visit(publish(agent, screenshot={"data": base64.b64encode(login_screen()).decode()}).url)
+
+
+@scene
+def critical(agent, visit):
+    markdown = (
+        "> [!CAUTION]\n> This cannot be undone.\n\n### What goes\n\n"
+        "| Table | Rows | Last write |\n|---|--:|---|\n| `orders_old` | 1,204,118 | March |\n"
+        "| `carts_old` | 88,410 | March |\n\n- [x] Backup verified\n- [ ] Support told\n\n"
+        "```sql\nDROP TABLE orders_old, carts_old; -- frees 41 GB\n```\n\n"
+        "```diff\n@@ -1,2 +1,2 @@\n [archive]\n-keep = true\n+keep = false\n```\n\n"
+        "See the [runbook](https://example.com/runbook)."
+    )
+    asking = agent.request(
+        **WHO,
+        task_title="Drop two old tables in production",
+        requested_action_markdown=markdown,
+        reason_markdown="The disk is 94% full, and I have no write access.",
+        risk_level="critical",
+    )
+    return visit(asking.url)
+
+
+@scene
+def fields(agent, visit):
+    return visit(settings_form(agent).url)
+
+
+@scene
+def errors(agent, visit):
+    page = visit(settings_form(agent).url)
+    page.get_by_label("Replicas").fill("1,500")
+    press(page, "Send answer")
+    page.get_by_role("alert").wait_for()
+    return page
+
+
+@scene
+def sent(agent, visit):
+    page = question(agent, visit)
+    page.get_by_label("Note to the agent").fill("Use the shared cluster.")
+    press(page, "Send answer")
+    page.get_by_role("heading", name="Sent").wait_for()
+    return page
