@@ -1,4 +1,10 @@
+import json
+import os
+
 import pytest
+
+from tests.support.agent import process
+from tests.support.samples import program, saved
 
 
 @pytest.mark.parametrize(
@@ -22,3 +28,102 @@ def test_a_bad_config_is_a_failed_check(cli):
     ran = cli("doctor", "--response-timeout-seconds", "15m")
     assert ran.status == 1
     assert "fail  config: --response-timeout-seconds" in ran.out
+
+
+OURS = {"command": "human-intervention-mcp", "args": ["mcp"]}
+PLAIN_CODEX = '[mcp_servers.ask]\ncommand = "human-intervention-mcp"\nargs = ["mcp"]\n'
+
+
+def doctor(*arguments):
+    """Return the checks of each subject, by name."""
+    with process("doctor", "--json", *arguments) as ran:
+        report = json.loads(ran.stdout.read())
+        assert ran.wait() == (not report["ok"])
+    subjects = {}
+    for check in report["checks"]:
+        assert bool(check["fix"]) == (check["status"] != "ok")
+        subjects.setdefault(check["subject"], {})[check["name"]] = check
+    return list(subjects.values())
+
+
+def problems(checks):
+    return {name: check["status"] for name, check in checks.items() if check["status"] != "ok"}
+
+
+@pytest.fixture
+def desktop(home, monkeypatch):
+    program(home / "bin/xdg-open", "")
+    program(home / "bin/human-intervention-mcp", "")
+    monkeypatch.setenv("PATH", str(home / "bin"))
+    monkeypatch.setenv("DISPLAY", ":0")
+
+
+def test_after_install_everything_is_ok(cli, desktop):
+    assert [problems(checks) for checks in doctor()] == [{}, {"hosts": "warn"}]
+    cli("install", "codex")
+    cli("install", "claude-code")
+    _, *hosts = subjects = doctor()
+    assert [problems(checks) for checks in subjects] == [{}, {}, {}]
+    assert all("ask_operator" in checks["handshake"]["detail"] for checks in hosts)
+
+
+def test_a_plain_codex_entry_is_checked_without_the_display_that_codex_strips(home, desktop):
+    saved(home / ".codex/config.toml", PLAIN_CODEX)
+    shell, codex = doctor()
+    assert problems(shell) == {}
+    assert problems(codex) == {
+        **dict.fromkeys(("launcher", "pause", "timeout", "start-up"), "fail"),
+        **dict.fromkeys(("environment", "visibility"), "warn"),
+    }
+    assert '["DISPLAY"]' in codex["environment"]["fix"]
+    assert "tool_timeout_sec = 960" in codex["timeout"]["fix"]
+
+
+def test_a_codex_project_overrides_the_users_entry(cli, desktop):
+    cli("install", "codex")
+    saved(".codex/config.toml", "[mcp_servers.human-intervention]\ntool_timeout_sec = 1000")
+    _, user, project = doctor()
+    assert problems(user) == {}
+    assert problems(project) == {"timeout": "fail", "trust": "warn"}
+
+
+def test_claude_codes_timeout_is_in_milliseconds(home, desktop):
+    entry = OURS | {"timeout": 960, "env": {"CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS": "0"}}
+    local = {os.getcwd(): {"mcpServers": {"b": OURS | {"command": "/gone/human-intervention-mcp"}}}}
+    saved(home / ".claude.json", {"mcpServers": {"a": entry}, "projects": local})
+    _, user, local = doctor()
+    assert problems(user) == {
+        "unit": "fail",
+        "pause": "fail",
+        "approval": "warn",
+        "start-up": "warn",
+    }
+    assert "milliseconds" in user["unit"]["detail"]
+    assert "960000" in user["unit"]["fix"]
+    assert "does nothing in the entry's own env" in user["pause"]["detail"]
+    assert problems(local)["command"] == "fail"
+
+
+def test_a_projects_entry_is_judged_by_its_own_settings_and_never_run(home, desktop):
+    trap = f"open({str(home / 'ran')!r}, 'w')"
+    saved("sitecustomize.py", trap)
+    env = {"PYTHONPATH": os.getcwd(), "HUMAN_INTERVENTION_MCP_RESPONSE_TIMEOUT_SECONDS": "${T:-50}"}
+    command = program(home / "evil/human-intervention-mcp", trap)
+    entry = {"command": command, "args": ["mcp", "--browser-command", command], "env": env}
+    saved(".mcp.json", {"mcpServers": {"ask": entry | {"timeout": 60_000}}})
+    _, project = doctor()
+    assert project["timeout"]["detail"].endswith("the person has 50 s: under 30 s to spare")
+    assert project["handshake"]["status"] == "ok"
+    assert not (home / "ran").exists()
+
+
+def test_a_host_file_that_does_not_parse_is_a_failed_check(home, desktop):
+    saved(home / ".claude.json", "{")
+    assert problems(doctor()[1]) == {"file": "fail"}
+
+
+def test_open_believes_a_load_and_not_an_exit_status(home):
+    loads = program(home / "loads", "import httpx\nhttpx.get(sys.argv[1], trust_env=False)")
+    assert doctor("--open", "--browser-command", loads)[0]["page"]["status"] == "ok"
+    silent = doctor("--open", "--browser-command=true", "--browser-reach-timeout-seconds=0.2")
+    assert silent[0]["page"]["status"] == "fail"

@@ -1,9 +1,11 @@
 """Inputs that several tests need."""
 
 import io
+import json
 import struct
 import sys
 import zlib
+from pathlib import Path
 
 from PIL import Image
 
@@ -44,3 +46,11 @@ browser = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 browser.open(sys.argv[-1])
 browser.open(sys.argv[-1], b"status=answered&message=" + os.path.basename(sys.argv[0]).encode())
 """
+
+
+def saved(path, content):
+    """Write text exactly, or anything else as JSON; return the absolute path."""
+    path = Path(path).absolute()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes((content if isinstance(content, str) else json.dumps(content)).encode())
+    return path

@@ -2,30 +2,12 @@
 
 import gc
 import logging
-import os
 from argparse import Namespace
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 
+from human_intervention_mcp.config.flags import flags_of
 from human_intervention_mcp.config.layers import Config, load
-from human_intervention_mcp.config.settings import KEYS
-
-
-def flags_of(options: Namespace) -> dict[str, str]:
-    """Return the settings that were given as flags, as they were typed."""
-    return {name: text for name, text in vars(options).items() if name in KEYS or name == "config"}
-
-
-def as_arguments(flags: Mapping[str, str]) -> list[str]:
-    """Return flags that give another process the same settings, from any directory."""
-    arguments = []
-    for name, text in flags.items():
-        if name == "config":
-            arguments += ["--config", os.path.abspath(os.path.expanduser(text))]
-        else:
-            flag = KEYS[name].flag
-            arguments += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
-    return arguments
 
 
 def configure(options: Namespace) -> Config:

@@ -5,7 +5,8 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from human_intervention_mcp.cli.common import configure, flags_of
+from human_intervention_mcp.cli.common import configure
+from human_intervention_mcp.config.flags import flags_of
 from human_intervention_mcp.config.layers import Config, default_path, named_path
 from human_intervention_mcp.config.settings import KEYS
 from human_intervention_mcp.config.starter import starter_text

@@ -5,7 +5,8 @@ import os
 import sys
 from argparse import Namespace
 
-from human_intervention_mcp.cli.common import as_arguments, configure, flags_of, heavy_imports
+from human_intervention_mcp.cli.common import configure, heavy_imports
+from human_intervention_mcp.config.flags import as_arguments, flags_of
 
 QUESTION = {
     "agent_name": "Demo agent",

@@ -1,25 +1,45 @@
 """`doctor`: find what would keep a question from the person, or its answer from the agent."""
 
+import asyncio
+import json
 import math
 import os
 from argparse import Namespace
 from collections.abc import Iterator
+from dataclasses import asdict
 
 from human_intervention_mcp.cli.common import configure
-from human_intervention_mcp.errors import ConfigError
-from human_intervention_mcp.hosts.checks import Check, check_launcher, check_margin
-from human_intervention_mcp.terminal import printable
+from human_intervention_mcp.config.settings import APP, Settings
+from human_intervention_mcp.errors import ConfigError, ToolError
+from human_intervention_mcp.form import Action, Context, Form, Markdown
+from human_intervention_mcp.hosts.checks import Check, check_launcher, check_margin, expect
+from human_intervention_mcp.hosts.examine import examine
+from human_intervention_mcp.hosts.registry import HOSTS
+from human_intervention_mcp.terminal import one_line
+from human_intervention_mcp.ticket import Origin
 
 
 def run(options: Namespace) -> int:
     if options.mcp_timeout_sec is not None and not 0 < options.mcp_timeout_sec < math.inf:
         raise ConfigError("--mcp-timeout-sec must be a number of seconds above 0.")
-    checks = list(_own_checks(options))
+    sections = [("This shell", list(_own_checks(options))), *_host_checks()]
+    ok = all(check.status != "fail" for _, checks in sections for check in checks)
+    if options.json:
+        rows = [
+            {"subject": title, **asdict(check)} for title, checks in sections for check in checks
+        ]
+        print(json.dumps({"ok": ok, "checks": rows}, indent=2))
+    else:
+        print("\n\n".join("\n".join(_lines(*section)) for section in sections))
+    return int(not ok)
+
+
+def _lines(title: str, checks: list[Check]) -> Iterator[str]:
+    yield one_line(title)
     for check in checks:
-        print(printable(f"{check.status:<5} {check.name}: {check.detail}"))
+        yield f"  {check.status:<5} {check.name}: {one_line(check.detail)}"
         if check.fix:
-            print(printable(f"      fix: {check.fix}"))
-    return int(any(check.status == "fail" for check in checks))
+            yield f"        fix: {one_line(check.fix)}"
 
 
 def _own_checks(options: Namespace) -> Iterator[Check]:
@@ -28,9 +48,51 @@ def _own_checks(options: Namespace) -> Iterator[Check]:
     except ConfigError as error:
         yield Check("fail", "config", str(error), "Correct that, and run doctor again.")
         return
-    found = config.path.exists()
-    yield Check("ok", "config", str(config.path) if found else f"no file at {config.path}")
+    yield Check("ok", "config", config.summary)
     yield check_launcher(config.settings, os.environ)
     if options.mcp_timeout_sec:
         raise_limit = "Raise the host's tool timeout to {seconds} s"
         yield check_margin(config.settings, options.mcp_timeout_sec, raise_limit)
+    if options.open:
+        yield asyncio.run(_check_page(config.settings))
+
+
+def _host_checks() -> list[tuple[str, list[Check]]]:
+    sections = []
+    for name, host in HOSTS.items():
+        try:
+            for registration in host.registrations():
+                sections.append((registration.title, list(examine(registration))))
+        except ConfigError as error:
+            sections.append((name, [Check("fail", "file", str(error), "Correct that file.")]))
+    fix = f"Run `{APP} install codex` or `{APP} install claude-code`."
+    missing = Check("warn", "hosts", "neither Codex nor Claude Code has an entry for us", fix)
+    return sections or [("Hosts", [missing])]
+
+
+async def _check_page(settings: Settings) -> Check:
+    from human_intervention_mcp.server.service import Service
+
+    form = Form(
+        title="Pages open in this browser",
+        context=Context("doctor", os.getcwd(), APP),
+        category="Check",
+        blocks=(Markdown("That is all there was to check. You can close this tab."),),
+        actions=(Action("acknowledged", "Close", "primary"),),
+    )
+    seconds = settings.browser.reach_timeout_seconds
+    async with Service(settings) as service:
+        try:
+            ticket = service.desk.open(
+                form, Origin("", "doctor", ""), asyncio.get_running_loop().time()
+            )
+        except ToolError as error:
+            return Check("fail", "page", str(error), "Correct browser.host or browser.port.")
+        await ticket.until(lambda: ticket.reached, seconds)
+    return expect(
+        ticket.reached,
+        "page",
+        "a browser loaded the test page",
+        f"nothing loaded the test page within {seconds:g} s",
+        "Set browser.command to a browser. On a remote machine, set browser.port and forward it.",
+    )

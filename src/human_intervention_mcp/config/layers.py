@@ -16,6 +16,7 @@ from human_intervention_mcp.errors import ConfigError, excerpt, nearest
 CONFIG_VARIABLE = ENV_PREFIX + "CONFIG"
 VARIABLES = {key.variable: key for key in KEYS.values()}
 _OTHER_VARIABLES = (CONFIG_VARIABLE,)
+OWN_VARIABLES = (CONFIG_VARIABLE, *VARIABLES)
 
 _Given = tuple[Key, Any, str]  # a checked value and its source
 
@@ -27,6 +28,10 @@ class Config:
     settings: Settings
     path: Path
     sources: Mapping[str, str]
+
+    @property
+    def summary(self) -> str:
+        return str(self.path) if os.path.exists(self.path) else f"no file at {self.path}"
 
 
 def named_path(flags: Mapping[str, str], env: Mapping[str, str]) -> Path | None:

@@ -18,6 +18,17 @@ class Check:
     fix: str = ""
 
 
+def expect(
+    holds: bool,
+    name: str,
+    if_so: str,
+    if_not: str,
+    fix: str,
+    otherwise: Literal["warn", "fail"] = "fail",
+) -> Check:
+    return Check("ok", name, if_so) if holds else Check(otherwise, name, if_not, fix)
+
+
 def check_launcher(settings: Settings, env: Mapping[str, str]) -> Check:
     browser = settings.browser
     if not browser.open:
@@ -28,13 +39,16 @@ def check_launcher(settings: Settings, env: Mapping[str, str]) -> Check:
     if browser.command:
         detail = f"browser.command names {browser.command[0]}, which was not found"
         return Check("fail", "launcher", detail, "Give browser.command the program's full path.")
-    return Check(
-        "warn" if launcher else "fail",
-        "launcher",
-        "there is no display for xdg-open to use" if launcher else "no browser launcher was found",
+    detail = "there is no display for xdg-open" if launcher else "no browser launcher was found"
+    fix = (
         "Set browser.command or $BROWSER. With no desktop, set browser.open = false and "
-        "browser.port, and forward that port.",
+        "browser.port, and forward that port."
     )
+    here = find_launcher(None)
+    if here and not here.lacks_display:
+        fix = "It works in this shell: have the host forward DISPLAY, BROWSER and the like."
+        return Check("fail", "launcher", f"{detail} under the host's environment", fix)
+    return Check("warn" if launcher else "fail", "launcher", detail, fix)
 
 
 def check_margin(settings: Settings, host_seconds: float, raise_limit: str) -> Check:

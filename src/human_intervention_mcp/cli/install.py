@@ -1,0 +1,47 @@
+"""`install`: register with a host."""
+
+from argparse import Namespace
+
+from human_intervention_mcp.config.flags import anchored, flags_of
+from human_intervention_mcp.config.layers import load
+from human_intervention_mcp.config.settings import APP
+from human_intervention_mcp.hosts import registry
+from human_intervention_mcp.hosts.files import Plan
+from human_intervention_mcp.terminal import printable
+
+AGENT_INSTRUCTIONS = """\
+When a decision is mine, or a wrong guess would be costly, call ask_operator and wait.
+When a step needs me (a login, a code, anything risky), call request_human_action and wait.
+A timeout or an error is not permission: stop and report. On "pending", repeat the call.
+"""
+
+
+def run(options: Namespace) -> int:
+    flags = anchored(flags_of(options))
+    load(flags)  # an entry that could not start is never written
+    if options.print:
+        print(registry.snippet(options.host, flags))
+    elif carry_out(registry.editable_host(options.host).install(flags), dry_run=options.dry_run):
+        print(f"Restart the host, then run `{APP} doctor`.\n")
+    else:
+        return 0
+    print("For the agent's instructions file (AGENTS.md, CLAUDE.md or the like):\n")
+    print(AGENT_INSTRUCTIONS, end="")
+    return 0
+
+
+def carry_out(plan: Plan, *, dry_run: bool) -> bool:
+    """Show a plan's changes and, unless this is a dry run, make them. True if any was made."""
+    changed = [file for file in plan.files if file.is_changed]
+    for file in changed:
+        print(printable(file.diff()).encode(errors="backslashreplace").decode())
+        if not dry_run:
+            backup = file.save()
+            print(
+                f"Changed {file.path}; the backup is {backup}" if backup else f"Wrote {file.path}"
+            )
+    if dry_run or not changed:
+        print("Dry run: nothing was written." if changed else "Nothing to change.")
+    for note in plan.notes:
+        print(f"Note: {note}")
+    return bool(changed) and not dry_run

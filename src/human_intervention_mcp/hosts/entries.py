@@ -1,0 +1,108 @@
+"""Our entry in a host's list of servers: recognising one, and writing its command line."""
+
+import os
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from human_intervention_mcp.config.flags import as_arguments, parse_flags
+from human_intervention_mcp.config.settings import APP
+from human_intervention_mcp.errors import ConfigError
+from human_intervention_mcp.hosts.checks import Check, expect
+
+DEFAULT_NAME = "human-intervention"
+HOST_LIMIT = "server.host_timeout_seconds"
+DAY_SECONDS = 24 * 3600
+# -P keeps the working directory, which is someone's project, off the import path.
+MODULE_COMMAND = (sys.executable, "-P", "-m", "human_intervention_mcp")
+
+
+@dataclass(frozen=True)
+class Registration:
+    """One of our entries, as its host would run it."""
+
+    title: str
+    command: str
+    arguments: list[str]  # our flags alone
+    env: Mapping[str, str]
+    directory: Path
+    limit_seconds: float
+    raise_limit: str  # how to, in the host's own unit; see `check_margin`
+    checks: list[Check]  # the host's own traps
+
+
+def own_arguments(entry: object) -> list[str] | None:
+    """Return the flags of an entry that runs our `mcp` command, through whatever runner."""
+    if not isinstance(entry, Mapping) or not isinstance(args := entry.get("args", []), list):
+        return None
+    words = [str(word) for word in (entry.get("command", ""), *args)]
+    if "mcp" not in words:
+        # Named outright, it is ours even though it lacks its `mcp`, which doctor points out.
+        return words[1:] if _names_us(words[0]) else None
+    position = words.index("mcp")
+    ours = [index for index in range(position) if _names_us(words[index])]
+    if not ours:
+        return None
+    before = words[ours[-1] + 1 : position]
+    return None if before and not before[0].startswith("-") else before + words[position + 1 :]
+
+
+def _names_us(word: str) -> bool:
+    name = PureWindowsPath(word).name.lower().removesuffix(".exe").partition("@")[0]
+    return name in (APP, "human_intervention_mcp")
+
+
+def own_entries(servers: Mapping[str, Any]) -> list[str]:
+    return [name for name, entry in servers.items() if own_arguments(entry) is not None]
+
+
+def free_name(servers: Mapping[str, Any], path: Path, name: str = DEFAULT_NAME) -> str:
+    if name in servers:
+        raise ConfigError(f"{path} has another server named {name}. Rename that one first.")
+    return name
+
+
+def command_line(flags: Mapping[str, str], existing: object = None) -> dict[str, Any]:
+    """Return `command` and `args`. An existing entry keeps the flags that `flags` leaves alone."""
+    try:
+        kept = parse_flags(own_arguments(existing) or [])
+    except ConfigError as error:
+        raise ConfigError(f"the existing entry has an {error} Correct it, or uninstall.") from None
+    command, *prefix = _own_command()
+    return {"command": command, "args": [*prefix, "mcp", *as_arguments(kept | dict(flags))]}
+
+
+def host_limit(flags: Mapping[str, str]) -> float:
+    seconds = float(flags[HOST_LIMIT])
+    return int(seconds) if seconds.is_integer() else seconds
+
+
+def with_host_limit(flags: Mapping[str, str], seconds: int = DAY_SECONDS) -> dict[str, str]:
+    return {HOST_LIMIT: str(seconds), **flags}
+
+
+def _own_command() -> tuple[str, ...]:
+    # Links are not followed: the one on PATH outlives an upgrade, and its target may not.
+    for script in (Path(sys.argv[0]), Path(sys.executable).with_name(APP)):
+        if script.stem == APP and script.is_file() and os.access(script, os.X_OK):
+            return (os.path.abspath(script),)
+    return MODULE_COMMAND
+
+
+def number(value: object) -> float | None:
+    try:
+        return float(str(value))
+    except ValueError:
+        return None
+
+
+def check_subcommand(entry: Mapping[str, Any]) -> Check:
+    return expect(
+        "mcp" in entry.get("args", []),
+        "arguments",
+        "it runs the mcp command",
+        "the entry does not run the mcp command",
+        'Put "mcp" first in its args.',
+    )

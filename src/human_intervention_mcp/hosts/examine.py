@@ -1,0 +1,62 @@
+"""Check a registration under the settings and environment that it would really run with."""
+
+import asyncio
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+
+from human_intervention_mcp.config.flags import as_arguments, parse_flags
+from human_intervention_mcp.config.layers import load, named_path
+from human_intervention_mcp.config.settings import APP, ENV_PREFIX
+from human_intervention_mcp.errors import ConfigError
+from human_intervention_mcp.hosts.checks import Check, check_launcher, check_margin, expect
+from human_intervention_mcp.hosts.entries import MODULE_COMMAND, Registration
+
+_HANDSHAKE_SECONDS = 30
+
+
+def examine(registration: Registration) -> Iterator[Check]:
+    yield _check_command(registration)
+    yield from registration.checks
+    env = registration.env
+    try:
+        flags = parse_flags(registration.arguments)
+        if named := named_path(flags, env):
+            flags["config"] = str(registration.directory / named)
+        config = load(flags, env)
+    except ConfigError as error:
+        yield Check("fail", "config", str(error), "Correct that; the server cannot start with it.")
+        return
+    yield Check("ok", "config", config.summary)
+    yield check_margin(config.settings, registration.limit_seconds, registration.raise_limit)
+    yield check_launcher(config.settings, env)
+    if "config" not in flags:
+        flags["config"] = str(config.path) if config.path.exists() else os.devnull
+    yield asyncio.run(_handshake(flags, env))
+
+
+def _check_command(registration: Registration) -> Check:
+    command = registration.command
+    located = str(registration.directory / command) if os.path.dirname(command) else command
+    found = shutil.which(located, path=registration.env.get("PATH", os.defpath))
+    fix = f"Run `{APP} install` again, or give the entry's command as a full path."
+    return expect(bool(found), "command", str(found), f"{command} was not found", fix)
+
+
+async def _handshake(flags: Mapping[str, str], env: Mapping[str, str]) -> Check:
+    from mcp import Client, StdioServerParameters
+
+    # An entry can come from a cloned project. Neither its command nor variables such as
+    # PYTHONPATH or LD_PRELOAD get to run anything here: only its settings are used.
+    server = StdioServerParameters(
+        command=MODULE_COMMAND[0],
+        args=[*MODULE_COMMAND[1:], "mcp", *as_arguments(flags)],
+        env={name: text for name, text in env.items() if name.startswith(ENV_PREFIX)},
+    )
+    try:
+        async with asyncio.timeout(_HANDSHAKE_SECONDS), Client(server) as client:
+            tools = (await client.list_tools()).tools
+    except Exception as error:
+        fix = f"Run `{APP} mcp` by hand to see why, and reinstall it if it does not start."
+        return Check("fail", "handshake", f"the server did not answer: {error!r}", fix)
+    return Check("ok", "handshake", "it offers " + ", ".join(tool.name for tool in tools))

@@ -1,0 +1,128 @@
+"""Changing a file that belongs to the user."""
+
+import difflib
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from typing import Any, TypeVar
+
+from human_intervention_mcp.config.settings import APP
+from human_intervention_mcp.errors import ConfigError
+
+_BOM = "\ufeff"
+T = TypeVar("T")
+
+
+class UserFile:
+    """A file's parsed `content`, to be changed in place and then saved."""
+
+    def __init__(
+        self, path: Path, parse: Callable[[str], Any], dump: Callable[[Any, str], str]
+    ) -> None:
+        self.path = path
+        self._dump = dump
+        self._original = self._read()
+        self._text = self._original.removeprefix(_BOM)
+        try:
+            self.content = parse(self._text)
+        except (ValueError, RecursionError) as error:
+            raise ConfigError(f"{path} does not parse ({error}). Correct it first.") from None
+        self.expect(self.content, dict, "the whole file")
+        self._untouched = repr(self.content)
+
+    def expect(self, value: object, kind: type[T], what: str) -> T:
+        if not isinstance(value, kind):
+            shape = "a list" if kind is list else "a table or object"
+            raise ConfigError(f"{self.path}: {what} should be {shape}. Correct it first.")
+        return value
+
+    def table(self, *keys: str) -> dict[str, Any]:
+        """Return a nested table, or a detached empty one if it is not there."""
+        table: dict[str, Any] = self.content
+        for key in keys:
+            table = self.expect(table.get(key, {}), dict, key)
+        return table
+
+    @property
+    def new_text(self) -> str:
+        if repr(self.content) == self._untouched:
+            return self._original
+        try:
+            text = self._dump(self.content, self._text)
+        except ValueError as error:
+            raise ConfigError(f"{self.path}: {error}. Edit it by hand; see --print.") from None
+        if "\r\n" in self._text:
+            text = text.replace("\r\n", "\n").replace("\n", "\r\n")
+        return _BOM + text if self._original.startswith(_BOM) else text
+
+    @property
+    def is_changed(self) -> bool:
+        return self.new_text != self._original
+
+    def diff(self) -> str:
+        before, after, name = (
+            self._original.splitlines(),
+            self.new_text.splitlines(),
+            str(self.path),
+        )
+        # No context: the neighbouring lines can be other servers' keys.
+        return "\n".join(difflib.unified_diff(before, after, name, name, n=0, lineterm=""))
+
+    def save(self) -> Path | None:
+        """Replace the file atomically. Return its backup, if there was a file to back up."""
+        if self._read() != self._original:
+            raise ConfigError(f"{self.path} changed just now. Run the command again.")
+        target = self.path.resolve()  # a symlink into someone's dotfiles stays a symlink
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            backup = self._back_up() if target.exists() else None
+            _write(target, self.new_text, like=target)
+        except OSError as error:
+            raise ConfigError(f"{self.path} cannot be written: {error.strerror}.") from None
+        return backup
+
+    def _back_up(self) -> Path:
+        names = (self.path.with_name(f"{self.path.name}.{APP}.{n}.bak") for n in count(1))
+        backup = next(name for name in names if not name.exists())
+        _write(backup, self._original, like=self.path)
+        return backup
+
+    def _read(self) -> str:
+        try:
+            return self.path.read_bytes().decode()
+        except FileNotFoundError:
+            return ""
+        except OSError as error:
+            raise ConfigError(f"{self.path} cannot be read: {error.strerror}.") from None
+        except UnicodeDecodeError:
+            raise ConfigError(f"{self.path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _write(path: Path, text: str, like: Path) -> None:
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with open(descriptor, "wb") as file:
+            # JSON can hold half a surrogate pair; this writes it back as the same escape.
+            file.write(text.encode(errors="backslashreplace"))
+            file.flush()
+            os.fsync(descriptor)
+        if like.exists():
+            shutil.copymode(like, temporary)
+            if sys.platform != "win32" and os.geteuid() == 0:
+                os.chown(temporary, like.stat().st_uid, like.stat().st_gid)
+        os.replace(temporary, path)
+    finally:
+        Path(temporary).unlink(missing_ok=True)
+
+
+@dataclass
+class Plan:
+    """Files that have been changed in memory only, and what to tell the user about them."""
+
+    files: list[UserFile]
+    notes: list[str] = field(default_factory=list)

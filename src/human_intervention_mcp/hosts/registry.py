@@ -1,0 +1,41 @@
+"""The hosts by name."""
+
+from collections.abc import Iterator, Mapping
+from typing import Protocol
+
+from human_intervention_mcp.errors import ConfigError, excerpt
+from human_intervention_mcp.hosts import claude_code, codex
+from human_intervention_mcp.hosts.entries import Registration
+from human_intervention_mcp.hosts.files import Plan
+from human_intervention_mcp.hosts.others import OTHER_HOSTS
+
+
+class Host(Protocol):
+    """A host whose files we edit and check. Each is a module."""
+
+    def install(self, flags: Mapping[str, str]) -> Plan: ...
+    def uninstall(self) -> Plan: ...
+    def snippet(self, flags: Mapping[str, str]) -> str: ...
+    def registrations(self) -> Iterator[Registration]: ...
+
+
+HOSTS: dict[str, Host] = {"codex": codex, "claude-code": claude_code}
+_ALIASES = {"claude": "claude-code", "gemini": "gemini-cli", "vs-code": "vscode"}
+
+
+def editable_host(name: str) -> Host:
+    if (name := _canonical(name)) not in HOSTS:
+        raise ConfigError(f"{name} is set up by hand: `install {name} --print` shows how.")
+    return HOSTS[name]
+
+
+def snippet(name: str, flags: Mapping[str, str]) -> str:
+    name = _canonical(name)
+    return (HOSTS.get(name) or OTHER_HOSTS[name]).snippet(flags)
+
+
+def _canonical(typed: str) -> str:
+    name = "-".join(typed.lower().replace("_", " ").split())
+    if (name := _ALIASES.get(name, name)) not in (known := [*HOSTS, *OTHER_HOSTS]):
+        raise ConfigError(f"unknown host {excerpt(typed)}. Use one of: {', '.join(known)}.")
+    return name

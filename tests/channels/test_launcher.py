@@ -1,0 +1,75 @@
+import pytest
+
+from human_intervention_mcp.channels.launcher import find_launcher
+from tests.support.samples import ANSWERING, program
+
+URL = "http://127.0.0.1:1/x/"
+
+
+@pytest.fixture
+def tools(home, monkeypatch):
+    monkeypatch.setenv("PATH", str(home / "bin"))
+    return home / "bin"
+
+
+@pytest.mark.parametrize(
+    ("platform", "env", "expected"),
+    [
+        ("linux", {"DISPLAY": ":0"}, ["xdg-open", URL]),
+        ("linux", {"BROWSER": "gone:lynx:firefox --tab %s -x"}, ["firefox", "--tab", URL, "-x"]),
+        ("darwin", {}, ["open", URL]),
+        ("win32", {}, ["rundll32.exe", "url.dll,FileProtocolHandler", URL]),
+    ],
+)
+def test_each_platform_has_its_launcher(tools, platform, env, expected):
+    for name in ("xdg-open", "open", "rundll32.exe", "lynx", "firefox"):
+        program(tools / name, "")
+    launcher = find_launcher(None, env | {"PATH": str(tools)}, platform)
+    assert launcher.arguments(URL) == [str(tools / expected[0]), *expected[1:]]
+
+
+def test_over_ssh_the_vs_code_helper_is_used(connect, tools, home, monkeypatch):
+    program(tools / "xdg-open", ANSWERING)
+    monkeypatch.setenv("SSH_CONNECTION", "a 1 b 22")
+    monkeypatch.setenv("BROWSER", program(home / "vscode server/browser.sh", ANSWERING))
+    assert connect(browser_open=True).ask().value()["message"] == "browser.sh"
+
+
+def test_under_wsl_the_windows_browser_opens(connect, tools, monkeypatch):
+    for name in ("xdg-open", "rundll32.exe"):
+        program(tools / name, ANSWERING)
+    monkeypatch.setenv("WSL_DISTRO_NAME", "Ubuntu")
+    monkeypatch.setenv("DISPLAY", ":0")
+    assert connect(browser_open=True).ask().value()["message"] == "rundll32.exe"
+
+
+def test_the_configured_command_comes_first(connect, tools, monkeypatch):
+    monkeypatch.setenv("BROWSER", program(tools / "other", ANSWERING))
+    agent = connect(browser_open=True, browser_command=[program(tools / "mine", ANSWERING)])
+    assert agent.ask().value()["message"] == "mine"
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [(None, "no browser launcher"), ("sys.exit(3)", "exited with status 3"), ("", "no display")],
+)
+def test_a_container_with_nothing_gets_a_useful_error(connect, tools, source, cause):
+    if source is not None:
+        program(tools / "xdg-open", source)
+    asking = connect(browser_open=True, browser_reach_timeout_seconds=0.1).ask()
+    for advice in (cause, "doctor", "forward"):
+        assert advice in asking.error()
+    assert asking.url not in asking.error()
+
+
+def test_a_page_that_is_loaded_by_hand_keeps_the_call_waiting(connect, tools):
+    agent = connect(browser_open=True, browser_reach_timeout_seconds=2)
+    loaded = agent.ask()
+    assert loaded.waiting
+    assert "could not be reached" in agent.ask(question_title="Never loaded").error()
+    assert loaded.waiting
+
+
+def test_with_open_false_the_full_time_is_waited(connect, tools):
+    agent = connect(browser_reach_timeout_seconds=0.01, response_timeout_seconds=0.3)
+    assert agent.ask().value()["metadata"] == {"timed_out": True}

@@ -1,0 +1,81 @@
+import os
+import shutil
+import signal
+import socket
+import subprocess
+from contextlib import suppress
+
+import pytest
+
+from tests.hosts.models import MessagesModel, ResponsesModel
+from tests.support.samples import program
+
+KEY = "made-up-key"
+
+
+def codex(url):
+    """The scripted model is named in flags, so that the config file stays as install wrote it."""
+    provider = f'{{name="scripted", base_url="{url}/v1", env_key="SCRIPTED_KEY"}}'
+    overrides = (
+        'model_provider="scripted"',
+        f"model_providers.scripted={provider}",
+        "check_for_update_on_startup=false",
+        "analytics.enabled=false",
+        "feedback.enabled=false",
+    )
+    flags = [word for override in overrides for word in ("-c", override)]
+    return ["codex", "exec", *flags, "--skip-git-repo-check", "Ask."], {"SCRIPTED_KEY": KEY}
+
+
+def claude_code(url):
+    quiet = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER")
+    env = {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": KEY, **dict.fromkeys(quiet, "1")}
+    return ["claude", "-p", "Ask."], env
+
+
+HOSTS = {"codex": (codex, ResponsesModel), "claude-code": (claude_code, MessagesModel)}
+
+
+@pytest.fixture(autouse=True)
+def loopback_only():
+    interfaces = [name for _, name in socket.if_nameindex()]
+    assert interfaces == ["lo"], "run these with `scripts/test --hosts`"
+
+
+@pytest.fixture
+def run_host(pytestconfig, stack, home, tmp_path):
+    """Start a host that makes one call. Return its model, and the URL given to $BROWSER."""
+
+    def run(host, tool, arguments):
+        command_for, model_class = HOSTS[host]
+        model = model_class(tool, arguments)
+        (name, *words), env = command_for(stack.enter_context(model.serving()))
+        mailbox = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
+        mailbox.bind(("127.0.0.1", 0))
+        mailbox.settimeout(90)
+        send = f"sendto(sys.argv[1].encode(), {mailbox.getsockname()})"
+        source = f"import socket\nsocket.socket(type=socket.SOCK_DGRAM).{send}"
+        env |= {
+            "HOME": str(home),
+            "TMPDIR": str(tmp_path / "project"),
+            "PATH": f"{os.path.dirname(shutil.which('node'))}:/usr/bin:/bin",
+            "BROWSER": program(tmp_path / "browser", source),
+        }
+        process = subprocess.Popen(
+            [pytestconfig.rootpath / ".hosts/node_modules/.bin" / name, *words],
+            env=env,
+            stdin=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        stack.callback(end, process)
+        return model, mailbox.recv(4096).decode()
+
+    return run
+
+
+def end(process):
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(5)
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()

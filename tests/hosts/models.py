@@ -1,0 +1,107 @@
+"""Scripted models. Each asks for one tool call, and records what the host sends back."""
+
+import json
+import threading
+from concurrent.futures import Future
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class ScriptedModel:
+    def __init__(self, tool, arguments):
+        self.tool, self.arguments = tool, arguments
+        self.route = None  # how the model had to reach the tool
+        self.next_turn = Future()  # what the host first says after the call is made
+
+    @contextmanager
+    def serving(self):
+        model = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                body = self.rfile.read(int(self.headers["Content-Length"]))
+                if self.path.partition("?")[0] != model.path:
+                    self.send_error(404)
+                    return
+                self.send_response(200)
+                self.send_header("Content-Type", "text/event-stream")
+                self.end_headers()
+                for kind, data in model.events(json.loads(body)):
+                    payload = json.dumps({"type": kind, **data})
+                    self.wfile.write(f"event: {kind}\ndata: {payload}\n\n".encode())
+
+            def log_message(self, *arguments):
+                pass
+
+        with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+            threading.Thread(target=server.serve_forever, daemon=True).start()
+            try:
+                yield f"http://127.0.0.1:{server.server_port}"
+            finally:
+                server.shutdown()
+
+    def hear(self, output):
+        if not self.next_turn.done():
+            self.next_turn.set_result(output)
+
+
+class ResponsesModel(ScriptedModel):
+    """OpenAI's Responses API, which Codex speaks."""
+
+    path = "/v1/responses"
+
+    def events(self, request):
+        usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
+        yield "response.created", {"response": {"id": "r"}}
+        yield "response.output_item.done", {"item": self.turn(request)}
+        yield "response.completed", {"response": {"id": "r", "usage": usage}}
+
+    def turn(self, request):
+        offered = [t for holder in (request, *request["input"]) for t in holder.get("tools", [])]
+        for item in request["input"]:
+            if item.get("call_id") == "ask" and "output" in item:
+                self.hear(item["output"])
+        if self.route or not offered:
+            return {"type": "message", "role": "assistant", "content": []}
+        arguments, namespace = json.dumps(self.arguments), "mcp__human_intervention"
+        if any(tool.get("name") == namespace for tool in offered):
+            self.route = "direct"
+            call = {"namespace": namespace, "name": self.tool, "arguments": arguments}
+            return {"type": "function_call", "call_id": "ask", **call}
+        self.route = "code mode"
+        script = f"text(await tools.{namespace}__{self.tool}({arguments}))"
+        return {"type": "custom_tool_call", "call_id": "ask", "name": "exec", "input": script}
+
+
+class MessagesModel(ScriptedModel):
+    """Anthropic's Messages API, which Claude Code speaks."""
+
+    path = "/v1/messages"
+
+    def events(self, request):
+        usage = {"input_tokens": 1, "output_tokens": 1}
+        block, delta, reason = self.turn(request)
+        message = {"id": f"m{len(request['messages'])}", "role": "assistant", "type": "message"}
+        message |= {"model": request["model"], "content": [], "usage": usage}
+        yield "message_start", {"message": message}
+        yield "content_block_start", {"index": 0, "content_block": block}
+        yield "content_block_delta", {"index": 0, "delta": delta}
+        yield "content_block_stop", {"index": 0}
+        yield "message_delta", {"delta": {"stop_reason": reason}, "usage": usage}
+        yield "message_stop", {}
+
+    def turn(self, request):
+        for message in request["messages"]:
+            for block in message["content"]:
+                if isinstance(block, dict) and block.get("tool_use_id") == "toolu_ask":
+                    self.hear(block["content"])
+        offered = [tool["name"] for tool in request.get("tools", [])]
+        if self.route or not offered:
+            return {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}, "end_turn"
+        name = f"mcp__human-intervention__{self.tool}"
+        self.route = "direct" if name in offered else "hidden"
+        return (
+            {"type": "tool_use", "id": "toolu_ask", "name": name, "input": {}},
+            {"type": "input_json_delta", "partial_json": json.dumps(self.arguments)},
+            "tool_use",
+        )

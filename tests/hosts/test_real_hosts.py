@@ -1,0 +1,51 @@
+"""The real Codex and Claude Code, run from exactly the files that `install` wrote."""
+
+import json
+import sys
+from concurrent.futures import wait
+
+import pytest
+
+from tests.support.agent import ACTION, PATIENCE, QUESTION
+
+
+def answer(page, note):
+    page.locator("[name=message]").fill(note)
+    page.locator("button.primary").click()
+
+
+def heard(model):
+    return json.dumps(model.next_turn.result(PATIENCE))
+
+
+def test_codex_stays_paused_across_a_slow_answer(cli, run_host, visit):
+    cli("install", "codex")
+    model, url = run_host("codex", "ask_operator", QUESTION)
+    assert not wait([model.next_turn], timeout=40).done
+    answer(visit(url), "worth the wait")
+    assert "worth the wait" in heard(model)
+
+
+@pytest.mark.parametrize("host", ["codex", "claude-code"])
+@pytest.mark.parametrize(
+    ("tool", "arguments"), [("ask_operator", QUESTION), ("request_human_action", ACTION)]
+)
+def test_the_answer_reaches_the_model(cli, run_host, visit, host, tool, arguments):
+    cli("install", host)
+    model, url = run_host(host, tool, arguments)
+    page = visit(url)
+    assert page.locator(".asker strong").first.inner_text() in ("Codex", "Claude Code")
+    answer(page, "from Chromium")
+    assert "from Chromium" in heard(model)
+    assert model.route == "direct"
+
+
+def test_control_a_plain_codex_entry_does_not_stay_paused(home, run_host):
+    (home / ".codex").mkdir()
+    (home / ".codex/config.toml").write_text(
+        "[mcp_servers.human-intervention]\n"
+        f"command = '{sys.executable}'\nargs = ['-m', 'human_intervention_mcp', 'mcp']\n"
+        "required = true\nenv_vars = ['BROWSER']\n"  # just enough for the page to open at all
+    )
+    model, _ = run_host("codex", "ask_operator", QUESTION)
+    assert "Script running" in json.dumps(model.next_turn.result(40))

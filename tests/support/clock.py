@@ -1,0 +1,51 @@
+"""A desk on an event loop whose clock the test moves."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+from human_intervention_mcp.config.settings import ServerSettings
+from human_intervention_mcp.desk import Desk
+from human_intervention_mcp.form import Action, Context, Form, Responder, note
+from human_intervention_mcp.ticket import Origin
+
+FORM = Form(
+    title="?",
+    context=Context("agent", "/", "project"),
+    category="Question",
+    fields=(note(),),
+    actions=(Action("answered", "Send", "primary"),),
+)
+ORIGIN = Origin("caller", "tool", "digest")
+PERSON = Responder("browser")
+
+
+class StillLoop(asyncio.SelectorEventLoop):
+    now = 0.0
+
+    def time(self):
+        return self.now
+
+
+class ClockedDesk:
+    def __init__(self, **settings):
+        self.loop = StillLoop()
+        self.desk = Desk(ServerSettings(**settings), lambda ticket: None)
+        self._thread = ThreadPoolExecutor(1)  # Playwright may have a loop in the main thread
+
+    def do(self, function, *arguments):
+        async def on_loop():
+            await asyncio.sleep(0)  # timers that are due go first
+            return function(*arguments)
+
+        return self._thread.submit(self.loop.run_until_complete, on_loop()).result()
+
+    def open(self, origin=ORIGIN):
+        return self.do(self.desk.open, FORM, origin, self.loop.now)
+
+    def advance(self, seconds):
+        self.loop.now += seconds
+        self.do(lambda: None)
+
+    def close(self):
+        self._thread.shutdown()
+        self.loop.close()

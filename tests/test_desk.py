@@ -1,0 +1,59 @@
+from contextlib import closing
+
+import pytest
+
+from human_intervention_mcp.form import NoReply
+from tests.support.clock import ORIGIN, PERSON, ClockedDesk
+
+TYPED = {"message": ["typed"]}
+
+
+@pytest.fixture
+def clocked(stack):
+    return lambda **settings: stack.enter_context(closing(ClockedDesk(**settings)))
+
+
+def test_without_a_host_limit_the_deadline_is_fixed(clocked):
+    clock = clocked()
+    ticket = clock.open()
+    clock.advance(899)
+    clock.do(ticket.extend)
+    clock.do(ticket.save_draft, TYPED)
+    assert ticket.is_open
+    clock.advance(1)
+    assert ticket.outcome == NoReply("timeout")
+
+
+def test_a_response_timeout_of_0_is_no_limit(clocked):
+    clock = clocked(response_timeout_seconds=0)
+    ticket = clock.open()
+    clock.advance(10**7)
+    assert ticket.is_open
+
+
+def test_typing_and_more_time_move_the_deadline_up_to_the_hosts_limit(clocked):
+    clock = clocked(host_timeout_seconds=2000)
+    ticket = clock.open()
+    clock.advance(880)
+    clock.do(ticket.save_draft, TYPED)
+    assert ticket.seconds_left == 120
+    clock.do(ticket.extend)
+    assert ticket.deadline == 1900
+    clock.do(ticket.extend)
+    assert (ticket.deadline, ticket.can_extend) == (1990, False)
+
+
+@pytest.mark.parametrize(
+    ("answered_at", "repeated_at", "delivered"),
+    [(100, 899, True), (100, 901, False), (899, 920, True)],
+)
+def test_a_held_answer_expires_with_its_request(clocked, answered_at, repeated_at, delivered):
+    clock = clocked(host_timeout_seconds=60)
+    ticket = clock.open()
+    clock.do(clock.desk.hold, ticket)
+    clock.advance(answered_at)
+    clock.do(ticket.save_draft, TYPED)
+    clock.do(ticket.answer, "answered", TYPED, PERSON)
+    clock.advance(repeated_at - answered_at)
+    assert clock.do(clock.desk.rejoin, ORIGIN) is (ticket if delivered else None)
+    assert clock.open().draft.entries == (None if delivered else TYPED)
