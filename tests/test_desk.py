@@ -56,4 +56,4 @@ def test_a_held_answer_expires_with_its_request(clocked, answered_at, repeated_a
     clock.do(ticket.answer, "answered", TYPED, PERSON)
     clock.advance(repeated_at - answered_at)
     assert clock.do(clock.desk.rejoin, ORIGIN) is (ticket if delivered else None)
-    assert clock.open().draft.entries == (None if delivered else TYPED)
+    assert clock.open().draft.entries == ({} if delivered else TYPED)

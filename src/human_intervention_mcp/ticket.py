@@ -22,6 +22,7 @@ from human_intervention_mcp.form import (
     Responder,
     walk,
 )
+from human_intervention_mcp.secret_files import with_secrets_filed
 
 MORE_TIME_SECONDS = 900
 TYPING_MARGIN_SECONDS = 120
@@ -42,13 +43,16 @@ class Origin:
 
 @dataclass
 class Draft:
-    """What the person has entered and not sent. `entries` is None until they touch the form."""
+    """What the person has entered and not sent."""
 
-    entries: dict[str, list[str]] | None = None
+    entries: dict[str, list[str]] = field(default_factory=dict)
     pictures: dict[str, Image] = field(default_factory=dict)
 
+    def copy(self) -> "Draft":
+        return Draft(dict(self.entries), dict(self.pictures))
+
     def shown_in(self, control: Field) -> list[str]:
-        return (self.entries or {}).get(control.id, control.initial())
+        return self.entries.get(control.id, control.initial())
 
 
 class Ticket:
@@ -66,6 +70,7 @@ class Ticket:
         self.outcome: Outcome | None = None
         self.reached = False  # it has been shown to a person
         self.touched = False  # and they have started on it
+        self.version = 0  # counts changes
         self.deadline = deadline
         self._latest = latest  # how far the deadline may move
         self._loop = asyncio.get_running_loop()
@@ -97,6 +102,9 @@ class Ticket:
         """Wait for `condition` or the end of the request. False means that `seconds` ran out."""
         return await until([self], lambda: condition() or not self.is_open, seconds)
 
+    async def changed_since(self, version: int, seconds: float) -> None:
+        await self.until(lambda: self.version != version, seconds)
+
     def mark_reached(self) -> None:
         if self.is_open and not self.reached:
             self.reached = True
@@ -106,7 +114,7 @@ class Ticket:
         """Remember entries, except secrets and consent. A field not mentioned stays as it was."""
         kept = {f.id for f in walk(self.form.fields) if not f.sensitive and f != CONSENT}
         given = {name: list(texts) for name, texts in entries.items() if name in kept}
-        self.draft.entries = (self.draft.entries or {}) | given
+        self.draft.entries |= given
         self.touched = True
         self._move_deadline(self._loop.time() + TYPING_MARGIN_SECONDS)
 
@@ -149,7 +157,7 @@ class Ticket:
         values = read_values(self.form, fields, entries)
         if action.if_empty and not has_pictures and not any(is_filled(f, entries) for f in fields):
             raise InvalidAnswer({fields[0].id: action.if_empty})
-        return values
+        return with_secrets_filed(fields, values)
 
     def _move_deadline(self, wanted: float) -> None:
         if self.can_extend and self._latest and wanted > (self.deadline or 0):
@@ -164,6 +172,7 @@ class Ticket:
             self._timer = self._loop.call_at(self.deadline, self.end, NoReply("timeout"))
 
     def _changed(self) -> None:
+        self.version += 1
         for watcher in list(self._watchers):
             watcher()
 

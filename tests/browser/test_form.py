@@ -3,16 +3,13 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.gallery import press
 from tests.support.samples import field
 
 
 @pytest.fixture(params=[True, False], ids=["js", "no-js"])
 def open_form(request, visit):
     return lambda asking: visit(asking.url, java_script_enabled=request.param)
-
-
-def press(page, label):
-    page.get_by_role("button", name=label, exact=True).click()
 
 
 def test_every_field_type_is_answered(agent, open_form):

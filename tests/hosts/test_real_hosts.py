@@ -1,5 +1,6 @@
 """The real Codex and Claude Code, run from exactly the files that `install` wrote."""
 
+import base64
 import json
 import sys
 from concurrent.futures import wait
@@ -7,6 +8,7 @@ from concurrent.futures import wait
 import pytest
 
 from tests.support.agent import ACTION, PATIENCE, QUESTION
+from tests.support.samples import opened, picture
 
 
 def answer(page, note):
@@ -49,3 +51,18 @@ def test_control_a_plain_codex_entry_does_not_stay_paused(home, run_host):
     )
     model, _ = run_host("codex", "ask_operator", QUESTION)
     assert "Script running" in json.dumps(model.next_turn.result(40))
+
+
+@pytest.mark.parametrize(("host", "block"), [("codex", "input_image"), ("claude-code", "image")])
+def test_an_attached_picture_reaches_the_model(cli, run_host, visit, host, block):
+    cli("install", host)
+    model, url = run_host(host, "ask_operator", QUESTION)
+    page = visit(url)
+    page.get_by_label("Attach pictures").set_input_files(
+        {"name": "shot.png", "mimeType": "image/png", "buffer": picture((400, 300))}
+    )
+    answer(page, "see the picture")
+    assert "see the picture" in heard(model)
+    [image] = [part for part in model.next_turn.result() if part["type"] == block]
+    encoded = image["image_url"].partition(",")[2] if host == "codex" else image["source"]["data"]
+    assert opened(base64.b64decode(encoded)).size == (400, 300)

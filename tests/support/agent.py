@@ -14,6 +14,7 @@ import httpx
 from mcp import Client, StdioServerParameters
 
 from human_intervention_mcp.config.layers import load
+from human_intervention_mcp.form import NoReply
 from human_intervention_mcp.server.protocol import build_server
 from human_intervention_mcp.server.service import Service
 
@@ -107,9 +108,7 @@ class Agent:
         return self.portal.call(self.client.list_tools).tools
 
     def expire(self):
-        """Run the timers that are due at the open requests' deadlines, without the wait."""
-        from human_intervention_mcp.form import NoReply
-
+        """End the open requests as their deadlines would, without the wait."""
         for ticket in list(self.service.desk.open_tickets.values()):
             self.portal.call(ticket.end, NoReply("timeout"))
 

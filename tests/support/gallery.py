@@ -9,6 +9,11 @@ from human_intervention_mcp.cli.demo import QUESTION
 from tests.support.samples import field
 
 WHO = {"agent_name": "Claude Code", "working_directory": "/home/dev/orders-service"}
+SETTINGS = {
+    "host_timeout_seconds": 86400,
+    "browser_quick_replies": ["Your call", "Add tests first"],
+}
+KINDS = ("api", "worker", "cron", "web")
 SCENES = {}
 
 
@@ -65,7 +70,8 @@ def settings_form(agent):
             field("region", "select", options=["Frankfurt", "Oregon"], required=True),
             field("public", "boolean", required=True),
             field("backups", "boolean", description="Every night, kept for a week."),
-            field("password", "password"),
+            field("manifest", "path", placeholder="deploy/"),
+            field("token", "secret"),
         ],
     )
 
@@ -128,4 +134,73 @@ def sent(agent, visit):
     page.get_by_label("Note to the agent").fill("Use the shared cluster.")
     press(page, "Send answer")
     page.get_by_role("heading", name="Sent").wait_for()
+    return page
+
+
+@scene
+def many_options(agent, visit):
+    options = [f"{area}-{kind}" for area in ("cart", "orders", "search", "users") for kind in KINDS]
+    asking = agent.ask(
+        **WHO,
+        question_title="Which services should I upgrade?",
+        question_markdown="Each takes about two minutes.",
+        options=options,
+        allow_multiple=True,
+    )
+    page = visit(asking.url)
+    page.get_by_label("Filter").fill("api")
+    page.get_by_label("cart-api").check()
+    return page
+
+
+@scene
+def attachments(agent, visit):
+    page = question(agent, visit)
+    files = [("login.png", "image/png", login_screen()), ("logo.svg", "image/svg+xml", b"<svg/>")]
+    page.get_by_label("Attach pictures").set_input_files(
+        [{"name": name, "mimeType": kind, "buffer": data} for name, kind, data in files]
+    )
+    page.get_by_text("logo.svg is not").wait_for()
+    return page
+
+
+@scene
+def zoomed(agent, visit):
+    page = screenshot(agent, visit)
+    page.get_by_alt_text("Screenshot").click()
+    return page
+
+
+@scene
+def scripts_of_the_world(agent, visit):
+    asking = agent.ask(
+        agent_name="Codex",
+        working_directory="/srv/" + "a-very-long-folder-name/" * 8 + "متجر",
+        question_title="هل أنشر الإصدار v2.4 الآن؟",
+        question_markdown=(
+            "הקובץ `src/main.py` השתנה, ויש 3 בדיקות חדשות.\n\n"
+            "- عنصر مع English في الوسط\n- عنصر آخر\n\n"
+            "本番環境にデプロイしてもよろしいですか？変更は三つのファイルに及びます。\n\n"
+            "`/" + "long" * 50 + "`"
+        ),
+        options=["نعم، انشر v2.4", "いいえ、待ってください"],
+    )
+    return visit(asking.url)
+
+
+@scene
+def timed_out(agent, visit):
+    page = question(agent, visit)
+    page.get_by_label("Note to the agent").fill("Use the shared cluster, but")
+    agent.expire()
+    page.get_by_role("alert").wait_for()
+    return page
+
+
+@scene
+def connection_lost(agent, visit):
+    page = question(agent, visit)
+    page.route("**/events", lambda route: route.abort())
+    page.reload()
+    page.get_by_role("alert").wait_for()
     return page

@@ -1,5 +1,6 @@
 """The program behind `scripts/gallery`."""
 
+import logging
 import os
 import shutil
 import sys
@@ -12,14 +13,14 @@ from anyio.from_thread import start_blocking_portal
 
 from tests.support.agent import in_process
 from tests.support.chromium import chromium
-from tests.support.gallery import SCENES
+from tests.support.gallery import SCENES, SETTINGS
 
 GALLERY = Path("gallery")
 IN_DOCS = {"question-light-1280.png": "question.png"}
 
 
 def photograph(browser, portal, name, scheme, width):
-    connection = in_process(portal, log_level="error")
+    connection = in_process(portal, **SETTINGS)
     with (
         portal.wrap_async_context_manager(connection) as agent,
         browser.new_context(
@@ -40,6 +41,7 @@ def photograph(browser, portal, name, scheme, width):
 
 
 def main(names):
+    logging.disable(logging.WARNING)
     GALLERY.mkdir(exist_ok=True)
     with (
         chromium() as browser,

@@ -66,6 +66,9 @@ class BrowserSettings:
     reach_timeout_seconds: float = _setting(
         60, kinds.POSITIVE_SECONDS, "When no browser opens, how long someone has to load the page."
     )
+    quick_replies: tuple[str, ...] = _setting(
+        (), kinds.TEXTS, "Saved replies that are offered beside the note."
+    )
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from human_intervention_mcp import limits
 from human_intervention_mcp.page import assets
-from human_intervention_mcp.page.routes import ROUTER, Page
+from human_intervention_mcp.page.page import Page
+from human_intervention_mcp.page.routes import ROUTER
 from human_intervention_mcp.serving import is_own_host, is_own_origin
 
 _PAGE_APP = RequestBodyLimitMiddleware(ExceptionMiddleware(ROUTER), limits.PAGE_BODY_BYTES)

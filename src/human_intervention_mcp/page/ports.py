@@ -10,7 +10,8 @@ from human_intervention_mcp.config.kinds import port_range
 from human_intervention_mcp.config.settings import BrowserSettings
 from human_intervention_mcp.errors import ToolError
 from human_intervention_mcp.page.gate import Gate
-from human_intervention_mcp.page.routes import Page
+from human_intervention_mcp.page.page import Page
+from human_intervention_mcp.page.view import View
 from human_intervention_mcp.serving import EmbeddedServer
 from human_intervention_mcp.ticket import Ticket
 
@@ -31,7 +32,7 @@ class Ports:
     def publish(self, ticket: Ticket) -> None:
         """Serve the ticket's page and set its URL, or raise `ToolError`."""
         port, token = self._find_port(), secrets.token_urlsafe(24)
-        self._pages[port][token] = Page(ticket, self._settings)
+        self._pages[port][token] = Page(ticket, View(ticket, self._settings))
         ticket.url = f"{self._base_url(port)}/{token}/"
         ticket.on_end(lambda: self._withdraw(port, token))
 

@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from mcp.server.stdio import stdio_server
 
+from human_intervention_mcp import state
 from human_intervention_mcp.config.settings import Settings
 from human_intervention_mcp.server.protocol import build_server
 from human_intervention_mcp.server.service import Service
@@ -24,6 +25,7 @@ async def serve_stdio(settings: Settings) -> NoReturn:
         await stopped.wait()
     if error := serving.done() and serving.exception():
         logger.error("The connection to the host failed: %r", error)
+    state.release()
     # The SDK reads stdin in a thread that cannot be interrupted, and a normal exit waits for it.
     os._exit(1 if error else 0)
 

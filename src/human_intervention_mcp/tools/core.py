@@ -102,6 +102,7 @@ class RequestHumanAction(CoreTool):
                 call, context, self.requested_action_markdown, self.reason_markdown
             ),
             fields=(*self._fields(), *consent, form.note()),
+            takes_pictures=True,
             actions=(
                 Action("completed", "Done", "primary"),
                 Action("blocked", "I'm blocked"),
@@ -177,6 +178,7 @@ class AskOperator(CoreTool):
             category="Question",
             blocks=self._blocks(call, context, self.question_markdown, self.reason_markdown),
             fields=(*fields, note if fields else replace(note, label="Your answer")),
+            takes_pictures=True,
             actions=(
                 Action("answered", "Send answer", "primary", if_empty),
                 Action("blocked", "Can't answer"),

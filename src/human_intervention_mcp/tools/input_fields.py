@@ -31,7 +31,17 @@ def canonical_type(given: Any) -> Any:
 
 
 FieldType = Annotated[
-    Literal["text", "textarea", "number", "boolean", "select", "password"],
+    Literal[
+        "text",
+        "textarea",
+        "number",
+        "boolean",
+        "select",
+        "multiselect",
+        "path",
+        "password",
+        "secret",
+    ],
     BeforeValidator(canonical_type),
 ]
 
@@ -39,7 +49,9 @@ FieldType = Annotated[
 class InputField(Arguments):
     id: Title = Field(description="Key in input_values.")
     label: Label = Field(description="What the person sees.")
-    type: FieldType = Field(description="password is masked, but returned to you.")
+    type: FieldType = Field(
+        description="password is returned to you. For secret you get only {secret_file: path}."
+    )
     required: bool = Field(False, description="Default false.")
     placeholder: Hint = Field("", description="Example text.")
     default: AnyJson = Field(None, description="Prefilled value.")

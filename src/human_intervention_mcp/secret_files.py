@@ -1,0 +1,35 @@
+"""Values that the agent may use but must not see."""
+
+import secrets
+import threading
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from human_intervention_mcp import state
+from human_intervention_mcp.answers import InvalidAnswer
+from human_intervention_mcp.form import Field, Text, walk
+
+LIFETIME_SECONDS = 600
+
+
+def with_secrets_filed(fields: Iterable[Field], values: Mapping[str, Any]) -> dict[str, Any]:
+    """Return `values` with each secret replaced by the path of a short-lived private file."""
+    filed = dict(values)
+    for field in walk(fields):
+        if isinstance(field, Text) and field.style == "secret" and values.get(field.id):
+            try:
+                filed[field.id] = {"secret_file": _store(values[field.id])}
+            except OSError as error:
+                problem = f"The secret cannot be saved in {state.state_folder()}: {error.strerror}"
+                raise InvalidAnswer({field.id: problem}) from None
+    return filed
+
+
+def _store(secret: str) -> str:
+    path = state.own_folder() / f"{secrets.token_hex(8)}.secret"
+    state.write_private(path, secret.encode())
+    # A thread, since a script's event loop ends as soon as its call returns.
+    timer = threading.Timer(LIFETIME_SECONDS, path.unlink, kwargs={"missing_ok": True})
+    timer.daemon = True
+    timer.start()
+    return str(path)

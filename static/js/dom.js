@@ -1,0 +1,53 @@
+// Small helpers that every other module shares.
+
+export const $ = (selector, root = document) => root.querySelector(selector);
+export const $$ = (selector, root = document) => [...root.querySelectorAll(selector)];
+export const form = $("#answer");
+
+export function element(tag, properties = {}, ...children) {
+  const created = Object.assign(document.createElement(tag), properties);
+  created.append(...children);
+  return created;
+}
+
+export function onClick(selector, handler) {
+  document.addEventListener("click", (event) => {
+    const target = event.target.closest(selector);
+    if (target) handler(target, event);
+  });
+}
+
+/** Tell the other modules about a change that a script made to a control. */
+export const changed = (control) => control.dispatchEvent(new Event("input", { bubbles: true }));
+
+export const isShown = (node) => node.getClientRects().length > 0;
+
+export const isTyping = (target) =>
+  target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
+
+export const post = (path, body, options) =>
+  fetch(path, { method: "POST", body, headers: { Accept: "application/json" }, ...options });
+
+export function say(message) {
+  const status = $("#status");
+  if (status) status.textContent = message;
+}
+
+/** Copy text, and say on the button whether that worked. */
+export async function copy(button, text) {
+  let copied = true;
+  try {
+    await navigator.clipboard.writeText(text);
+  } catch {
+    // Pages behind a plain-HTTP tunnel have no clipboard API.
+    const scratch = element("textarea", { value: text });
+    button.after(scratch);
+    scratch.select();
+    copied = document.execCommand("copy");
+    scratch.remove();
+  }
+  button.dataset.label ??= button.textContent;
+  button.textContent = copied ? "Copied" : "Could not copy";
+  setTimeout(() => (button.textContent = button.dataset.label), 2000);
+  return copied;
+}

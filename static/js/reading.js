@@ -1,0 +1,29 @@
+// Copying code, and looking closely at a screenshot.
+
+import { $, $$, copy, element, onClick } from "./dom.js";
+
+/** Return a block's text with the characters that are shown by name put back. */
+export function sourceOf(code) {
+  const clone = code.cloneNode(true);
+  for (const mark of $$(".invisible", clone)) mark.replaceWith(String.fromCodePoint(mark.dataset.code));
+  return clone.textContent;
+}
+
+for (const block of $$("[data-copy]")) {
+  block.prepend(element("button", { type: "button", className: "small copy" }, "Copy"));
+}
+
+onClick(".copy", (button) => {
+  copy(button, $$("code", button.closest("[data-copy]")).map(sourceOf).join("\n"));
+});
+
+onClick("a.zoom", (link, event) => {
+  event.preventDefault();
+  const close = element("button", { type: "button" }, "Close");
+  const dialog = element("dialog", { ariaLabel: "Screenshot at full size" }, close);
+  dialog.append($("img", link).cloneNode());
+  dialog.addEventListener("click", () => dialog.close());
+  dialog.addEventListener("close", () => dialog.remove());
+  document.body.append(dialog);
+  dialog.showModal();
+});

@@ -1,0 +1,33 @@
+"""Every kind and state of page is accessible, fits a phone, and stays on its own origin."""
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+
+from tests.support.gallery import SCENES, SETTINGS
+
+LOOKS = [
+    (1280, {"color_scheme": "light"}),
+    (375, {"color_scheme": "dark"}),
+    (320, {"color_scheme": "light", "forced_colors": "active"}),
+]
+
+
+@pytest.mark.parametrize("name", SCENES)
+def test_scene(connect, visit, name):
+    requests = []
+
+    def open_page(url):
+        return visit(
+            url,
+            lambda p: p.on("request", lambda r: requests.append(r.url)),
+            reduced_motion="reduce",
+        )
+
+    page = SCENES[name](connect(**SETTINGS), open_page)
+    for width, media in LOOKS:
+        page.emulate_media(**media)
+        page.set_viewport_size({"width": width, "height": 4000})
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        results = Axe().run(page)
+        assert not results.violations_count, results.generate_report()
+    assert all(url.startswith(page.url) for url in requests)
