@@ -7,7 +7,19 @@ from fractions import Fraction
 from typing import Any
 
 from human_intervention_mcp import limits
-from human_intervention_mcp.form import Choice, Entries, Field, Form, Number, Text, Toggle, walk
+from human_intervention_mcp.form import (
+    Choice,
+    Entries,
+    Field,
+    Form,
+    Listing,
+    Number,
+    Responder,
+    Settled,
+    Text,
+    Toggle,
+    walk,
+)
 from human_intervention_mcp.numerals import read_number
 from human_intervention_mcp.patterns import matches
 
@@ -22,6 +34,8 @@ class InvalidAnswer(Exception):
     def listed(self, form: Form) -> list[dict[str, str]]:
         """Return the errors with their fields' labels, ready to be shown."""
         labels = {field.id: field.label for field in walk(form.fields)}
+        for item in form.verdicts:  # each has follow-ups of the same names
+            labels |= {f.id: f"{item.label}, {f.label}" for f in walk([item]) if f is not item}
         return [
             {"field": name, "label": labels.get(name, ""), "message": message}
             for name, message in self.errors.items()
@@ -36,9 +50,33 @@ def read_values(form: Form, fields: Iterable[Field], entries: Entries) -> dict[s
             values[field.id] = _read(form, field, entries)
         except ValueError as error:
             errors[field.id] = str(error)
+        if isinstance(field, Choice) and field.subject:
+            values[field.comments_id] = _read_comments(field, field.subject, entries)
     if errors:
         raise InvalidAnswer(errors)
     return values
+
+
+def read_pieces(form: Form, entries: Entries, by: Responder) -> dict[str, Settled]:
+    """Settle the fields of a piecemeal form that are filled in or skipped, or none of them."""
+    pieces, errors = {}, {}
+    for field in form.fields:
+        is_skipped = bool(entries.get(field.skip_id))
+        if is_skipped and field.required:
+            errors[field.id] = "A required question cannot be skipped"
+        elif is_skipped and is_filled(field, entries):
+            errors[field.id] = "Either answer this question or skip it"
+        elif is_skipped:
+            pieces[field.id] = Settled("skipped", by)
+        elif is_filled(field, entries):
+            try:
+                values = read_values(form, [field], entries)
+                pieces[field.id] = Settled("answered", by, values, entries)
+            except InvalidAnswer as invalid:
+                errors |= invalid.errors
+    if errors or not pieces:
+        raise InvalidAnswer(errors or {"": "Answer or skip at least one question"})
+    return pieces
 
 
 def is_filled(field: Field, entries: Entries) -> bool:
@@ -68,6 +106,8 @@ def _read_text(field: Text, typed: str, directory: str) -> str | None:
     text = unix_newlines(typed.strip() if field.strip else typed)
     if field.style == "consent" and text.strip().lower() != "yes":
         raise ValueError("Type the word yes to go ahead")
+    if field.style == "edit" and text == unix_newlines(field.default):
+        raise ValueError("Change something, or choose another option")
     if field.required and not text.strip():
         raise ValueError("Enter a value")
     if not text:
@@ -123,6 +163,17 @@ def _read_choice(field: Choice, entries: Entries) -> Any:
     if chosen:
         _check_count(len(chosen), field.min_chosen, field.max_chosen, "Choose {} options")
     return [option.value for option in chosen]
+
+
+def _read_comments(field: Choice, subject: Listing, entries: Entries) -> list[dict[str, Any]]:
+    comments = []
+    for row, text in field.comments(entries).items():
+        line = subject.lines[row]
+        comment = {"line": line.number, "quote": line.text, "text": unix_newlines(text)}
+        if subject.language == "diff":
+            comment |= {"file": line.file, "side": "old" if line.kind == "removed" else "new"}
+        comments.append(comment)
+    return comments
 
 
 def _check_count(count: float, least: float | None, most: float | None, advice: str) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from math import inf
 
 from human_intervention_mcp import limits
 from human_intervention_mcp.config.settings import ServerSettings
@@ -30,12 +31,8 @@ class Desk:
 
     def open(self, form: Form, origin: Origin, started: float) -> Ticket:
         """Put a form to the person. `started` is when the call began, on the loop's clock."""
-        if len(self.open_tickets) >= self._settings.max_open_requests:
-            raise ToolError(
-                f"{len(self.open_tickets)} requests are already waiting for the person "
-                "(server.max_open_requests). Wait for an answer before asking more."
-            )
-        ticket = Ticket(form, origin, *self._deadlines(started))
+        self._make_room(form)
+        ticket = Ticket(form, origin, *self._deadlines(form, started))
         try:
             self._present(ticket)
         except ToolError:
@@ -70,16 +67,25 @@ class Desk:
         for ticket in list(self._held):
             self._expire(ticket)
 
-    def _deadlines(self, started: float) -> tuple[float | None, float | None]:
+    def _make_room(self, form: Form) -> None:
+        notices = [ticket for ticket in self.open_tickets.values() if ticket.form.notice]
+        waiting = len(self.open_tickets) - len(notices)
+        if form.notice and len(notices) >= limits.OPEN_NOTICES:
+            notices[0].end(NoReply("timeout"))
+        if not form.notice and waiting >= self._settings.max_open_requests:
+            raise ToolError(
+                f"{waiting} requests are already waiting for the person "
+                "(server.max_open_requests). Wait for an answer before asking more."
+            )
+
+    def _deadlines(self, form: Form, started: float) -> tuple[float | None, float | None]:
         """Return the deadline, and the latest that it can be moved to."""
-        allowed, host_limit = (
-            self._settings.response_timeout_seconds,
-            self._settings.host_timeout_seconds,
-        )
-        if not allowed:
+        allowed = min(self._settings.response_timeout_seconds or inf, form.time_limit or inf)
+        if form.notice or allowed == inf:
             return None, None
-        if self.longest_call and host_limit and host_limit > allowed:
-            return started + min(allowed, self.longest_call), started + self.longest_call
+        if self.longest_call and allowed < (self._settings.host_timeout_seconds or 0):
+            latest = None if form.time_limit else started + self.longest_call
+            return started + min(allowed, self.longest_call), latest
         return started + allowed, None
 
     def _ended(self, ticket: Ticket) -> None:

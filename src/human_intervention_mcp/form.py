@@ -4,9 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from dataclasses import field as default_field
+from functools import cached_property
 from typing import Any, Literal
 
+from human_intervention_mcp.lines import Line, diff_lines, text_lines
+
 Risk = Literal["low", "medium", "high", "critical"]
+Level = Literal["success", "info", "warning", "error"]
 
 # What a person has entered, before validation: control name to texts. Options go by index.
 Entries = Mapping[str, list[str]]
@@ -17,6 +22,14 @@ class Markdown:
     text: str
     heading: str = ""
     kind: Literal["markdown"] = "markdown"
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+    language: str = ""
+    heading: str = ""
+    kind: Literal["code"] = "code"
 
 
 @dataclass(frozen=True)
@@ -36,14 +49,28 @@ class Image:
     kind: Literal["image"] = "image"
 
 
-Block = Markdown | Terminal | Image
+Block = Markdown | Code | Terminal | Image
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Text whose lines can be commented on. `language` is "diff", a language, or a file's name."""
+
+    text: str
+    language: str = ""
+    rendered: bool = False  # show it as Markdown, with the lines a click away
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return diff_lines(self.text) if self.language == "diff" else text_lines(self.text)
 
 
 @dataclass(frozen=True, kw_only=True)
 class BaseField:
-    """`id` names the control, so tools make it up: an agent's own ids can hold any character."""
+    """`id` names the control, so tools make it up. `key` is the agent's own id for it."""
 
     id: str
+    key: str = ""
     label: str
     required: bool = False
     description: str = ""
@@ -53,6 +80,10 @@ class BaseField:
         """Whether the value must stay out of drafts, logs and pages."""
         return False
 
+    @property
+    def skip_id(self) -> str:
+        return f"{self.id}-skip"
+
     def initial(self) -> list[str]:
         """The entries that the field shows before the person touches it."""
         raise NotImplementedError
@@ -60,7 +91,9 @@ class BaseField:
 
 @dataclass(frozen=True, kw_only=True)
 class Text(BaseField):
-    style: Literal["line", "multiline", "path", "password", "secret", "consent"] = "line"
+    """The style "edit" must differ from its default, and "consent" must be the word yes."""
+
+    style: Literal["line", "multiline", "edit", "path", "password", "secret", "consent"] = "line"
     default: str = ""
     placeholder: str = ""
     pattern: str = ""
@@ -115,13 +148,15 @@ class Option:
 @dataclass(frozen=True, kw_only=True)
 class Choice(BaseField):
     options: tuple[Option, ...]
-    style: Literal["cards", "menu", "inline"] = "cards"
+    style: Literal["cards", "menu", "inline", "verdict"] = "cards"
     multiple: bool = False
     default: tuple[int, ...] = ()
     placeholder: str = ""
     min_chosen: int | None = None
     max_chosen: int | None = None
     filterable: bool | None = None  # None leaves it to the number of options
+    if_all_or_none: str = ""  # shown while a multiple choice is at either extreme
+    subject: Listing | None = None  # what a verdict is about
     kind: Literal["choice"] = "choice"
 
     def initial(self) -> list[str]:
@@ -130,6 +165,24 @@ class Choice(BaseField):
     @property
     def has_filter(self) -> bool:
         return len(self.options) > 15 if self.filterable is None else self.filterable
+
+    @property
+    def comments_id(self) -> str:
+        """Where the subject's comments go in the values. Entries add "-" and a line's index."""
+        return f"{self.id}-comments"
+
+    def comments(self, entries: Entries) -> dict[int, str]:
+        """Return the comments in `entries` by the index of their line."""
+        if self.subject is None:
+            return {}
+        found, lines = {}, self.subject.lines
+        for name, texts in entries.items():
+            owner, _, row = name.rpartition("-")
+            if owner == self.comments_id and row.isdecimal() and len(row) < 9:
+                is_line = int(row) < len(lines) and lines[int(row)].number is not None
+                if is_line and (text := "".join(texts)).strip():
+                    found[int(row)] = text
+        return dict(sorted(found.items()))
 
     def chosen(self, entries: Entries) -> list[Option]:
         picked = set(entries.get(self.id, ()))
@@ -197,6 +250,13 @@ class Form:
     actions: tuple[Action, ...]
     risk: Risk | None = None
     takes_pictures: bool = False
+    piecemeal: bool = False  # its fields are answered, skipped or withdrawn a few at a time
+    notice: Level | None = None  # nobody waits for it, so it has no deadline
+    time_limit: float | None = None  # can only shorten the person's own limit
+
+    @property
+    def verdicts(self) -> list[Choice]:
+        return [field for field in self.fields if isinstance(field, Choice) and field.subject]
 
     @property
     def is_risky(self) -> bool:
@@ -210,6 +270,17 @@ class Form:
 class Responder:
     channel: str
     name: str = ""
+
+
+@dataclass(frozen=True)
+class Settled:
+    """How one field of a piecemeal form ended."""
+
+    status: Literal["answered", "skipped", "cancelled"]
+    by: Responder
+    values: dict[str, Any] = default_field(default_factory=dict)
+    entries: Entries = default_field(default_factory=dict)
+    reason: str = ""
 
 
 @dataclass(frozen=True)

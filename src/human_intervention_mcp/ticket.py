@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from human_intervention_mcp import limits
-from human_intervention_mcp.answers import InvalidAnswer, is_filled, read_values
+from human_intervention_mcp.answers import InvalidAnswer, is_filled, read_pieces, read_values
 from human_intervention_mcp.form import (
     CONSENT,
     Action,
@@ -20,6 +20,7 @@ from human_intervention_mcp.form import (
     Outcome,
     Reply,
     Responder,
+    Settled,
     walk,
 )
 from human_intervention_mcp.secret_files import with_secrets_filed
@@ -68,6 +69,8 @@ class Ticket:
         self.url = ""
         self.draft = Draft()
         self.outcome: Outcome | None = None
+        self.ended_at: datetime | None = None
+        self.settled: dict[str, Settled] = {}
         self.reached = False  # it has been shown to a person
         self.touched = False  # and they have started on it
         self.version = 0  # counts changes
@@ -113,7 +116,13 @@ class Ticket:
     def save_draft(self, entries: Entries) -> None:
         """Remember entries, except secrets and consent. A field not mentioned stays as it was."""
         kept = {f.id for f in walk(self.form.fields) if not f.sensitive and f != CONSENT}
-        given = {name: list(texts) for name, texts in entries.items() if name in kept}
+        kept |= {field.skip_id for field in self.form.fields}
+        commented = {item.comments_id for item in self.form.verdicts}
+        given = {
+            name: list(texts)
+            for name, texts in entries.items()
+            if name in kept or name.rpartition("-")[0] in commented
+        }
         self.draft.entries |= given
         self.touched = True
         self._move_deadline(self._loop.time() + TYPING_MARGIN_SECONDS)
@@ -140,13 +149,29 @@ class Ticket:
         if action is None:
             labels = ", ".join(known.label for known in self.form.actions)
             raise InvalidAnswer({"": f"Press one of these buttons: {labels}"})
-        self.end(Reply(action, self._values(action, entries, bool(pictures)), by, pictures))
+        if self.form.piecemeal and action.tone == "primary":
+            self.settle(read_pieces(self.form, entries, by))
+        else:
+            self.end(Reply(action, self._values(action, entries, bool(pictures)), by, pictures))
+
+    def settle(self, pieces: dict[str, Settled]) -> None:
+        """Settle fields of a piecemeal form. The last one ends the request."""
+        if late := [name for name in pieces if name in self.settled]:
+            raise InvalidAnswer(dict.fromkeys(late, "This one was already settled. Send the rest"))
+        self.settled |= pieces
+        last = next(iter(pieces.values()))
+        if len(self.settled) < len(self.form.fields):
+            self._changed()
+        elif last.status == "cancelled":
+            self.end(NoReply("cancelled"))
+        else:
+            self.end(Reply(self.form.actions[0], {}, last.by))
 
     def end(self, outcome: Outcome) -> None:
         """Set the outcome, unless there already is one."""
         if not self.is_open:
             return
-        self.outcome = outcome
+        self.outcome, self.ended_at = outcome, datetime.now(UTC)
         if self._timer:
             self._timer.cancel()
         self._changed()

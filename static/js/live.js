@@ -29,19 +29,21 @@ function tick() {
 function warn(message) {
   const alert = $("#ended [role=alert]");
   $("#ended").hidden = !message;
-  if (alert.textContent !== message) alert.textContent = message;
+  if (alert.textContent === message) return;
+  alert.textContent = message;
   setTitle(message ? "Not sent · " : "");
 }
 
 export function finish() {
   live.finished = true;
   stream?.close();
-  for (const part of $$(".clock, #more-time, .actions, .shortcuts")) part.hidden = true;
+  for (const part of $$(".clock, #more-time, .progress, .actions, .shortcuts")) part.hidden = true;
 }
 
 export function apply(state) {
   live.state = state;
   if (live.finished) return;
+  form.dispatchEvent(new CustomEvent("state", { detail: state }));
   if (state.ending) {
     stream?.close();
     if (live.sending) return;
@@ -54,7 +56,6 @@ export function apply(state) {
   deadline = state.secondsLeft === null ? null : Date.now() + state.secondsLeft * 1000;
   $("#more-time")?.toggleAttribute("hidden", !state.canExtend);
   tick();
-  form.dispatchEvent(new CustomEvent("state", { detail: state }));
 }
 
 function listen() {
@@ -77,6 +78,7 @@ onClick("#more-time", (_, event) => {
   post("more-time").catch(() => warn(LOST));
 });
 
-if ($("#ended").hidden) listen();
-else finish();
+// A notice stays readable whatever becomes of the agent, so it has nothing to follow.
+if (!$("#ended").hidden) finish();
+else if (!("notice" in form.dataset)) listen();
 setInterval(tick, 500);

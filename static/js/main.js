@@ -1,9 +1,13 @@
 import { $$, form, isShown } from "./dom.js";
+import "./changes.js";
+import "./comments.js";
 import "./draft.js";
 import "./inputs.js";
 import "./keys.js";
+import "./pieces.js";
 import "./reading.js";
 import "./rescue.js";
+import "./review.js";
 import "./send.js";
 
 document.documentElement.classList.add("scripted");

@@ -3,7 +3,7 @@
 import { $, $$, copy, element, onClick } from "./dom.js";
 
 /** Return a block's text with the characters that are shown by name put back. */
-export function sourceOf(code) {
+function sourceOf(code) {
   const clone = code.cloneNode(true);
   for (const mark of $$(".invisible", clone)) mark.replaceWith(String.fromCodePoint(mark.dataset.code));
   return clone.textContent;

@@ -18,7 +18,7 @@ function entered(field) {
 
 function answerAsMarkdown() {
   const sections = $$("[data-field]", form)
-    .filter(isShown)
+    .filter((field) => isShown(field) || field.matches(".comment"))
     .map((field) => [$(".label", field).textContent, entered(field).join("\n")])
     .filter(([, text]) => text)
     .map(([label, text]) => `**${label}**\n\n${text}`);

@@ -40,6 +40,12 @@ function showSent(receipt) {
   setTimeout(() => window.close(), 900);
 }
 
+function dismiss() {
+  finish();
+  setTitle("Read · ");
+  window.close();
+}
+
 async function deliver(button) {
   if (!(await uploadsSucceeded())) {
     return { errors: [{ message: "A picture could not be attached. Check, then send again." }] };
@@ -63,10 +69,11 @@ form.addEventListener("submit", async (event) => {
   const reply = await deliver(event.submitter);
   live.sending = false;
   say("");
+  if ("notice" in form.dataset) return dismiss();
   const state = reply.state ?? live.state;
   if (reply.receipt || state?.winner === tab) return showSent(reply.receipt);
-  if (state) apply(state);
   showErrors(state?.ending ? [] : reply.errors);
+  if (state) apply(state);
 });
 
 form.addEventListener("won", () => showSent());

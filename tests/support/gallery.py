@@ -10,10 +10,51 @@ from tests.support.samples import field
 
 WHO = {"agent_name": "Claude Code", "working_directory": "/home/dev/orders-service"}
 SETTINGS = {
+    "tools": "core,review,approvals,questions,hitl_collect,hitl_choose,hitl_confirm,hitl_notify",
     "host_timeout_seconds": 86400,
     "browser_quick_replies": ["Your call", "Add tests first"],
 }
 KINDS = ("api", "worker", "cron", "web")
+QUESTIONS = [
+    {
+        "type": "single_choice",
+        "title": "When do we launch?",
+        "options": [
+            {"value": "now", "label": "Now"},
+            {
+                "value": "later",
+                "label": "Later",
+                "followup_fields": [
+                    {"id": "date", "type": "text", "label": "Date", "required": True}
+                ],
+            },
+        ],
+    },
+    {"type": "multi_choice", "title": "Announce it where?", "options": ["Blog", "Email"]},
+    {"type": "boolean", "title": "Keep the old checkout?"},
+    {
+        "type": "range",
+        "title": "Percent of users",
+        "range_constraints": {"min": 0, "max": 100, "step": 5},
+    },
+    {"type": "text", "title": "Anything else?", "required": False},
+]
+CHANGE = """\
+diff --git a/src/cart.py b/src/cart.py
+--- a/src/cart.py
++++ b/src/cart.py
+@@ -12,4 +12,5 @@ class Cart:
+     def total(self):
+-        return sum(item.price for item in self.items)
++        exact = sum(Decimal(item.price) for item in self.items)
++        return exact.quantize(Decimal("0.01"))  # whole cents
+
+     def clear(self):
+diff --git a/money.py b/src/money.py
+similarity index 100%
+rename from money.py
+rename to src/money.py
+"""
 SCENES = {}
 
 
@@ -204,3 +245,80 @@ def connection_lost(agent, visit):
     page.reload()
     page.get_by_role("alert").wait_for()
     return page
+
+
+@scene
+def review(agent, visit):
+    test = "def test_total():\n    assert Cart([0.1, 0.2]).total() == 0.3\n"
+    plan = "## Roll-out\n\n1. Ship behind a flag\n2. Compare totals for a day"
+    asking = agent.call(
+        "request_review",
+        **WHO,
+        title="Count money in whole cents",
+        summary_markdown="Totals were off by a cent in 3 of 1,000 orders.",
+        items=[
+            {"id": "fix", "title": "The fix", "language": "diff", "content": CHANGE},
+            {"id": "test", "title": "A new test", "language": "python", "content": test},
+            {"id": "plan", "title": "The plan", "language": "markdown", "content": plan},
+        ],
+    )
+    page = visit(asking.url)
+    page.get_by_label("Modify").nth(1).check()
+    page.get_by_label("Your version").nth(1).fill(test.replace("0.3", 'Decimal("0.30")'))
+    page.get_by_label("Reject").nth(2).check()
+    page.get_by_label("Approve").first.check()
+    page.locator(".added .num").nth(3).click()
+    page.keyboard.insert_text("Say which way this rounds.")
+    return page
+
+
+@scene
+def questionnaire(agent, visit):
+    asking = agent.call("hitl_ask", title="Launching the new checkout", questions=QUESTIONS)
+    page = visit(asking.url)
+    page.get_by_label("Blog").check()
+    press(page, "Send answers")
+    page.get_by_text("Sent: Blog").wait_for()
+    page.get_by_label("Later", exact=True).check()
+    return page
+
+
+@scene
+def collect(agent, visit):
+    message = "What should the branch be called?"
+    return visit(agent.call("hitl_collect", message=message, step=2, total_steps=5).url)
+
+
+@scene
+def choose(agent, visit):
+    choices = ["Unit tests", "Browser tests"]
+    return visit(
+        agent.call("hitl_choose", message="Run which?", choices=choices, multiple=True).url
+    )
+
+
+@scene
+def confirm(agent, visit):
+    arguments = {"severity": "high", "default": False, "context": "It has 14 unmerged commits."}
+    return visit(agent.call("hitl_confirm", message="Delete the branch spike?", **arguments).url)
+
+
+@scene
+def notice(agent, visit):
+    message = "All **412** tests pass, and staging is up."
+    return visit(agent.call("hitl_notify", title="Deployed", message=message, level="success").url)
+
+
+@scene
+def ask_user(agent, visit):
+    questions = [{"question": "Which licence?", "options": ["MIT"]}, {"question": "Who owns it?"}]
+    return visit(agent.call("ask_user", questions=questions).url)
+
+
+@scene
+def approval(agent, visit):
+    call = {
+        "toolName": "Bash",
+        "toolInput": {"command": "git push --force-with-lease", "timeout": 60},
+    }
+    return visit(agent.call("request_approval", message="Replace the remote branch?", **call).url)

@@ -77,6 +77,7 @@ async def _check_page(settings: Settings) -> Check:
         title="Pages open in this browser",
         context=Context("doctor", os.getcwd(), APP),
         category="Check",
+        notice="success",
         blocks=(Markdown("That is all there was to check. You can close this tab."),),
         actions=(Action("acknowledged", "Close", "primary"),),
     )

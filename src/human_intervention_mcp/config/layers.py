@@ -11,6 +11,7 @@ from typing import Any
 from human_intervention_mcp import limits
 from human_intervention_mcp.addresses import is_loopback
 from human_intervention_mcp.config.settings import APP, ENV_PREFIX, KEYS, SECTIONS, Key, Settings
+from human_intervention_mcp.config.toolsets import select_tools
 from human_intervention_mcp.errors import ConfigError, excerpt, nearest
 
 CONFIG_VARIABLE = ENV_PREFIX + "CONFIG"
@@ -64,6 +65,10 @@ def load(flags: Mapping[str, str] | None = None, env: Mapping[str, str] = os.env
         sources[key.dotted] = source
     settings = Settings(**{name: SECTIONS[name](**given) for name, given in sections.items()})
     _check_exposure(settings, sources)
+    try:
+        select_tools(settings.server.tools)
+    except ValueError as error:
+        raise ConfigError(f"{sources['server.tools']}: server.tools {error}.") from None
     return Config(settings, path, sources)
 
 

@@ -35,6 +35,16 @@ class ServerSettings:
     max_open_requests: int = _setting(
         32, kinds.whole(1), "The most requests that one process keeps open."
     )
+    tools: tuple[str, ...] = _setting(
+        ("core",),
+        kinds.TEXTS,
+        "Tool sets (core, review, prompts, questions, approvals) or single tools.",
+    )
+    wait_mode: str = _setting(
+        "terminal_only",
+        kinds.one_of("terminal_only", "progressive"),
+        "hitl_wait returns once nothing is pending; with progressive, after each change.",
+    )
     log_level: str = _setting(
         "warning",
         kinds.one_of("debug", "info", "warning", "error", "critical"),

@@ -33,7 +33,8 @@ async def submit(request: Request) -> Response:
         return await _refusal(request, invalid, 422)
     except AlreadyEnded:
         return await _refusal(request, InvalidAnswer({}), 409)
-    assert isinstance(ticket.outcome, Reply)
+    if not isinstance(ticket.outcome, Reply):  # some answers of a piecemeal form
+        return _carry_on(request)
     page.winner = "".join(entries.get("tab", ()))
     render = partial(page.view.render, reply=ticket.outcome, entries=entries)
     if _wants_json(request):
@@ -44,12 +45,18 @@ async def submit(request: Request) -> Response:
 async def more_time(request: Request) -> Response:
     page = page_of(request)
     page.ticket.extend()
-    if _wants_json(request):
-        return JSONResponse(page.state())
+    if _wants_json(request):  # the script saves its own draft
+        return _carry_on(request)
     try:
         await _receive(request, page.ticket)
     except InvalidAnswer as invalid:
         return await _refusal(request, invalid, 422)
+    return _carry_on(request)
+
+
+def _carry_on(request: Request) -> Response:
+    if _wants_json(request):
+        return JSONResponse({"errors": [], "state": page_of(request).state()})
     return RedirectResponse("./", 303)
 
 
@@ -59,6 +66,7 @@ async def _receive(request: Request, ticket: Ticket) -> dict[str, list[str]]:
     entries: dict[str, list[str]] = {
         field.id: [] for field in walk(ticket.form.fields) if isinstance(field, Choice | Toggle)
     }
+    entries |= {field.skip_id: [] for field in ticket.form.fields if ticket.form.piecemeal}
     uploads = []
     async with request.form(
         max_fields=limits.POSTED_FIELDS, max_part_size=limits.PAGE_BODY_BYTES
@@ -68,7 +76,9 @@ async def _receive(request: Request, ticket: Ticket) -> dict[str, list[str]]:
                 entries.setdefault(name, []).append(value)
             elif value.filename:
                 uploads.append((value.filename, await value.read()))
-    ticket.save_draft(entries)
+    # A settled question's controls are disabled, and so are not posted either.
+    settled = {f.id for f in walk(f for f in ticket.form.fields if f.id in ticket.settled)}
+    ticket.save_draft({name: texts for name, texts in entries.items() if name not in settled})
     if not _wants_json(request):  # without the script, unticking is how a picture is removed
         for name in ticket.draft.pictures.keys() - set(entries.get("picture", ())):
             del ticket.draft.pictures[name]

@@ -4,6 +4,7 @@ import html
 import re
 import time
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from markupsafe import Markup
@@ -86,6 +87,7 @@ def _tokens(lexer: "Lexer", text: str, deadline: float) -> Iterator[tuple[str, s
     yield "", text[position:]
 
 
+@lru_cache(maxsize=256)
 def _lexer(language: str) -> "Lexer | None":
     from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
     from pygments.util import ClassNotFound

@@ -24,6 +24,12 @@ class Page:
             "canExtend": ticket.can_extend,
             "ending": wording.ending(ticket.outcome) if ticket.outcome else None,
             "winner": self.winner,
+            "remaining": wording.remaining(ticket),
+            "settled": {
+                field.id: wording.settlement(field, ticket.settled[field.id])
+                for field in ticket.form.fields
+                if field.id in ticket.settled
+            },
         }
 
 

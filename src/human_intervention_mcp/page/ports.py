@@ -31,7 +31,7 @@ class Ports:
 
     def publish(self, ticket: Ticket) -> None:
         """Serve the ticket's page and set its URL, or raise `ToolError`."""
-        port, token = self._find_port(), secrets.token_urlsafe(24)
+        port, token = self._find_port(ticket), secrets.token_urlsafe(24)
         self._pages[port][token] = Page(ticket, View(ticket, self._settings))
         ticket.url = f"{self._base_url(port)}/{token}/"
         ticket.on_end(lambda: self._withdraw(port, token))
@@ -42,7 +42,7 @@ class Ports:
         if self._serving:
             await asyncio.wait(self._serving, timeout=1.5)
 
-    def _find_port(self) -> int:
+    def _find_port(self, ticket: Ticket) -> int:
         host, cause = self._settings.host, f"{_PAGES_PER_PORT} pages are open on each port"
         for port in port_range(self._settings.port):
             if port not in self._listening:
@@ -51,8 +51,8 @@ class Ports:
                 except OSError as error:
                     cause = error.strerror or cause
         # Sharing a port of our own is better than failing when fixed ports run out.
-        port = min(self._listening, key=self._open_pages, default=0)
-        if port and self._open_pages(port) < _PAGES_PER_PORT:
+        port = min(self._listening, key=self._streams, default=0)
+        if port and (ticket.form.notice or self._streams(port) < _PAGES_PER_PORT):
             return port
         raise ToolError(
             f"The page cannot be served on {host} port {self._settings.port} ({cause}). Tell the "
@@ -73,13 +73,16 @@ class Ports:
             return public.replace("{port}", str(port))
         return local_origin(self._settings.host, port)
 
-    def _open_pages(self, port: int) -> int:
-        return sum(page.ticket.is_open for page in self._pages[port].values())
+    def _open_tickets(self, port: int) -> list[Ticket]:
+        return [page.ticket for page in self._pages[port].values() if page.ticket.is_open]
+
+    def _streams(self, port: int) -> int:
+        return sum(not ticket.form.notice for ticket in self._open_tickets(port))
 
     def _withdraw(self, port: int, token: str) -> None:
         later = asyncio.get_running_loop().call_later
         later(_LINGER_SECONDS, self._forget, port, token)
-        if not self._open_pages(port):
+        if not self._open_tickets(port):
             server = self._listening.pop(port)
             server.close_port()
             later(_LINGER_SECONDS, server.stop)

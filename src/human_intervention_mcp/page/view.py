@@ -3,6 +3,7 @@
 import colorsys
 import os
 import threading
+import time
 import zlib
 from functools import cache
 from typing import Any
@@ -12,11 +13,20 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from human_intervention_mcp.config.settings import BrowserSettings
-from human_intervention_mcp.form import Context, Image
+from human_intervention_mcp.form import Code, Context, Image, Listing
 from human_intervention_mcp.page import assets, wording
-from human_intervention_mcp.page.highlight import lexing_deadline, terminal_html, visible
+from human_intervention_mcp.page.highlight import (
+    highlighted_lines,
+    lexing_deadline,
+    terminal_html,
+    visible,
+)
+from human_intervention_mcp.page.listing import listing_html
 from human_intervention_mcp.page.markdown import render_markdown
 from human_intervention_mcp.ticket import Ticket
+
+# How many seconds Markdown may take beyond the lexers' time. The rest is shown as its source.
+_PATIENCE = 5
 
 
 @cache
@@ -45,6 +55,7 @@ class View:
         self._lock = threading.Lock()
         self._lexing_deadline = 0.0
         self._markdown: dict[str, Markup] = {}
+        self._listings: dict[Listing, Markup] = {}
         self.images = [block for block in ticket.form.blocks if isinstance(block, Image)]
 
     def render(self, template: str, **values: Any) -> str:
@@ -62,9 +73,20 @@ class View:
             return self.render("form.html", **values)
 
     def markdown(self, text: str) -> Markup:
+        if text not in self._markdown and time.monotonic() > self._lexing_deadline + _PATIENCE:
+            self._markdown[text] = Markup(f'<pre class="plain">{visible(text)}</pre>')
         if text not in self._markdown:
             self._markdown[text] = render_markdown(text, self._lexing_deadline)
         return self._markdown[text]
+
+    def listing(self, listing: Listing) -> Markup:
+        if listing not in self._listings:
+            self._listings[listing] = listing_html(listing, self._lexing_deadline)
+        return self._listings[listing]
+
+    def code(self, block: Code) -> Markup:
+        lines = block.text.split("\n")
+        return Markup("\n".join(highlighted_lines(lines, block.language, self._lexing_deadline)))
 
     def terminal(self, text: str) -> Markup:
         return terminal_html(text)

@@ -10,10 +10,13 @@ from human_intervention_mcp.form import (
     NoReply,
     Number,
     Outcome,
+    Settled,
     Text,
     Toggle,
     walk,
 )
+from human_intervention_mcp.lines import Line
+from human_intervention_mcp.ticket import Ticket
 
 _STYLE_HINTS = {
     "password": "The agent will see this value.",
@@ -56,6 +59,27 @@ def ending(outcome: Outcome) -> str:
     return f"This was already answered elsewhere ({place}), so the agent stopped waiting."
 
 
+def settlement(field: Field, settled: Settled) -> str:
+    if settled.status == "cancelled":
+        return f"Withdrawn by the agent. {settled.reason}".strip()
+    by_agent = settled.by.channel == "agent"
+    if settled.status == "skipped":
+        return "Skipped by the agent, for you" if by_agent else "Skipped"
+    answer = ", ".join(text for _, text in receipt([field], settled.entries))
+    return f"Answered by the agent, for you: {answer}" if by_agent else f"Sent: {answer}"
+
+
+def remaining(ticket: Ticket) -> str:
+    done, total = len(ticket.settled), len(ticket.form.fields)
+    if not done:
+        return "You can send some answers now and the rest later."
+    return f"{done} of {total} settled. The agent is still waiting for the rest."
+
+
+def comment_label(line: Line) -> str:
+    return f"Comment on line {line.number}"
+
+
 def clock(seconds: float) -> str:
     minutes, second = divmod(round(seconds), 60)
     hour, minute = divmod(minutes, 60)
@@ -64,13 +88,19 @@ def clock(seconds: float) -> str:
 
 def receipt(fields: Iterable[Field], entries: Entries) -> list[tuple[str, str]]:
     """Return a label and a readable value for each field that was filled in."""
-    rows = ((field.label, _entered(field, entries)) for field in walk(fields, entries))
-    return [(label, text) for label, text in rows if text and label != CONSENT.label]
+    rows = []
+    for field in walk(fields, entries):
+        rows.append((field.label, "" if field == CONSENT else _entered(field, entries)))
+        if isinstance(field, Choice) and field.subject:
+            lines, comments = field.subject.lines, field.comments(entries)
+            rows += ((comment_label(lines[row]), text) for row, text in comments.items())
+    return [(label, text) for label, text in rows if text]
 
 
 def _entered(field: Field, entries: Entries) -> str:
     if isinstance(field, Choice):
-        return "\n".join(option.label for option in field.chosen(entries))
+        undecided = "Skip" if field.subject else ""
+        return "\n".join(option.label for option in field.chosen(entries)) or undecided
     text = "".join(entries.get(field.id, ()))
     if isinstance(field, Toggle):
         return "Yes" if text else "No"

@@ -12,18 +12,15 @@ from mcp.server import Server, ServerRequestContext
 from human_intervention_mcp import __version__, limits
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.errors import ToolError
-from human_intervention_mcp.server.service import Caller, Service
+from human_intervention_mcp.server.service import Service
 from human_intervention_mcp.tools.arguments import as_text
-from human_intervention_mcp.tools.base import Result, Tool
+from human_intervention_mcp.tools.base import Caller, Result, Tool
+from human_intervention_mcp.tools.catalogue import instructions
 from human_intervention_mcp.tools.schemas import flat_schema
 
 logger = logging.getLogger(__name__)
 
-INSTRUCTIONS = (
-    "Ask the person, instead of guessing or giving up, when you need a decision, an approval, or "
-    "a step that only they can do (login, 2FA, anything risky). Use ask_operator for decisions "
-    "and request_human_action for steps. A timeout or an error is never permission."
-)
+_FIRST_SESSIONLESS_VERSION = "2026-07-28"
 _HOST_TITLES = {"codex-mcp-client": "Codex", "claude-code": "Claude Code"}
 
 
@@ -51,7 +48,7 @@ def build_server(service: Service) -> Server[Any]:
     return Server(
         APP,
         version=__version__,
-        instructions=INSTRUCTIONS,
+        instructions=instructions(service.tools.values()),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
@@ -80,7 +77,10 @@ def _caller(context: ServerRequestContext[Any]) -> Caller:
     identity = [headers.get("x-agent-identity"), headers.get("x-agent-session-id")]
     if any(identity):
         return Caller(json.dumps(identity), name)
-    return Caller(headers.get("mcp-session-id") or f"anonymous {name}", name)
+    session = context.protocol_version < _FIRST_SESSIONLESS_VERSION and headers.get(
+        "mcp-session-id"
+    )
+    return Caller(f"session {session}" if session else f"anonymous {name}", name, not session)
 
 
 def _result(result: Result) -> types.CallToolResult:

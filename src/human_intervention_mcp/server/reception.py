@@ -50,6 +50,8 @@ class Reception:
         if problem is None or ticket.reached:
             return
         logger.warning("No browser opened: %s. The page is at %s", problem, ticket.url)
+        if ticket.form.notice:  # nobody is waiting, so it can stay until it is read
+            return
         if not await ticket.until(lambda: ticket.reached, give_up - clock()):
             ticket.end(NoReply("unreachable", _advice(problem, browser.reach_timeout_seconds)))
 

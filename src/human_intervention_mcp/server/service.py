@@ -3,7 +3,6 @@
 import asyncio
 import hashlib
 import json
-from dataclasses import dataclass
 from typing import Any, Self
 
 from pydantic import ValidationError
@@ -14,17 +13,9 @@ from human_intervention_mcp.desk import Desk
 from human_intervention_mcp.errors import ToolError, excerpt
 from human_intervention_mcp.server.reception import Reception
 from human_intervention_mcp.ticket import Origin
-from human_intervention_mcp.tools import core
 from human_intervention_mcp.tools.arguments import describe
-from human_intervention_mcp.tools.base import Call, Progress, Result, Tool
-
-
-@dataclass(frozen=True)
-class Caller:
-    """`id` decides whose requests are whose; `name` is only shown."""
-
-    id: str
-    name: str
+from human_intervention_mcp.tools.base import Call, Caller, Progress, Result, Tool
+from human_intervention_mcp.tools.catalogue import load_tools
 
 
 async def _no_progress(seconds: float, message: str) -> None:
@@ -41,7 +32,8 @@ class Service:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.tools: dict[str, type[Tool]] = {tool.name: tool for tool in core.TOOLS}
+        self.tools = load_tools(settings.server.tools)
+        self._memory: dict[str, Any] = {}
         self.reception = Reception(settings)
         self.desk = Desk(settings.server, self.reception.present)
 
@@ -79,7 +71,7 @@ class Service:
             tool = kind.model_validate(arguments, context=settings)
         except ValidationError as error:
             raise ToolError(describe(error)) from None
-        return tool, Call(self.desk, settings, origin, caller.name, started, progress)
+        return tool, Call(self.desk, settings, origin, caller, started, progress, self._memory)
 
     def _digest(self, arguments: dict[str, Any]) -> str:
         digest, limit = hashlib.sha256(), largest_call_bytes(self.settings)

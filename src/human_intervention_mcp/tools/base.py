@@ -41,33 +41,50 @@ class Result:
 
 
 @dataclass(frozen=True)
+class Caller:
+    """`id` decides whose requests are whose; `name` is only shown."""
+
+    id: str
+    name: str
+    is_anonymous: bool = False  # other callers may have the same id
+
+
+@dataclass(frozen=True)
 class Call:
     """One tool call in progress."""
 
     desk: Desk
     settings: ServerSettings
     origin: Origin
-    client_name: str
+    caller: Caller
     started: float
     progress: Progress
+    memory: dict[str, Any]  # what tool sets keep between calls, by set
 
     def context(self, agent: str = "", directory: str = "", project: str = "") -> Context:
         directory = os.path.abspath(os.path.expanduser(directory))
         project = project.strip() or os.path.basename(directory) or directory
-        return Context(agent.strip() or self.client_name, directory, project)
+        return Context(agent.strip() or self.caller.name, directory, project)
 
     def open(self, form: Form) -> Ticket:
         return self.desk.open(form, self.origin, self.started)
 
-    async def wait(self, tickets: list[Ticket], condition: Callable[[], bool]) -> bool:
+    async def announce(self, tickets: list[Ticket]) -> None:
+        """Send the pages' URLs as progress, which hosts show to the person and not the model."""
+        urls = " ".join(ticket.url for ticket in tickets)
+        elapsed = asyncio.get_running_loop().time() - self.started
+        await self.progress(elapsed, f"Waiting for your answer at {urls}")
+
+    async def wait(
+        self, tickets: Callable[[], list[Ticket]], condition: Callable[[], bool]
+    ) -> bool:
         """Wait for `condition`, reporting progress. False means the host is about to give up."""
         clock, longest = asyncio.get_running_loop().time, self.desk.longest_call
         # A request that ends at the very same moment must end first, so as not to be left pending.
         give_up = self.started + longest + 0.01 if longest else float("inf")
         while not condition() and clock() < give_up:
-            urls = " ".join(ticket.url for ticket in tickets if ticket.is_open)
-            await self.progress(clock() - self.started, f"Waiting for your answer at {urls}")
-            await until(tickets, condition, min(PROGRESS_SECONDS, give_up - clock()))
+            await self.announce(tickets())
+            await until(tickets(), condition, min(PROGRESS_SECONDS, give_up - clock()))
         return condition()
 
 
@@ -75,6 +92,7 @@ class Tool(Arguments):
     """A tool's arguments and behaviour. Its docstring is the description that the model reads."""
 
     name: ClassVar[str]
+    use: ClassVar[str] = ""  # completes "Use NAME …" in the server's instructions
     always_load: ClassVar[bool] = False
 
     @classmethod
@@ -103,7 +121,7 @@ class BlockingTool(Tool):
             await anyio.to_thread.run_sync(self.form, call, abandon_on_cancel=True)
         )
         try:
-            await call.wait([ticket], lambda: not ticket.is_open)
+            await call.wait(lambda: [ticket], lambda: not ticket.is_open)
         except BaseException:
             call.desk.abandon(ticket)
             raise

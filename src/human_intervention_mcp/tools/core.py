@@ -84,6 +84,7 @@ class RequestHumanAction(CoreTool):
     """
 
     name: ClassVar = "request_human_action"
+    use: ClassVar = "for a step that the person must do"
 
     task_title: Title = Field(description="The task in one short line.")
     requested_action_markdown: Message = Field(description="Exactly what to do, step by step.")
@@ -144,6 +145,7 @@ class AskOperator(CoreTool):
     """
 
     name: ClassVar = "ask_operator"
+    use: ClassVar = "for a decision"
 
     question_title: Title = Field(description="The question in one short line.")
     question_markdown: MarkdownText = Field(description="What they need to know to answer.")

@@ -76,6 +76,7 @@ class InputField(Arguments):
     def field(self, name: str) -> form.Field:
         common: dict[str, Any] = {
             "id": name,
+            "key": self.id,
             "label": self.label,
             "required": self.required,
             "description": self.description,

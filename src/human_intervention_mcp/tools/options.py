@@ -1,9 +1,9 @@
 """Options, in the shapes that models write them."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
-from pydantic import Field
+from pydantic import Field, WithJsonSchema
 
 from human_intervention_mcp.errors import excerpt
 from human_intervention_mcp.form import Option
@@ -39,6 +39,9 @@ class LabelledValue(Arguments):
 
     def option(self) -> Option:
         return Option(self.label, self.value, self.description)
+
+
+BareOption = Annotated[LabelledValue, WithJsonSchema({"type": "string"})]
 
 
 def index_of(wanted: Any, options: Sequence[Option]) -> int:

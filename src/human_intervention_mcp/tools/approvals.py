@@ -1,0 +1,161 @@
+"""The `approvals` tool set: questions and approvals in the shapes of nui."""
+
+import json
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator
+
+from human_intervention_mcp import form, limits
+from human_intervention_mcp.form import Action, Choice, Code, Form, Markdown, Option, Outcome, Text
+from human_intervention_mcp.ticket import Ticket
+from human_intervention_mcp.tools.arguments import (
+    Arguments,
+    Label,
+    Listed,
+    MarkdownText,
+    Message,
+    Name,
+    from_json_text,
+)
+from human_intervention_mcp.tools.base import TIMED_OUT, BlockingTool, Call, values_of
+from human_intervention_mcp.tools.headlines import split_headline
+from human_intervention_mcp.tools.options import BareOption
+
+_DECLINE = Action("declined", "Decline")
+_MOST_SEPARATE_INPUTS = 12
+
+
+def response(outcome: Outcome, ticket: Ticket, answers: list[dict[str, Any]]) -> dict[str, Any]:
+    """Return the result shape that these tools share with the REST API."""
+    if isinstance(outcome, form.Reply):
+        status, message = "answered" if outcome.is_positive else "declined", outcome.note
+        by = {"channel": outcome.by.channel} | (
+            {"name": outcome.by.name} if outcome.by.name else {}
+        )
+    elif outcome.reason == "timeout":
+        status, message, by = "expired", TIMED_OUT, None
+    else:
+        status, message, by = "cancelled", outcome.detail, None
+    return {
+        "requestId": ticket.id,
+        "status": status,
+        "answers": answers,
+        "respondedBy": by,
+        "respondedAt": ticket.ended_at.isoformat(timespec="seconds")
+        if by and ticket.ended_at
+        else None,
+    } | ({"message": message} if message else {})
+
+
+class UserQuestion(Arguments):
+    question: Label = Field(description="The question.")
+    options: Listed[BareOption] = Field(
+        [], max_length=limits.OPTIONS, description="Answers to offer. They can write their own."
+    )
+
+    @classmethod
+    def complete(cls, given: Any) -> Any:
+        return {"question": given} if isinstance(given, str) else given
+
+    def field(self, name: str) -> form.Field:
+        if not self.options:
+            return Text(id=name, label=self.question, style="multiline", required=True)
+        own = Text(id=f"{name}-own", label="Your answer", style="multiline", required=True)
+        options = (
+            *(given.option() for given in self.options),
+            Option("Something else", None, reveals=(own,)),
+        )
+        return Choice(id=name, label=self.question, options=options, required=True)
+
+
+class AskUser(BlockingTool):
+    """Ask the person one or more questions on one page, and wait. Only status "answered" has
+    answers; "expired" means that nobody answered.
+    """
+
+    name: ClassVar = "ask_user"
+    use: ClassVar = "for a few questions at once"
+
+    title: Name = Field("", description="A short heading.")
+    message: MarkdownText = Field("", description="Background, in Markdown.")
+    questions: Listed[UserQuestion] = Field(
+        min_length=1, max_length=limits.QUESTIONS, description="What to ask."
+    )
+
+    def form(self, call: Call) -> Form:
+        fields = (given.field(f"question{index}") for index, given in enumerate(self.questions))
+        count = len(self.questions)
+        return Form(
+            title=self.title.strip() or (f"{count} questions" if count > 1 else "One question"),
+            context=call.context(),
+            category="Question",
+            blocks=(Markdown(self.message),),
+            fields=(*fields, form.note()),
+            actions=(Action("answered", "Send answers", "primary"), _DECLINE),
+        )
+
+    def result(self, outcome: Outcome, ticket: Ticket) -> Any:
+        answers = [
+            {
+                "question": given.question,
+                "answer": values.get(f"question{n}-own", values[f"question{n}"]),
+            }
+            for n, given in enumerate(self.questions)
+            if (values := values_of(outcome))
+        ]
+        return response(outcome, ticket, answers)
+
+
+class RequestApproval(BlockingTool):
+    """Ask the person to approve an action, and wait. Go ahead only if "approved" is true."""
+
+    name: ClassVar = "request_approval"
+    use: ClassVar = "before an action that needs approval"
+
+    message: Message = Field(description="What you want to do and why, in Markdown.")
+    title: Name = Field("", description="A short heading.")
+    tool_name: Name = Field("", alias="toolName", description="The tool that you want to call.")
+    tool_input: Annotated[
+        Any, BeforeValidator(from_json_text), WithJsonSchema({"type": "object"})
+    ] = Field(None, alias="toolInput", description="Its exact input.")
+
+    @field_validator("tool_input")
+    @classmethod
+    def _can_be_shown_whole(cls, given: Any) -> Any:
+        if len(_plainly(given)) > limits.TOOL_INPUT_CHARS:
+            raise ValueError(f"is over {limits.TOOL_INPUT_CHARS} characters. Approve it in parts")
+        return given
+
+    def form(self, call: Call) -> Form:
+        title = self.title.strip()
+        title, body = (title, self.message) if title else split_headline(self.message, "Approval")
+        tool = (Code(self.tool_name, heading="Tool"),) if self.tool_name else ()
+        return Form(
+            title=title,
+            context=call.context(),
+            category="Approval",
+            blocks=(Markdown(body), *tool, *self._input_blocks()),
+            fields=(form.note(),),
+            actions=(Action("answered", "Approve", "primary"), _DECLINE),
+        )
+
+    def _input_blocks(self) -> list[Code]:
+        """Show each input by itself where practical: escapes make a command hard to read."""
+        given = self.tool_input
+        inputs = {} if given is None else {"Input": given}
+        if isinstance(given, dict) and 0 < len(given) <= _MOST_SEPARATE_INPUTS:
+            inputs = {f"Input: {key}": value for key, value in given.items()}
+        return [
+            Code(_plainly(value), "" if isinstance(value, str) else "json", heading)
+            for heading, value in inputs.items()
+        ]
+
+    def result(self, outcome: Outcome, ticket: Ticket) -> Any:
+        return response(outcome, ticket, []) | {"approved": values_of(outcome) is not None}
+
+
+def _plainly(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+
+
+TOOLS = (AskUser, RequestApproval)

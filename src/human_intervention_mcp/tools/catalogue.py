@@ -1,0 +1,26 @@
+"""The tools that are on. A set's module is imported only when it is needed."""
+
+from collections.abc import Iterable, Sequence
+from importlib import import_module
+
+from human_intervention_mcp.config.toolsets import select_tools
+from human_intervention_mcp.tools.base import Tool
+
+
+def load_tools(wanted: Sequence[str]) -> dict[str, type[Tool]]:
+    return {name: _find(name, home) for name, home in select_tools(wanted).items()}
+
+
+def _find(name: str, home: str) -> type[Tool]:
+    tools: Sequence[type[Tool]] = import_module(f"{__package__}.{home}").TOOLS
+    return next(tool for tool in tools if tool.name == name)
+
+
+def instructions(tools: Iterable[type[Tool]]) -> str:
+    """Say when to ask first, since Codex shows only the first 250 characters or so."""
+    uses = "; ".join(f"{tool.name} {tool.use}" for tool in tools if tool.use)
+    return (
+        "Ask the person, instead of guessing or giving up, when you need a decision, an approval, "
+        "or a step that only they can do (login, 2FA, anything risky). A timeout or an error is "
+        "never permission." + (f" Use {uses}." if uses else "")
+    )

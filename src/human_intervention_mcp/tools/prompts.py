@@ -1,0 +1,227 @@
+"""The `prompts` tool set: the tools of hitl-mcp-cli."""
+
+from dataclasses import replace
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from human_intervention_mcp import form, limits
+from human_intervention_mcp.form import Action, Choice, Form, Markdown, Outcome, Reply, Text
+from human_intervention_mcp.patterns import matches
+from human_intervention_mcp.ticket import Ticket
+from human_intervention_mcp.tools.arguments import (
+    Amount,
+    AnyCase,
+    AnyJson,
+    Hint,
+    Listed,
+    MarkdownText,
+    Message,
+    Name,
+    Pattern,
+)
+from human_intervention_mcp.tools.base import BlockingTool, Call, Result, Tool, values_of
+from human_intervention_mcp.tools.headlines import split_headline
+from human_intervention_mcp.tools.options import BareOption, LabelledValue, default_indexes
+
+_CANCEL = Action("cancel", "Cancel")
+
+
+class Prompt(Tool):
+    message: Message = Field(description="What to say, in Markdown. Its first line is the title.")
+    agent_name: Name = Field("", description="Your name or role.")
+    project_id: Name = Field("", description="The project's name.")
+    step: int | None = Field(None, ge=0, le=10**6, description="Which step this is.")
+    total_steps: int | None = Field(None, ge=0, le=10**6, description="How many there are.")
+    notes: MarkdownText = Field("", description="Anything else worth knowing.")
+
+    def _form(
+        self, call: Call, category: str, *more: Markdown, title: str = "", **parts: Any
+    ) -> Form:
+        title, body = (title, self.message) if title else split_headline(self.message, category)
+        step = "" if self.step is None else f"Step {self.step}"
+        if step and self.total_steps:
+            step += f"/{self.total_steps}"
+        return Form(
+            title=title,
+            context=replace(call.context(self.agent_name, project=self.project_id), step=step),
+            category=category,
+            blocks=(Markdown(body), *more, Markdown(self.notes, "Notes")),
+            **parts,
+        )
+
+
+class BlockingPrompt(Prompt, BlockingTool):
+    context: MarkdownText = Field("", description="Background that helps the person answer.")
+
+    def _question(self, call: Call, category: str, *more: Markdown, **parts: Any) -> Form:
+        return self._form(call, category, *more, Markdown(self.context, "Context"), **parts)
+
+
+def _cancelled(outcome: Outcome) -> dict[str, Any]:
+    if not isinstance(outcome, Reply):
+        return {"action": "cancel", "timed_out": True}
+    return {"action": "cancel"} | ({"note": outcome.note} if outcome.note.strip() else {})
+
+
+class Collect(BlockingPrompt):
+    """Ask the person for one piece of text or a path, and wait. Returns the bare string, or
+    {"action": "cancel"}. With "timed_out", nobody answered: stop and report.
+    """
+
+    name: ClassVar[str] = "hitl_collect"
+    use: ClassVar[str] = "for a value"
+
+    input_type: AnyCase[Literal["text", "path", "multiline"]] = Field(
+        "text", description="Default text."
+    )
+    default: MarkdownText = Field("", description="Prefilled value.")
+    validation_pattern: Pattern = Field(
+        "", description="Regex, matched from the start; no look-around."
+    )
+    validation_message: Hint = Field("", description="Shown when the pattern fails.")
+    strip_whitespace: bool = Field(False, description="Trim both ends of the answer.")
+    required: bool = Field(False, description="Refuse an empty answer.")
+    path_type: AnyCase[Literal["file", "dir", "any"]] = Field(
+        "any", description="For a path: file and dir must exist."
+    )
+
+    def form(self, call: Call) -> Form:
+        pattern = self.validation_pattern
+        one_line: Literal["line", "multiline"] = "multiline" if "\n" in self.default else "line"
+        answer = Text(
+            id="text",
+            label="Your answer",
+            style=one_line if self.input_type == "text" else self.input_type,
+            default=self.default,
+            required=self.required or not matches(pattern, ""),
+            pattern=pattern,
+            pattern_message=self.validation_message,
+            strip=self.strip_whitespace,
+            path_type=self.path_type,
+        )
+        send = Action("answered", "Send answer", "primary")
+        return self._question(call, "Question", fields=(answer,), actions=(send, _CANCEL))
+
+    def result(self, outcome: Outcome, ticket: Ticket) -> Any:
+        values = values_of(outcome)
+        return (values["text"] or "") if values else _cancelled(outcome)
+
+
+class Ask(Collect):
+    name: ClassVar = "hitl_ask"
+    use: ClassVar = "for a short answer"
+
+
+class Choose(BlockingPrompt):
+    """Ask the person to choose, and wait. Returns the value, or a list if multiple. If they
+    explain: {"selected": [...], "note": "..."}. Else {"action": "cancel"}; with "timed_out",
+    nobody answered: stop and report.
+    """
+
+    name: ClassVar = "hitl_choose"
+    use: ClassVar = "for a choice"
+
+    choices: Listed[BareOption] = Field(
+        [], max_length=limits.OPTIONS, description="Plain choices. Or give options."
+    )
+    options: Listed[LabelledValue] = Field(
+        [], max_length=limits.OPTIONS, description="Choices with labels and descriptions."
+    )
+    multiple: bool = Field(False, description="Allow several.")
+    default: AnyJson = Field(None, description="The value that is chosen at first.")
+    fuzzy_search: bool | None = Field(None, description="Show a filter. Automatic above 15.")
+
+    @model_validator(mode="after")
+    def _can_be_answered(self) -> Self:
+        if bool(self.choices) == bool(self.options):
+            raise ValueError("needs either choices or options, and not both")
+        self._choice()
+        return self
+
+    def _choice(self) -> Choice:
+        options = tuple(given.option() for given in self.choices or self.options)
+        return Choice(
+            id="options",
+            label="Choose any" if self.multiple else "Choose one",
+            options=options,
+            multiple=self.multiple,
+            default=default_indexes(self.default, options, multiple=self.multiple),
+            filterable=self.fuzzy_search,
+            if_all_or_none="If you choose all or none, a note saying why will help the agent.",
+        )
+
+    def form(self, call: Call) -> Form:
+        if_empty = "" if self.multiple else "Choose an option or write a note"
+        send = Action("answered", "Send answer", "primary", if_empty)
+        fields = (self._choice(), form.note())
+        return self._question(call, "Question", fields=fields, actions=(send, _CANCEL))
+
+    def result(self, outcome: Outcome, ticket: Ticket) -> Any:
+        if not (values := values_of(outcome)):
+            return _cancelled(outcome)
+        chosen, note = values["options"], values[form.NOTE] or ""
+        if not note.strip():
+            return chosen
+        selected = chosen if self.multiple else [] if chosen is None else [chosen]
+        return {"selected": selected, "note": note}
+
+
+class Confirm(BlockingPrompt):
+    """Ask the person for a yes or no, and wait. Go ahead only on {"action": "accept"}. With
+    "timed_out": true, nobody answered: stop and report.
+    """
+
+    name: ClassVar = "hitl_confirm"
+    use: ClassVar = "for a yes or no"
+
+    default: bool | None = Field(None, description="Your suggestion. Never assumed.")
+    severity: AnyCase[Literal["low", "medium", "high"]] | None = Field(
+        None, description='high needs a typed "yes".'
+    )
+    timeout_seconds: Amount = Field(
+        0, ge=0, le=10**9, description="Can only shorten the person's own limit."
+    )
+
+    def form(self, call: Call) -> Form:
+        suggestion = f"The agent suggests **{'Yes' if self.default else 'No'}**."
+        return self._question(
+            call,
+            "Confirmation",
+            Markdown("" if self.default is None else suggestion),
+            risk=self.severity,
+            time_limit=self.timeout_seconds or None,
+            fields=(form.CONSENT,) if self.severity == "high" else (),
+            actions=(Action("accept", "Yes", "primary"), Action("decline", "No"), _CANCEL),
+        )
+
+    def result(self, outcome: Outcome, ticket: Ticket) -> Any:
+        if not isinstance(outcome, Reply):
+            return {"action": "decline", "timed_out": True}
+        return {"action": outcome.action.id} | (
+            {"timed_out": False} if self.timeout_seconds else {}
+        )
+
+
+class Notify(Prompt):
+    """Tell the person something without waiting. Returns at once; "acknowledged" does not mean
+    that they have read it or agreed.
+    """
+
+    name: ClassVar = "hitl_notify"
+    use: ClassVar = "to tell without waiting"
+
+    level: AnyCase[form.Level] = Field("info", description="Default info.")
+    title: Name = Field("", description="A short heading.")
+
+    async def run(self, call: Call) -> Result:
+        dismiss = Action("acknowledged", "Dismiss", "primary")
+        title = self.title.strip()
+        ticket = call.open(
+            self._form(call, "Notice", title=title, notice=self.level, actions=(dismiss,))
+        )
+        await call.announce([ticket])
+        return Result({"acknowledged": True})
+
+
+TOOLS = (Collect, Ask, Choose, Confirm, Notify)

@@ -1,0 +1,176 @@
+"""The six tools."""
+
+import secrets
+from collections import defaultdict
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BeforeValidator, Field
+
+from human_intervention_mcp import limits
+from human_intervention_mcp.answers import InvalidAnswer, read_pieces
+from human_intervention_mcp.errors import ToolError
+from human_intervention_mcp.form import Action, Form, Markdown, Responder, Settled
+from human_intervention_mcp.ticket import Ticket
+from human_intervention_mcp.tools.arguments import (
+    Hint,
+    Listed,
+    MarkdownText,
+    Name,
+    Title,
+    from_json_text,
+)
+from human_intervention_mcp.tools.base import PENDING, Call, Result, Tool
+from human_intervention_mcp.tools.questions.ledger import Asked, Ledger
+from human_intervention_mcp.tools.questions.question import Question, entries_from
+
+_AGENT = Responder("agent")
+
+
+class Ask(Tool):
+    """Put several questions to the person on one page. Returns at once, with no answers: call
+    hitl_wait next.
+    """
+
+    name: ClassVar = "hitl_ask"
+    use: ClassVar = "to put several questions"
+
+    title: Title = Field(description="What the questions are about.")
+    description: MarkdownText = Field("", description="Background, in Markdown.")
+    questions: Listed[Question] = Field(
+        min_length=1, max_length=limits.QUESTIONS, description="What to ask."
+    )
+
+    async def run(self, call: Call) -> Result:
+        ledger = Ledger.of(call)
+        ticket = call.open(
+            Form(
+                title=self.title,
+                context=call.context(),
+                category="Questions",
+                blocks=(Markdown(self.description),),
+                fields=tuple(q.field(f"question{n}") for n, q in enumerate(self.questions)),
+                piecemeal=True,
+                actions=(
+                    Action("answered", "Send answers", "primary"),
+                    Action("cancel", "Cancel the rest"),
+                ),
+            )
+        )
+        described = [
+            {"question_id": f"q_{secrets.token_hex(6)}", "status": "pending"}
+            | question.model_dump(exclude_defaults=True)
+            | {"required": question.required}
+            for question in self.questions
+        ]
+        ledger.add(ticket, described)
+        await call.announce([ticket])
+        return Result({"questions": described, "next": "Call hitl_wait now to get the answers."})
+
+
+class Wait(Tool):
+    """Wait for the answers to your questions. While "is_terminal" is false, call it again. A
+    cancelled or skipped question was not answered, and is not permission.
+    """
+
+    name: ClassVar = "hitl_wait"
+    use: ClassVar = "to wait for their answers"
+
+    async def run(self, call: Call) -> Result:
+        ledger, is_progressive = Ledger.of(call), call.settings.wait_mode == "progressive"
+
+        def is_ready() -> bool:
+            return not ledger.pending or (is_progressive and bool(ledger.unheard))
+
+        in_time = await call.wait(lambda: ledger.tickets, is_ready)
+        if problem := ledger.problem:
+            ledger.problem = ""
+            raise ToolError(problem)
+        snapshot = ledger.snapshot()
+        if not in_time:
+            return Result(snapshot | PENDING)
+        ledger.unheard.clear()
+        return Result(snapshot)
+
+
+class GetPending(Tool):
+    """List your questions that are still unanswered, without waiting."""
+
+    name: ClassVar = "hitl_get_pending_questions"
+
+    async def run(self, call: Call) -> Result:
+        return Result({"pending_questions": Ledger.of(call).snapshot()["pending_questions"]})
+
+
+class GetQuestion(Tool):
+    """Get one of your questions, with its status and any answer, without waiting."""
+
+    name: ClassVar = "hitl_get_question"
+
+    question_id: Name = Field(description="The id that you were given when you asked.")
+
+    async def run(self, call: Call) -> Result:
+        return Result(Ledger.of(call).describe(self.question_id, "question_id"))
+
+
+class SubmitAnswers(Tool):
+    """Relay answers that the person gave you elsewhere, such as in the chat. Never make them
+    up. If any is invalid, none is recorded.
+    """
+
+    name: ClassVar = "hitl_submit_answers"
+
+    answers: Annotated[dict[str, Any], BeforeValidator(from_json_text)] = Field(
+        {}, description='By question id: {"value": ..., "fields": {follow-up id: ...}}.'
+    )
+    skipped_question_ids: Listed[Name] = Field([], description="Optional questions to skip.")
+
+    async def run(self, call: Call) -> Result:
+        if not self.answers and not self.skipped_question_ids:
+            raise ToolError("Give answers, skipped_question_ids, or both.")
+        ledger = Ledger.of(call)
+        pieces: defaultdict[Ticket, dict[str, Settled]] = defaultdict(dict)
+        problems = []
+        for name in dict.fromkeys([*self.answers, *self.skipped_question_ids]):
+            argument = "answers" if name in self.answers else "skipped_question_ids"
+            asked = ledger.find_pending(name, argument)
+            try:
+                pieces[asked.ticket] |= self._read(name, asked)
+            except ValueError as error:
+                problems.append(f"{argument}, {name}: {error}.")
+        if problems:
+            raise ToolError(" ".join([*problems, "Nothing was recorded."]))
+        for ticket, settled in pieces.items():
+            ticket.settle(settled)
+        return Result(ledger.snapshot())
+
+    def _read(self, name: str, asked: Asked) -> dict[str, Settled]:
+        entries = entries_from(asked.field, self.answers[name]) if name in self.answers else {}
+        if name in self.skipped_question_ids:
+            entries[asked.field.skip_id] = ["on"]
+        try:
+            return read_pieces(asked.ticket.form, entries, _AGENT)
+        except InvalidAnswer as invalid:
+            errors = invalid.listed(asked.ticket.form)
+            raise ValueError("; ".join(f"{e['label']}: {e['message']}" for e in errors)) from None
+
+
+class CancelQuestions(Tool):
+    """Withdraw questions that you no longer need answered."""
+
+    name: ClassVar = "hitl_cancel_questions"
+
+    question_ids: Listed[Name] = Field([], description="The questions to withdraw.")
+    cancel_all: bool = Field(False, description="Withdraw all that are pending.")
+    reason: Hint = Field("", description="Shown to the person.")
+
+    async def run(self, call: Call) -> Result:
+        if not self.question_ids and not self.cancel_all:
+            raise ToolError("Give question_ids, or set cancel_all to true.")
+        ledger = Ledger.of(call)
+        names = ledger.pending if self.cancel_all else dict.fromkeys(self.question_ids)
+        for asked in [ledger.find_pending(name, "question_ids") for name in names]:
+            asked.ticket.settle({asked.field.id: Settled("cancelled", _AGENT, reason=self.reason)})
+        return Result(ledger.snapshot())
+
+
+TOOLS = (Ask, Wait, GetPending, GetQuestion, SubmitAnswers, CancelQuestions)

@@ -1,0 +1,119 @@
+"""One caller's questions, and which changes it has yet to hear of."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from human_intervention_mcp import form, limits
+from human_intervention_mcp.errors import ToolError, excerpt
+from human_intervention_mcp.form import NoReply
+from human_intervention_mcp.ticket import Ticket
+from human_intervention_mcp.tools.base import TIMED_OUT, Call
+from human_intervention_mcp.tools.questions.question import answer_from
+
+
+@dataclass
+class Asked:
+    """A pending question: what the caller is told of it, and where it is on which page."""
+
+    described: dict[str, Any]
+    field: form.Field
+    ticket: Ticket
+
+
+@dataclass
+class Ledger:
+    pending: dict[str, Asked] = field(default_factory=dict)
+    resolved: dict[str, dict[str, Any]] = field(default_factory=dict)
+    unheard: list[str] = field(default_factory=list)
+    problem: str = ""  # why the person could not be reached, until the caller has been told
+
+    @staticmethod
+    def of(call: Call) -> "Ledger":
+        if call.caller.is_anonymous:
+            raise ToolError(
+                "Questions belong to a caller, and this connection names none. Send the headers "
+                "x-agent-identity and x-agent-session-id."
+            )
+        ledgers: dict[str, Ledger] = call.memory.setdefault("questions", {})
+        ledger = ledgers[call.caller.id] = ledgers.pop(call.caller.id, Ledger())
+        if len(ledgers) > limits.QUESTION_CALLERS:
+            idle = (caller for caller, kept in ledgers.items() if not kept.pending)
+            if (longest_idle := next(idle)) != call.caller.id:
+                del ledgers[longest_idle]
+        return ledger
+
+    @property
+    def tickets(self) -> list[Ticket]:
+        return list(dict.fromkeys(asked.ticket for asked in self.pending.values()))
+
+    def add(self, ticket: Ticket, described: list[dict[str, Any]]) -> None:
+        for question, control in zip(described, ticket.form.fields, strict=True):
+            self.pending[question["question_id"]] = Asked(question, control, ticket)
+        ticket.watch(partial(self._follow, ticket))
+
+    def find_pending(self, question_id: str, argument: str) -> Asked:
+        if question_id not in self.pending:
+            status = self.describe(question_id, argument)["status"]
+            raise ToolError(f"{argument} has {question_id}, which is already {status}.")
+        return self.pending[question_id]
+
+    def describe(self, question_id: str, argument: str) -> dict[str, Any]:
+        if asked := self.pending.get(question_id):
+            return asked.described
+        if resolution := self.resolved.get(question_id):
+            return {
+                **resolution["question"],
+                **{k: v for k, v in resolution.items() if k != "question"},
+            }
+        raise ToolError(
+            f"{argument} has {excerpt(question_id)}, which is not one of your questions. "
+            "Use an id that you were given when you asked."
+        )
+
+    def snapshot(self) -> dict[str, Any]:
+        def ids(status: str) -> list[str]:
+            return [name for name, item in self.resolved.items() if item["status"] == status]
+
+        timed_out = any(self.resolved[name].get("reason") == "timeout" for name in self.unheard)
+        return {
+            "status": "in_progress" if self.pending else "completed",
+            **({"message": TIMED_OUT} if timed_out else {}),
+            "is_terminal": not self.pending,
+            "is_complete": not self.pending,
+            "changed_question_ids": list(self.unheard),
+            "answered_question_ids": ids("answered"),
+            "skipped_question_ids": ids("skipped"),
+            "cancelled_question_ids": ids("cancelled"),
+            "pending_questions": [asked.described for asked in self.pending.values()],
+            "resolved_questions": list(self.resolved.values()),
+        }
+
+    def _follow(self, ticket: Ticket) -> None:
+        outcome = ticket.outcome
+        if isinstance(outcome, NoReply) and outcome.reason == "unreachable":
+            self.problem = outcome.detail
+        for name, asked in list(self.pending.items()):
+            settled = ticket.settled.get(asked.field.id)
+            if asked.ticket is not ticket or not (settled or outcome):
+                continue
+            if settled is None:
+                reason = outcome.reason if isinstance(outcome, NoReply) else "the person cancelled"
+                self._resolve(name, "cancelled", reason=reason)
+            elif settled.status == "answered":
+                by = "agent" if settled.by.channel == "agent" else "human"
+                answer = answer_from(asked.field, settled.values)
+                self._resolve(name, "answered", answer=answer, answered_by=by)
+            else:
+                self._resolve(name, settled.status, reason=settled.reason)
+
+    def _resolve(self, question_id: str, status: str, **details: Any) -> None:
+        given = {key: value for key, value in details.items() if value}
+        question = self.pending.pop(question_id).described | {"status": status}
+        self.resolved[question_id] = {"question": question, "status": status} | given
+        self.unheard.append(question_id)
+        # The oldest go first, and one that the caller has not heard of goes only as a last resort.
+        while len(self.resolved) > max(limits.RESOLVED_QUESTIONS, len(self.unheard)):
+            del self.resolved[next(iter(self.resolved))]
+        if len(self.unheard) > limits.UNHEARD_QUESTIONS:
+            del self.resolved[self.unheard.pop(0)]

@@ -1,0 +1,136 @@
+"""One question: its arguments, its field, and its answer in both directions."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from human_intervention_mcp import form, limits
+from human_intervention_mcp.errors import excerpt
+from human_intervention_mcp.tools.arguments import (
+    Amount,
+    AnyCase,
+    Arguments,
+    Label,
+    Listed,
+    MarkdownText,
+    Pattern,
+    Title,
+    check_unique,
+    from_json_text,
+)
+from human_intervention_mcp.tools.input_fields import InputField, canonical_type
+from human_intervention_mcp.tools.options import LabelledValue
+from human_intervention_mcp.tools.relay import as_entry
+
+
+class FollowUp(Arguments):
+    id: Title = Field(description="Key in the answer's fields.")
+    type: Annotated[
+        Literal["text", "textarea", "number", "boolean"], BeforeValidator(canonical_type)
+    ] = Field("text", description="Default text.")
+    label: Label = Field(description="What the person sees.")
+    required: bool = Field(False, description="Default false.")
+
+    def field(self, name: str) -> form.Field:
+        return InputField.model_construct(**dict(self)).field(name)
+
+
+class QuestionOption(LabelledValue):
+    followup_fields: Listed[FollowUp] = Field(
+        [], max_length=limits.FOLLOW_UPS, description="Asked only if this option is chosen."
+    )
+
+    def revealing(self, name: str) -> form.Option:
+        reveals = tuple(f.field(f"{name}-{n}") for n, f in enumerate(self.followup_fields))
+        return form.Option(self.label, self.value, self.description, reveals=reveals)
+
+
+class TextConstraints(Arguments):
+    min_length: int | None = Field(None, ge=0, description="Fewest characters.")
+    max_length: int | None = Field(None, ge=1, description="Most characters.")
+    pattern: Pattern = Field("", description="Regex, matched from the start; no look-around.")
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.max_length and (self.min_length or 0) > self.max_length:
+            raise ValueError("has min_length above max_length. Swap them")
+        return self
+
+
+class RangeConstraints(Arguments):
+    min: Amount = Field(description="Least value.")
+    max: Amount = Field(description="Greatest value.")
+    step: Amount | None = Field(None, description="Distance between values, from min.")
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.min > self.max or (self.step is not None and self.step <= 0):
+            raise ValueError("needs min at most max, and a step above 0")
+        return self
+
+
+class Question(Arguments):
+    type: AnyCase[Literal["single_choice", "multi_choice", "text", "boolean", "range"]] = Field(
+        description="The kind of answer."
+    )
+    title: Label = Field(description="The question.")
+    description: MarkdownText = Field("", description="More detail, in Markdown.")
+    required: bool = Field(True, description="Default true. Otherwise it can be skipped.")
+    options: Listed[QuestionOption] = Field(
+        [], max_length=limits.OPTIONS, description="For single_choice and multi_choice."
+    )
+    text_constraints: TextConstraints | None = Field(None, description="For text.")
+    range_constraints: RangeConstraints | None = Field(None, description="Needed for range.")
+
+    @model_validator(mode="after")
+    def _can_be_answered(self) -> Self:
+        if self.type.endswith("choice") and not self.options:
+            raise ValueError(f"is a {self.type}, so it needs options")
+        if self.type == "range" and not self.range_constraints:
+            raise ValueError("is a range, so it needs range_constraints")
+        check_unique((repr(option.value) for option in self.options), "option value")
+        ids = [[field.id for field in option.followup_fields] for option in self.options]
+        # Follow-ups that can be answered together share one object.
+        for together in [[i for some in ids for i in some]] if self.type == "multi_choice" else ids:
+            check_unique(together, "follow-up id")
+        return self
+
+    def field(self, name: str) -> form.Field:
+        common: dict[str, Any] = {
+            "id": name,
+            "label": self.title,
+            "description": self.description,
+            "required": self.required,
+        }
+        if self.type == "boolean":
+            return form.yes_or_no(**common)
+        if self.type == "range":
+            return form.Number(**dict(self.range_constraints or {}), **common)
+        if self.type == "text":
+            return form.Text(style="multiline", **dict(self.text_constraints or {}), **common)
+        options = tuple(o.revealing(f"{name}-under{n}") for n, o in enumerate(self.options))
+        return form.Choice(options=options, multiple=self.type == "multi_choice", **common)
+
+
+def answer_from(field: form.Field, values: dict[str, Any]) -> dict[str, Any]:
+    """Return `{value, fields?}` from the values of a question and its follow-ups."""
+    followed = {
+        f.key: values[f.id] for f in form.walk([field]) if f is not field and f.id in values
+    }
+    return {"value": values[field.id]} | ({"fields": followed} if followed else {})
+
+
+def entries_from(field: form.Field, answer: Any) -> dict[str, list[str]]:
+    """Return entries for `{value, fields?}` or a bare value, or raise `ValueError`."""
+    if not isinstance(answer, dict):
+        answer = {"value": answer}
+    given = from_json_text(answer.get("fields") or {})
+    if answer.keys() - {"value", "fields"} or not isinstance(given, dict):
+        raise ValueError('Give {"value": ..., "fields": {...}}')
+    entries = {field.id: as_entry(field, answer.get("value"))}
+    if not "".join(entries[field.id]).strip():
+        raise ValueError("Give a value, or skip the question")
+    revealed = {f.key: f for f in form.walk([field], entries) if f is not field}
+    if strays := given.keys() - revealed.keys():
+        raise ValueError(f"{excerpt(min(strays))} is not a follow-up of the chosen option")
+    return entries | {f.id: as_entry(f, given.get(key)) for key, f in revealed.items()}

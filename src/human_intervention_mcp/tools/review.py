@@ -1,0 +1,182 @@
+"""The `review` tool set: approve, modify, reject or skip, item by item."""
+
+import os
+from collections import Counter
+from typing import Any, ClassVar, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from human_intervention_mcp import form, limits
+from human_intervention_mcp.errors import ToolError
+from human_intervention_mcp.form import Action, Choice, Form, Listing, Option, Outcome, Reply, Text
+from human_intervention_mcp.ticket import Ticket
+from human_intervention_mcp.tools.arguments import (
+    AnyCase,
+    Arguments,
+    Listed,
+    MarkdownText,
+    Name,
+    PathText,
+    Title,
+    check_unique,
+)
+from human_intervention_mcp.tools.base import BlockingTool, Call, status_of, values_of
+from human_intervention_mcp.tools.files import read_file
+
+_LANGUAGES = {"patch": "diff", "udiff": "diff", "md": "markdown"}
+_TALLY = {"approved": "approve", "modified": "modify", "rejected": "reject", "skipped": "skip"}
+
+
+class Item(Arguments):
+    id: Title = Field(description="Unique id.")
+    title: Title = Field(description="What this item is.")
+    content: str | None = Field(
+        None, max_length=limits.REVIEW_ITEM_SIZE, description="The text to review. Or give path."
+    )
+    path: PathText = Field("", description="A UTF-8 text file of at most 1 MB.")
+    language: AnyCase[Name] = Field(
+        "", description='"diff" for a unified diff, "markdown" for a plan, or a code language.'
+    )
+    description_markdown: MarkdownText = Field("", description="What to look out for.")
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.content and self.path) or (self.content is None and not self.path):
+            raise ValueError("needs either content or path, and not both")
+        return self
+
+    def listing(self, directory: str, markdown_limit: int) -> Listing:
+        text = self.content or ""
+        if self.path:
+            try:
+                text = read_file(self.path, directory, limits.REVIEW_ITEM_SIZE).decode("utf-8-sig")
+            except UnicodeDecodeError:
+                raise ValueError(f"{self.path} is not UTF-8 text") from None
+        if "\0" in text:
+            raise ValueError("holds NUL bytes, so it is not text")
+        named = self.language or os.path.splitext(self.path)[1][1:].lower()
+        language = _LANGUAGES.get(named, named)
+        if language not in ("diff", "markdown"):
+            language = self.language or os.path.basename(self.path)
+        return Listing(
+            text, language, rendered=language == "markdown" and len(text) <= markdown_limit
+        )
+
+    def field(self, name: str, subject: Listing) -> Choice:
+        edited = Text(
+            id=f"{name}-content",
+            label="Your version",
+            style="edit",
+            default=subject.text,
+            required=True,
+        )
+        reason = Text(id=f"{name}-reason", label="Reason", style="multiline", required=True)
+        return Choice(
+            id=name,
+            key=self.id,
+            label=self.title,
+            description=self.description_markdown,
+            style="verdict",
+            subject=subject,
+            options=(
+                Option("Approve", "approve"),
+                Option("Modify", "modify", reveals=(edited,)),
+                Option("Reject", "reject", reveals=(reason,)),
+                Option("Skip", "skip"),
+            ),
+        )
+
+
+class RequestReview(BlockingTool):
+    """Have the person review plans, diffs, tests or any text, and wait. They approve, modify,
+    reject or skip each item, and can comment on lines. Only status "reviewed" has decisions.
+    Act only on "approve" and "modify": neither "skip" nor a timeout is approval.
+    """
+
+    name: ClassVar = "request_review"
+    use: ClassVar = "to have a plan, a diff or other work reviewed"
+
+    title: Title = Field(description="What is being reviewed, in one short line.")
+    summary_markdown: MarkdownText = Field("", description="What you did, and why.")
+    agent_name: Name = Field("", description="Your name or role.")
+    working_directory: PathText = Field("", description="Absolute path of your project.")
+    items: Listed[Item] = Field(
+        min_length=1, max_length=limits.REVIEW_ITEMS, description="Up to 100 things to decide on."
+    )
+
+    @field_validator("items")
+    @classmethod
+    def _unique(cls, items: list[Item]) -> list[Item]:
+        check_unique((item.id for item in items), "id")
+        return items
+
+    def form(self, call: Call) -> Form:
+        context = call.context(self.agent_name, self.working_directory)
+        fields, size, lines = [], 0, 0
+        for index, item in enumerate(self.items):
+            try:
+                subject = item.listing(context.directory, call.settings.max_markdown_chars)
+            except ValueError as error:
+                raise ToolError(f"items[{index}] {error}. Give a text within the limit.") from None
+            size, lines = size + len(subject.text), lines + subject.text.count("\n")
+            if size > limits.REVIEW_CHARS or lines > limits.REVIEW_LINES:
+                raise ToolError(
+                    f"items hold more than {limits.REVIEW_CHARS} characters or "
+                    f"{limits.REVIEW_LINES} lines in all. Split the review."
+                )
+            fields.append(item.field(f"item{index}", subject))
+        return Form(
+            title=self.title,
+            context=context,
+            category="Review",
+            blocks=(form.Markdown(self.summary_markdown),),
+            fields=(*fields, form.note()),
+            takes_pictures=True,
+            actions=(
+                Action("reviewed", "Submit review", "primary"),
+                Action("blocked", "Can't review"),
+                Action("declined", "Decline"),
+            ),
+        )
+
+    def result(self, outcome: Outcome, ticket: Ticket) -> Any:
+        values = values_of(outcome)
+        decisions = [_decision(item, values) for item in ticket.form.verdicts] if values else []
+        counts = Counter(decision["action"] for decision in decisions)
+        summary = {"total": len(decisions)} | {word: counts[act] for word, act in _TALLY.items()}
+        return status_of(outcome, decisions=decisions, summary=summary)
+
+    def is_yes(self, reply: Reply) -> bool:
+        actions = {reply.values.get(f"item{index}") for index in range(len(self.items))}
+        return actions <= {"approve", "modify"}
+
+
+def _decision(item: Choice, values: dict[str, Any]) -> dict[str, Any]:
+    decision = {"id": item.key, "action": values[item.id] or "skip"}
+    if decision["action"] == "modify" and item.subject:
+        edited = values[f"{item.id}-content"]
+        decision["modified_content"] = _with_line_ends_of(item.subject.text, edited)
+    if decision["action"] == "reject":
+        decision["reason"] = values[f"{item.id}-reason"]
+    if comments := values[item.comments_id]:
+        decision["comments"] = comments
+    return decision
+
+
+def _with_line_ends_of(original: str, edited: str) -> str:
+    """Put back the CRLFs that a text box loses, so that lines nobody touched do not change."""
+    if "\r\n" not in original:
+        return edited
+    ends = {
+        line.removesuffix("\r"): "\r\n" if line.endswith("\r") else "\n"
+        for line in original.split("\n")[:-1]
+    }
+    *lines, last = edited.split("\n")
+    restored, end = [], next(iter(ends.values()))
+    for line in lines:
+        end = ends.get(line, end)
+        restored.append(line + end)
+    return "".join(restored) + last
+
+
+TOOLS = (RequestReview,)
