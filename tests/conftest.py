@@ -11,6 +11,7 @@ pytest.register_assert_rewrite("tests.support")
 from human_intervention_mcp.cli import main  # noqa: E402
 from tests.support import agent as agents  # noqa: E402
 from tests.support.chromium import chromium  # noqa: E402
+from tests.support.web import Mailbox, Rest  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -110,3 +111,21 @@ def visit(browser, stack):
 
     yield visit
     assert not faults
+
+
+@pytest.fixture
+def rest(serve_http, stack, monkeypatch):
+    """Start `serve-http` with a token, and return a client for its REST API."""
+
+    def start(*arguments):
+        url = serve_http(*arguments, token="t0k")
+        monkeypatch.setenv("HUMAN_INTERVENTION_MCP_API_URL", url.removesuffix("/mcp"))
+        monkeypatch.setenv("HUMAN_INTERVENTION_MCP_HTTP_TOKEN", "t0k")
+        return stack.enter_context(Rest(url))
+
+    return start
+
+
+@pytest.fixture
+def mailbox(stack):
+    return stack.enter_context(Mailbox())

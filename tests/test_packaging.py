@@ -1,16 +1,18 @@
 """Installed outside the checkout, the product still has its templates and styles."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.agent import over_stdio
+from tests.support.agent import QUESTION, over_stdio, process, raw_call, web
 
 PIP_ENV = dict(os.environ)  # from before the scratch home, which has no pip configuration
 SHIPPED = ("src", "templates", "static")
@@ -53,3 +55,16 @@ def test_an_installed_copy_serves_a_styled_page(pytestconfig, tmp_path, connect,
     page.get_by_label("Your answer").fill("installed")
     page.get_by_role("button", name="Send answer").click()
     assert asking.value()["message"] == "installed"
+
+
+def test_the_default_install_neither_needs_nor_imports_the_extras(pytestconfig):
+    project = tomllib.loads((pytestconfig.rootpath / "pyproject.toml").read_text())["project"]
+    assert not re.search("textual|apprise", str(project["dependencies"]))
+    assert all(",<" in requirement for requirement in project["dependencies"])
+    without = "import sys; sys.modules.update(textual=None, apprise=None)"
+    command = [sys.executable, "-c", f"{without}; import human_intervention_mcp.__main__"]
+    with process("mcp", "--browser-open=false", command=command) as server:
+        web.post(raw_call(server, "ask_operator", QUESTION), data={"status": "declined"})
+        assert "declined" in server.stdout.readline()
+    with process("inbox", command=command) as inbox:
+        assert "'.[inbox]'" in inbox.stderr.read()

@@ -20,6 +20,7 @@ class Desk:
         self._settings = settings
         self._present = present
         self.open_tickets: dict[str, Ticket] = {}
+        self.observers: list[Callable[[Ticket], None]] = []  # told of each request that ends
         self._drafts: dict[Origin, tuple[Form, Draft]] = {}
         self._held: dict[Ticket, asyncio.TimerHandle | None] = {}
 
@@ -94,6 +95,8 @@ class Desk:
             self._keep_draft(ticket)
         if ticket in self._held:
             self._await_collection(ticket)
+        for observer in self.observers:
+            observer(ticket)
 
     def _await_collection(self, ticket: Ticket) -> None:
         # An outcome at the last moment still gets one call's time to be collected.

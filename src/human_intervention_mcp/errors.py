@@ -12,6 +12,10 @@ class ToolError(Exception):
     """A call could not be put to a person. This is never a person's answer."""
 
 
+class NobodyAnswered(ToolError):
+    """The call was sound, but it ended without reaching a person or being answered."""
+
+
 def nearest(name: str, valid: Iterable[str]) -> str:
     """Return the valid name that is spelt most like `name`."""
     return get_close_matches(name[:100], list(valid), n=1, cutoff=0)[0]

@@ -143,6 +143,8 @@ class Option:
     description: str = ""
     recommended: bool = False
     reveals: tuple[Field, ...] = ()
+    key: str = ""  # the agent's own id for it
+    is_write_in: bool = False  # the answer is what is typed in the field that it reveals
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -253,6 +255,7 @@ class Form:
     piecemeal: bool = False  # its fields are answered, skipped or withdrawn a few at a time
     notice: Level | None = None  # nobody waits for it, so it has no deadline
     time_limit: float | None = None  # can only shorten the person's own limit
+    details: dict[str, Any] = default_field(default_factory=dict)  # passed on to channels as is
 
     @property
     def verdicts(self) -> list[Choice]:

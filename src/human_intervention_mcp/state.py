@@ -42,6 +42,7 @@ def own_folder() -> Path:
     folder = next((held for held in _held if held.parent == servers), None)
     if folder is None or not folder.is_dir():
         private_folder(servers.parent)
+        live_folders()
         folder = private_folder(servers) / secrets.token_hex(6)
         lock = _lock(folder)
         lock.acquire()  # before the folder exists, so that no sweep can find it unlocked

@@ -1,6 +1,7 @@
 """Text that came from a terminal, or is going to one."""
 
 import re
+from datetime import datetime
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,64}m")
 _CONTROL = re.compile(
@@ -14,7 +15,7 @@ _LINE_START = {"\r", "\x1b[G", "\x1b[0G", "\x1b[1G"}
 # Characters that hide or reorder text, and so can make code read as what it is not.
 INVISIBLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u180e\u200b-\u200f\u2028-\u202e\u2060-\u2069"
-    "\ufeff\U000e0000-\U000e007f]"
+    "\ud800-\udfff\ufeff\U000e0000-\U000e007f]"
 )
 
 
@@ -29,6 +30,14 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
+
+
+def local_time(moment: str) -> str:
+    """Return an ISO time as the local date and minute."""
+    try:
+        return f"{datetime.fromisoformat(moment).astimezone():%Y-%m-%d %H:%M}"
+    except ValueError:
+        return moment
 
 
 def settle(output: str) -> str:

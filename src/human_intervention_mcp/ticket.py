@@ -40,6 +40,9 @@ class Origin:
     caller: str
     tool: str
     digest: str
+    session_id: str = ""
+    run_id: str = ""
+    channels: tuple[str, ...] = ()  # where it is sent; none means everywhere
 
 
 @dataclass
@@ -66,7 +69,7 @@ class Ticket:
         self.form = form
         self.origin = origin
         self.opened_at = datetime.now(UTC)
-        self.url = ""
+        self.url = self.local_url = ""
         self.draft = Draft()
         self.outcome: Outcome | None = None
         self.ended_at: datetime | None = None
@@ -137,6 +140,7 @@ class Ticket:
         return name
 
     def extend(self) -> None:
+        self.touched = True
         self._move_deadline((self.deadline or 0) + MORE_TIME_SECONDS)
 
     def answer(

@@ -57,7 +57,7 @@ def test_a_container_with_nothing_gets_a_useful_error(connect, tools, source, ca
     if source is not None:
         program(tools / "xdg-open", source)
     asking = connect(browser_open=True, browser_reach_timeout_seconds=0.1).ask()
-    for advice in (cause, "doctor", "forward"):
+    for advice in (cause, "doctor", "inbox", "forward"):
         assert advice in asking.error()
     assert asking.url not in asking.error()
 

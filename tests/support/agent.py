@@ -121,7 +121,7 @@ def flags(settings):
         known = section in ("browser", "http", "history", "notify")
         text = value if isinstance(value, str) else json.dumps(value)
         dotted[f"{section}.{key}" if known else f"server.{name}"] = text
-    return dotted
+    return dotted | ({"config": settings["config"]} if "config" in settings else {})
 
 
 @asynccontextmanager

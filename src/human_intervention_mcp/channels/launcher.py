@@ -29,7 +29,6 @@ _DESKTOP_OPENERS = (
     ("google-chrome",),
     ("chromium",),
 )
-_WATCH_SECONDS = 10
 
 # Launchers that outlived their watch, such as a browser's first window. Kept to be reaped.
 _running: list[subprocess.Popen[bytes]] = []
@@ -87,18 +86,18 @@ def _system_launchers(env: Mapping[str, str], platform: str) -> Iterator[Launche
         yield Launcher(("xdg-open",), "the system", lacks_display=True)
 
 
-async def launch(launcher: Launcher | None, url: str) -> str | None:
+async def launch(launcher: Launcher | None, url: str, seconds: float = 10) -> str | None:
     """Start the launcher and watch it briefly. Return what went wrong, if anything did."""
     if launcher is None:
         return "no browser launcher was found"
     name = os.path.basename(launcher.command[0])
     try:
-        process = start(launcher, url)
+        process = _start(launcher, url)
     except OSError as error:
         return f"{name} could not be started ({error.strerror})"
     # Polled, because asyncio kills a child that it owns when the loop closes.
     waited, pause = 0.0, 0.02
-    while process.poll() is None and waited < _WATCH_SECONDS:
+    while process.poll() is None and waited < seconds:
         await asyncio.sleep(pause)
         waited, pause = waited + pause, min(1, pause * 2)
     if process.returncode and name != "explorer.exe":  # which exits with 1 on success too
@@ -106,7 +105,7 @@ async def launch(launcher: Launcher | None, url: str) -> str | None:
     return "there is no display" if launcher.lacks_display else None
 
 
-def start(launcher: Launcher, url: str) -> subprocess.Popen[bytes]:
+def _start(launcher: Launcher, url: str) -> subprocess.Popen[bytes]:
     """Start the launcher detached from our streams and from our signals."""
     reap()
     process = subprocess.Popen(

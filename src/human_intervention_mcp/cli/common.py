@@ -2,8 +2,9 @@
 
 import gc
 import logging
+import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 
 from human_intervention_mcp.config.flags import flags_of
@@ -16,6 +17,18 @@ def configure(options: Namespace) -> Config:
     # Only our own loggers: libraries' debug logs hold whole messages, passwords included.
     logging.getLogger("human_intervention_mcp").setLevel(config.settings.server.log_level.upper())
     return config
+
+
+def announcer() -> Callable[..., Coroutine[None, None, None]]:
+    """Return a progress callback that prints the page's URL on stderr, once."""
+    announced = set()
+
+    async def announce(*progress: object) -> None:
+        if (message := progress[-1]) not in announced:
+            announced.add(message)
+            print(message, file=sys.stderr, flush=True)
+
+    return announce
 
 
 @contextmanager

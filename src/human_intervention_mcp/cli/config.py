@@ -3,6 +3,7 @@
 import json
 import os
 from argparse import Namespace
+from dataclasses import asdict
 from pathlib import Path
 
 from human_intervention_mcp.cli.common import configure
@@ -42,3 +43,5 @@ def _show(config: Config) -> None:
         shown = "unset" if value is None else json.dumps(value, ensure_ascii=False)
         setting = f"{dotted} = {'********' if key.secret and value else shown}"
         print(f"{setting:<50}  # {config.sources.get(dotted, 'default')}")
+    for channel in config.settings.channels:
+        print(f"channels += {json.dumps(asdict(channel), ensure_ascii=False)}  # {config.path}")

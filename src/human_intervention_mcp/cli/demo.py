@@ -5,7 +5,7 @@ import os
 import sys
 from argparse import Namespace
 
-from human_intervention_mcp.cli.common import configure, heavy_imports
+from human_intervention_mcp.cli.common import announcer, configure, heavy_imports
 from human_intervention_mcp.config.flags import as_arguments, flags_of
 
 QUESTION = {
@@ -42,20 +42,13 @@ async def _ask(flags: list[str]) -> int:
         from mcp import Client, StdioServerParameters
         from mcp.types import TextContent
 
-    announced: set[str | None] = set()
-
-    async def announce(progress: float, total: float | None, message: str | None) -> None:
-        if message not in announced:
-            announced.add(message)
-            print(message, file=sys.stderr, flush=True)
-
     server = StdioServerParameters(
         command=sys.executable,
         args=["-m", "human_intervention_mcp", "mcp", *flags],
         env=dict(os.environ),
     )
     async with Client(server) as client:
-        result = await client.call_tool("ask_operator", QUESTION, progress_callback=announce)
+        result = await client.call_tool("ask_operator", QUESTION, progress_callback=announcer())
     for block in result.content:
         print(block.text if isinstance(block, TextContent) else "(and a picture)")
     return int(result.is_error)

@@ -9,10 +9,16 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from human_intervention_mcp.cli.common import configure
-from human_intervention_mcp.config.settings import APP, Settings
+from human_intervention_mcp.config.settings import APP, HistorySettings, Settings
 from human_intervention_mcp.errors import ConfigError, ToolError
 from human_intervention_mcp.form import Action, Context, Form, Markdown
-from human_intervention_mcp.hosts.checks import Check, check_launcher, check_margin, expect
+from human_intervention_mcp.hosts.checks import (
+    Check,
+    check_channels,
+    check_launcher,
+    check_margin,
+    expect,
+)
 from human_intervention_mcp.hosts.examine import examine
 from human_intervention_mcp.hosts.registry import HOSTS
 from human_intervention_mcp.terminal import one_line
@@ -50,6 +56,7 @@ def _own_checks(options: Namespace) -> Iterator[Check]:
         return
     yield Check("ok", "config", config.summary)
     yield check_launcher(config.settings, os.environ)
+    yield from check_channels(config.settings, os.environ)
     if options.mcp_timeout_sec:
         raise_limit = "Raise the host's tool timeout to {seconds} s"
         yield check_margin(config.settings, options.mcp_timeout_sec, raise_limit)
@@ -82,7 +89,10 @@ async def _check_page(settings: Settings) -> Check:
         actions=(Action("acknowledged", "Close", "primary"),),
     )
     seconds = settings.browser.reach_timeout_seconds
-    async with Service(settings) as service:
+    only_the_page = Settings(
+        settings.server, settings.browser, history=HistorySettings(enabled=False)
+    )
+    async with Service(only_the_page) as service:
         try:
             ticket = service.desk.open(
                 form, Origin("", "doctor", ""), asyncio.get_running_loop().time()

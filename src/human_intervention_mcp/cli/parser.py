@@ -51,4 +51,18 @@ def build_parser() -> ArgumentParser:
         "config", "show each setting, write a starter file, or print its path", "ACTION"
     )
     config.add_argument("action", choices=("show", "init", "path"))
+
+    pending = command("pending", "list the open requests of all your servers", settings=False)
+    history = command("history", "list past requests and their outcomes", settings=False)
+    for listing in (pending, history):
+        listing.add_argument("--json", action="store_true", help="print a JSON array")
+    reopen = command("open", "reopen a request's tab", "[ID]")
+    reopen.add_argument(
+        "id", nargs="?", default="", metavar="ID", help="its start will do; default: the newest"
+    )
+    command("inbox", "answer the open requests in this terminal", settings=False)
+
+    call = command("call", "call a blocking tool, and print its result", "TOOL JSON")
+    call.add_argument("tool", metavar="TOOL")
+    call.add_argument("json", metavar="JSON", help="the arguments; - reads them from stdin")
     return parser

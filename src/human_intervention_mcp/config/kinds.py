@@ -117,6 +117,12 @@ SWITCH = Kind(
 )
 TEXT = Kind("some text", _text)
 TEXTS = Kind('a list of texts, such as ["a", "b"]', _texts, _json_or(_split_commas))
+# A URL can hold commas, so one separates only where another URL follows.
+URLS = Kind(
+    "a list of URLs",
+    _texts,
+    _json_or(lambda text: re.split(r"[\s,]+(?=[a-zA-Z][\w+.-]*://)", text.strip())),
+)
 COMMAND = Kind(
     'an argument list, such as ["firefox", "--new-tab"]', _command, _json_or(split_command)
 )

@@ -10,14 +10,31 @@ from typing import Any
 
 from human_intervention_mcp import limits
 from human_intervention_mcp.addresses import is_loopback
-from human_intervention_mcp.config.settings import APP, ENV_PREFIX, KEYS, SECTIONS, Key, Settings
+from human_intervention_mcp.config import kinds
+from human_intervention_mcp.config.settings import (
+    APP,
+    BROWSER_CHANNEL,
+    ENV_PREFIX,
+    KEYS,
+    SECTIONS,
+    ChannelSettings,
+    Key,
+    Settings,
+)
 from human_intervention_mcp.config.toolsets import select_tools
 from human_intervention_mcp.errors import ConfigError, excerpt, nearest
 
 CONFIG_VARIABLE = ENV_PREFIX + "CONFIG"
 VARIABLES = {key.variable: key for key in KEYS.values()}
-_OTHER_VARIABLES = (CONFIG_VARIABLE,)
+API_URL_VARIABLE = ENV_PREFIX + "API_URL"
+_OTHER_VARIABLES = (CONFIG_VARIABLE, API_URL_VARIABLE)
 OWN_VARIABLES = (CONFIG_VARIABLE, *VARIABLES)
+
+_BUILT_IN_CHANNELS = (BROWSER_CHANNEL, "inbox", "rest", "agent")
+_CHANNEL_KEYS = {
+    name: Key("channels", name, None, kind, meaning="", example=None, secret=False)
+    for name, kind in (("id", kinds.TEXT), ("name", kinds.TEXT), ("command", kinds.COMMAND))
+}
 
 _Given = tuple[Key, Any, str]  # a checked value and its source
 
@@ -59,11 +76,14 @@ def load(flags: Mapping[str, str] | None = None, env: Mapping[str, str] = os.env
     path = named or default_path(env)
     document = _read_toml(path) if named or os.path.exists(path) else {}
     sections: dict[str, dict[str, Any]] = {name: {} for name in SECTIONS}
+    channels = _channels(document.pop("channels", []), path)
     sources = {}
     for key, value, source in (*_in_file(document, path), *_in_env(env), *_in_flags(flags)):
         sections[key.section][key.name] = value
         sources[key.dotted] = source
-    settings = Settings(**{name: SECTIONS[name](**given) for name, given in sections.items()})
+    settings = Settings(
+        **{name: SECTIONS[name](**given) for name, given in sections.items()}, channels=channels
+    )
     _check_exposure(settings, sources)
     try:
         select_tools(settings.server.tools)
@@ -91,6 +111,8 @@ def _read_toml(path: Path) -> dict[str, Any]:
 
 def _in_file(document: Mapping[str, Any], path: Path) -> Iterator[_Given]:
     for section, table in document.items():
+        if isinstance(table, list) and table and isinstance(table[0], dict):
+            raise ConfigError(f"{path}: unknown section [[{section}]]. Did you mean [[channels]]?")
         if not isinstance(table, dict):
             raise ConfigError(
                 f"{path}: {section} is not in a [section]. Did you mean {nearest(section, KEYS)}?"
@@ -106,6 +128,24 @@ def _in_file(document: Mapping[str, Any], path: Path) -> Iterator[_Given]:
                     f"{path}: unknown key {dotted}. Did you mean {nearest(dotted, KEYS)}?"
                 )
             yield _checked(KEYS[dotted], value, str(path), typed=False)
+
+
+def _channels(tables: Any, path: Path) -> tuple[ChannelSettings, ...]:
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise ConfigError(f"{path}: write each channel as a [[channels]] table.")
+    channels: dict[str, ChannelSettings] = {}
+    for table in tables:
+        given = {}
+        for name, value in table.items():
+            if name not in _CHANNEL_KEYS:
+                meant = nearest(name, _CHANNEL_KEYS)
+                raise ConfigError(f"{path}: unknown key channels.{name}. Did you mean {meant}?")
+            given[name] = _checked(_CHANNEL_KEYS[name], value, str(path), typed=False)[1]
+        if given.get("id") in (None, *_BUILT_IN_CHANNELS, *channels):
+            taken = ", ".join(_BUILT_IN_CHANNELS)
+            raise ConfigError(f"{path}: each channel needs an id of its own, other than {taken}.")
+        channels[given["id"]] = ChannelSettings(**given)
+    return tuple(channels.values())
 
 
 def _in_env(env: Mapping[str, str]) -> Iterator[_Given]:

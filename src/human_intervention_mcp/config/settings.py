@@ -6,6 +6,7 @@ from typing import Any
 from human_intervention_mcp.config import kinds
 
 APP = "human-intervention-mcp"
+BROWSER_CHANNEL = "browser"
 ENV_PREFIX = "HUMAN_INTERVENTION_MCP_"
 
 
@@ -98,16 +99,56 @@ class HttpSettings:
 
 
 @dataclass(frozen=True)
+class HistorySettings:
+    enabled: bool = _setting(True, kinds.SWITCH, "Whether finished requests are written down.")
+
+
+@dataclass(frozen=True)
+class NotifySettings:
+    urls: tuple[str, ...] = _setting(
+        (), kinds.URLS, "Apprise URLs to notify. This needs the notify extra.", secret=True
+    )
+    command: tuple[str, ...] | None = _setting(
+        None,
+        kinds.COMMAND,
+        "A program to run, for a sound or a desktop alert.",
+        example=("notify-send", "An agent is waiting"),
+    )
+    after_seconds: float = _setting(
+        0, kinds.SECONDS, "How long a request goes untouched before notifying."
+    )
+
+
+@dataclass(frozen=True)
+class ChannelSettings:
+    """One `[[channels]]` table. Without a command, a sidecar serves it over REST."""
+
+    id: str
+    name: str = ""
+    command: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
 class Settings:
     server: ServerSettings = ServerSettings()
     browser: BrowserSettings = BrowserSettings()
     http: HttpSettings = HttpSettings()
+    history: HistorySettings = HistorySettings()
+    notify: NotifySettings = NotifySettings()
+    channels: tuple[ChannelSettings, ...] = ()
+
+    @property
+    def channel_names(self) -> dict[str, str]:
+        """Every channel's name, by its id."""
+        return {BROWSER_CHANNEL: "Browser"} | {c.id: c.name or c.id for c in self.channels}
 
 
 SECTIONS: dict[str, type] = {
     "server": ServerSettings,
     "browser": BrowserSettings,
     "http": HttpSettings,
+    "history": HistorySettings,
+    "notify": NotifySettings,
 }
 
 

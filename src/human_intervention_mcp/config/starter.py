@@ -10,6 +10,13 @@ _HEADER = f"""\
 # A flag beats an environment variable, which beats this file.
 # `{APP} config show` lists each value with its source.
 """
+_CHANNELS = """\
+## One table for each extension channel. Without a command, a sidecar serves it over REST.
+# [[channels]]
+# id = "chat"
+# name = "Team chat"
+# command = ["python", "/path/to/channel.py"]
+"""
 
 
 def starter_text() -> str:
@@ -21,4 +28,4 @@ def starter_text() -> str:
             is_example = key.example is not None
             lines.append(f"## {key.meaning}" + (" Unset by default." if is_example else ""))
             lines.append(f"# {key.name} = {json.dumps(key.example or key.default)}\n")
-    return "\n".join(lines)
+    return "\n".join([*lines, _CHANNELS])

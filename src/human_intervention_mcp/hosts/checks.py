@@ -1,7 +1,11 @@
 """Checks that hold for any host."""
 
-from collections.abc import Mapping
+import logging
+import os
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Literal
 
 from human_intervention_mcp.channels.launcher import find_launcher
@@ -41,14 +45,51 @@ def check_launcher(settings: Settings, env: Mapping[str, str]) -> Check:
         return Check("fail", "launcher", detail, "Give browser.command the program's full path.")
     detail = "there is no display for xdg-open" if launcher else "no browser launcher was found"
     fix = (
-        "Set browser.command or $BROWSER. With no desktop, set browser.open = false and "
-        "browser.port, and forward that port."
+        "Set browser.command or $BROWSER. With no desktop, set browser.open = false, and use "
+        "`inbox` or forward browser.port."
     )
     here = find_launcher(None)
     if here and not here.lacks_display:
         fix = "It works in this shell: have the host forward DISPLAY, BROWSER and the like."
         return Check("fail", "launcher", f"{detail} under the host's environment", fix)
-    return Check("warn" if launcher else "fail", "launcher", detail, fix)
+    has_others = settings.notify.urls or settings.notify.command or settings.channels
+    return Check("warn" if launcher or has_others else "fail", "launcher", detail, fix)
+
+
+def check_channels(settings: Settings, env: Mapping[str, str]) -> Iterator[Check]:
+    """Check notifications and channels without sending anything or starting them."""
+    if settings.notify.urls:
+        yield _check_urls(settings.notify.urls)
+    commands = {f"channel {channel.id}": channel.command for channel in settings.channels}
+    for name, command in ({"notify.command": settings.notify.command} | commands).items():
+        if command:
+            found = shutil.which(command[0], path=env.get("PATH", os.defpath))
+            fix = "Install it, or give its full path."
+            yield expect(bool(found), name, str(found), f"{command[0]} was not found", fix)
+        elif name in commands:
+            yield expect(
+                bool(settings.http.token),
+                name,
+                "a sidecar can serve it over REST",
+                "it has no command, and the REST API is off",
+                "Give it a command, or set http.token and use serve-http.",
+                otherwise="warn",
+            )
+
+
+def _check_urls(urls: Sequence[str]) -> Check:
+    if not find_spec("apprise"):
+        fix = "In the clone, run: uv tool install '.[notify]'"
+        return Check("fail", "notify.urls", "the notify extra is not installed", fix)
+    from apprise import Apprise
+
+    logging.getLogger("apprise").disabled = True  # it would quote the URLs, which hold secrets
+    bad = [str(position) for position, url in enumerate(urls, 1) if not Apprise().add(url)]
+    problem, fix = (
+        f"Apprise does not accept URL {', '.join(bad)}",
+        "See Apprise's list of services.",
+    )
+    return expect(not bad, "notify.urls", f"Apprise accepts all {len(urls)}", problem, fix)
 
 
 def check_margin(settings: Settings, host_seconds: float, raise_limit: str) -> Check:

@@ -9,7 +9,13 @@ from human_intervention_mcp.config.flags import as_arguments, parse_flags
 from human_intervention_mcp.config.layers import load, named_path
 from human_intervention_mcp.config.settings import APP, ENV_PREFIX
 from human_intervention_mcp.errors import ConfigError
-from human_intervention_mcp.hosts.checks import Check, check_launcher, check_margin, expect
+from human_intervention_mcp.hosts.checks import (
+    Check,
+    check_channels,
+    check_launcher,
+    check_margin,
+    expect,
+)
 from human_intervention_mcp.hosts.entries import MODULE_COMMAND, Registration
 
 _HANDSHAKE_SECONDS = 30
@@ -30,6 +36,7 @@ def examine(registration: Registration) -> Iterator[Check]:
     yield Check("ok", "config", config.summary)
     yield check_margin(config.settings, registration.limit_seconds, registration.raise_limit)
     yield check_launcher(config.settings, env)
+    yield from check_channels(config.settings, env)
     if "config" not in flags:
         flags["config"] = str(config.path) if config.path.exists() else os.devnull
     yield asyncio.run(_handshake(flags, env))

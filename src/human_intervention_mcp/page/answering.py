@@ -9,6 +9,7 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 
 from human_intervention_mcp import limits
 from human_intervention_mcp.answers import InvalidAnswer
+from human_intervention_mcp.config.settings import BROWSER_CHANNEL
 from human_intervention_mcp.form import Choice, Image, Reply, Responder, Toggle, walk
 from human_intervention_mcp.page.page import Page, page_of
 from human_intervention_mcp.page.pictures import attach
@@ -28,7 +29,8 @@ async def submit(request: Request) -> Response:
     try:
         entries = await _receive(request, ticket)
         action, pictures = "".join(entries.get("status", ())), _pictures(ticket, entries)
-        ticket.answer(action, entries, Responder("browser"), pictures)
+        channel = "inbox" if entries.get("via") == ["inbox"] else BROWSER_CHANNEL
+        ticket.answer(action, entries, Responder(channel), pictures)
     except InvalidAnswer as invalid:
         return await _refusal(request, invalid, 422)
     except AlreadyEnded:

@@ -34,6 +34,7 @@ class Ports:
         port, token = self._find_port(ticket), secrets.token_urlsafe(24)
         self._pages[port][token] = Page(ticket, View(ticket, self._settings))
         ticket.url = f"{self._base_url(port)}/{token}/"
+        ticket.local_url = f"{local_origin(self._settings.host, port)}/{token}/"
         ticket.on_end(lambda: self._withdraw(port, token))
 
     async def aclose(self) -> None:

@@ -5,7 +5,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route, Router
 
-from human_intervention_mcp.page import answering, assets, live, paths, pictures
+from human_intervention_mcp.page import answering, assets, live, paths, pictures, snapshot
 
 
 async def script(request: Request) -> Response:
@@ -25,6 +25,8 @@ ROUTER = Router(
         Route("/pictures", pictures.upload, methods=["POST"]),
         Route("/pictures/{name}", pictures.attachment, methods=["GET", "DELETE"]),
         Route("/paths", paths.complete_path),
+        Route("/snapshot", snapshot.snapshot),
+        Route("/shown", snapshot.shown, methods=["POST"]),
         Route("/static/{name}", script),
     ],
     redirect_slashes=False,

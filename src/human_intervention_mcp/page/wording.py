@@ -55,7 +55,9 @@ def ending(outcome: Outcome) -> str:
     """Say why a request ended without the answer on this page."""
     if isinstance(outcome, NoReply):
         return _ENDINGS[outcome.reason]
-    place = "another tab" if outcome.by.channel == "browser" else outcome.by.channel
+    place = (
+        "in a browser tab" if outcome.by.channel == "browser" else f"through {outcome.by.channel}"
+    )
     return f"This was already answered elsewhere ({place}), so the agent stopped waiting."
 
 

@@ -7,14 +7,17 @@ import sys
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
 from starlette.applications import Starlette
 from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from human_intervention_mcp.addresses import is_loopback, listen, local_origin
-from human_intervention_mcp.config.settings import HttpSettings, Settings
+from human_intervention_mcp.config.layers import API_URL_VARIABLE
+from human_intervention_mcp.config.settings import KEYS, HttpSettings, Settings
 from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.server.protocol import build_server
+from human_intervention_mcp.server.rest import RestApi, as_json
 from human_intervention_mcp.server.service import Service, largest_call_bytes
 from human_intervention_mcp.server.signals import stop_event
 from human_intervention_mcp.serving import EmbeddedServer, is_own_host, is_own_origin
@@ -33,12 +36,18 @@ async def serve_http(settings: Settings) -> None:
     service = Service(settings)
     sessions = StreamableHTTPSessionManager(build_server(service), max_request_body_size=body_limit)
     routes = [Route(http.path, StreamableHTTPASGIApp(sessions))]
-    server = EmbeddedServer(
-        _guarded(Starlette(routes=routes, max_body_size=body_limit), http), listener
+    origin = local_origin(http.host, listener.getsockname()[1])
+    if http.token:
+        routes += RestApi(service).routes
+        service.reception.channel_env.update(
+            {API_URL_VARIABLE: origin, KEYS["http.token"].variable: http.token}
+        )
+    app = Starlette(
+        routes=routes, exception_handlers={HTTPException: as_json}, max_body_size=body_limit
     )
+    server = EmbeddedServer(_guarded(app, http), listener)
     async with sessions.run(), service:
         serving = asyncio.create_task(server.serve_until_stopped())
-        origin = local_origin(http.host, listener.getsockname()[1])
         print(f"Serving MCP at {origin}{http.path}", file=sys.stderr, flush=True)
         await stopped.wait()
         server.close_port()

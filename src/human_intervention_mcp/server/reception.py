@@ -6,9 +6,12 @@ from collections.abc import Coroutine
 from typing import Any
 
 from human_intervention_mcp.channels import launcher
-from human_intervention_mcp.config.settings import APP, Settings
+from human_intervention_mcp.channels.extension import Extension
+from human_intervention_mcp.channels.notifications import Notifier
+from human_intervention_mcp.config.settings import APP, BROWSER_CHANNEL, Settings
 from human_intervention_mcp.form import NoReply
 from human_intervention_mcp.page.ports import Ports
+from human_intervention_mcp.server.bookkeeping import Books
 from human_intervention_mcp.ticket import Ticket
 
 logger = logging.getLogger(__name__)
@@ -18,29 +21,45 @@ class Reception:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._ports = Ports(settings.browser)
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._books = Books()
+        self._notifier = Notifier(settings)
+        self.channel_env: dict[str, str] = {}  # what extension channels are told when they start
+        self._extensions = [
+            Extension(channel, self.channel_env) for channel in settings.channels if channel.command
+        ]
+        self._errands: set[asyncio.Task[None]] = set()  # abandoned on closing
+        self._writes: set[asyncio.Task[None]] = set()  # finished on closing
+
+    def channels_of(self, ticket: Ticket) -> list[str]:
+        return list(ticket.origin.channels or self._settings.channel_names)
 
     def present(self, ticket: Ticket) -> None:
-        """Serve the ticket's page and start trying to reach the person."""
+        """Serve the ticket's page, and start every way of reaching the person."""
         self._ports.publish(ticket)
-        self._while_open(ticket, self._reach(ticket))
-        ticket.on_end(launcher.reap)
+        self._books.note_open(ticket)
+        if self._settings.history.enabled:
+            ticket.on_end(lambda: _spawn(self._books.note_ended(ticket), self._writes))
+        channels = self.channels_of(ticket)
+        if BROWSER_CHANNEL in channels:
+            has_others = self._notifier.is_set_up or len(channels) > 1
+            ticket.on_end(_spawn(self._open_browser(ticket, has_others), self._errands).cancel)
+            ticket.on_end(launcher.reap)
+        if self._notifier.is_set_up:
+            _spawn(self._notifier.notify_if_untouched(ticket), self._errands)
+        for extension in self._extensions:
+            if extension.id in channels:
+                _spawn(extension.follow(ticket, channels), self._errands)
 
     async def aclose(self) -> None:
-        await self._ports.aclose()
-        if self._tasks:
-            await asyncio.wait(self._tasks, timeout=1)
+        await asyncio.gather(self._ports.aclose(), self._close_channels(), _finish(self._writes))
 
-    def _while_open(self, ticket: Ticket, job: Coroutine[Any, Any, None]) -> None:
-        ticket.on_end(self._spawn(job).cancel)
+    async def _close_channels(self) -> None:
+        for errand in self._errands:
+            errand.cancel()
+        await _finish(self._errands)
+        await asyncio.gather(*(extension.aclose() for extension in self._extensions))
 
-    def _spawn(self, job: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        task = asyncio.create_task(job)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-        return task
-
-    async def _reach(self, ticket: Ticket) -> None:
+    async def _open_browser(self, ticket: Ticket, has_others: bool) -> None:
         browser, clock = self._settings.browser, asyncio.get_running_loop().time
         if not browser.open:
             logger.warning("Waiting for an answer at %s", ticket.url)
@@ -50,16 +69,28 @@ class Reception:
         if problem is None or ticket.reached:
             return
         logger.warning("No browser opened: %s. The page is at %s", problem, ticket.url)
-        if ticket.form.notice:  # nobody is waiting, so it can stay until it is read
+        if has_others or ticket.form.notice:  # nobody waits on a notice, so it can stay
             return
         if not await ticket.until(lambda: ticket.reached, give_up - clock()):
             ticket.end(NoReply("unreachable", _advice(problem, browser.reach_timeout_seconds)))
+
+
+def _spawn(job: Coroutine[Any, Any, None], tasks: set[asyncio.Task[None]]) -> asyncio.Task[None]:
+    task = asyncio.create_task(job)
+    tasks.add(task)
+    task.add_done_callback(tasks.discard)
+    return task
+
+
+async def _finish(tasks: set[asyncio.Task[None]]) -> None:
+    if tasks:
+        await asyncio.wait(tasks, timeout=1)
 
 
 def _advice(problem: str, seconds: float) -> str:
     return (
         f"The person could not be reached: {problem}, and nobody opened the page within "
         f"{seconds:g} s. This is not an answer, so do not go ahead. Ask in the chat instead, and "
-        f"tell the person: `{APP} doctor` finds the cause; over SSH or in a container, set "
-        "browser.port and forward that port."
+        f"tell the person: `{APP} doctor` finds the cause; `{APP} inbox` answers in a terminal; "
+        "over SSH or in a container, set browser.port and forward that port."
     )

@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import json
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from pydantic import ValidationError
 
@@ -17,8 +17,10 @@ from human_intervention_mcp.tools.arguments import describe
 from human_intervention_mcp.tools.base import Call, Caller, Progress, Result, Tool
 from human_intervention_mcp.tools.catalogue import load_tools
 
+T = TypeVar("T", bound=Tool)
 
-async def _no_progress(seconds: float, message: str) -> None:
+
+async def no_progress(seconds: float, message: str) -> None:
     pass
 
 
@@ -49,7 +51,7 @@ class Service:
         name: str,
         arguments: dict[str, Any],
         caller: Caller,
-        progress: Progress = _no_progress,
+        progress: Progress = no_progress,
     ) -> Result:
         """Run a tool, or raise `ToolError`."""
         if name not in self.tools:
@@ -59,11 +61,11 @@ class Service:
 
     def prepare(
         self,
-        kind: type[Tool],
+        kind: type[T],
         arguments: dict[str, Any],
         caller: Caller,
-        progress: Progress = _no_progress,
-    ) -> tuple[Tool, Call]:
+        progress: Progress = no_progress,
+    ) -> tuple[T, Call]:
         """Check a call's arguments, or raise `ToolError`."""
         started, settings = asyncio.get_running_loop().time(), self.settings.server
         origin = Origin(caller.id, kind.name, self._digest(arguments))

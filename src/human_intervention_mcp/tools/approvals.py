@@ -1,6 +1,7 @@
 """The `approvals` tool set: questions and approvals in the shapes of nui."""
 
 import json
+from collections.abc import Iterable
 from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator
@@ -47,6 +48,21 @@ def response(outcome: Outcome, ticket: Ticket, answers: list[dict[str, Any]]) ->
     } | ({"message": message} if message else {})
 
 
+def answers(fields: Iterable[form.Field], values: dict[str, Any]) -> list[dict[str, Any]]:
+    return [{"question": field.label, "answer": _answer(field, values)} for field in fields]
+
+
+def _answer(field: form.Field, values: dict[str, Any]) -> Any:
+    for option in field.options if isinstance(field, Choice) else ():
+        if option.is_write_in and option.reveals[0].id in values:
+            return values[option.reveals[0].id]
+    return None if field.sensitive else values[field.id]
+
+
+class CancellableTool(BlockingTool):
+    reported: ClassVar = ("timeout", "cancelled")
+
+
 class UserQuestion(Arguments):
     question: Label = Field(description="The question.")
     options: Listed[BareOption] = Field(
@@ -63,12 +79,12 @@ class UserQuestion(Arguments):
         own = Text(id=f"{name}-own", label="Your answer", style="multiline", required=True)
         options = (
             *(given.option() for given in self.options),
-            Option("Something else", None, reveals=(own,)),
+            Option("Something else", None, reveals=(own,), is_write_in=True),
         )
         return Choice(id=name, label=self.question, options=options, required=True)
 
 
-class AskUser(BlockingTool):
+class AskUser(CancellableTool):
     """Ask the person one or more questions on one page, and wait. Only status "answered" has
     answers; "expired" means that nobody answered.
     """
@@ -95,18 +111,12 @@ class AskUser(BlockingTool):
         )
 
     def result(self, outcome: Outcome, ticket: Ticket) -> Any:
-        answers = [
-            {
-                "question": given.question,
-                "answer": values.get(f"question{n}-own", values[f"question{n}"]),
-            }
-            for n, given in enumerate(self.questions)
-            if (values := values_of(outcome))
-        ]
-        return response(outcome, ticket, answers)
+        values = values_of(outcome)
+        asked = ticket.form.fields[: len(self.questions)]
+        return response(outcome, ticket, answers(asked, values) if values else [])
 
 
-class RequestApproval(BlockingTool):
+class RequestApproval(CancellableTool):
     """Ask the person to approve an action, and wait. Go ahead only if "approved" is true."""
 
     name: ClassVar = "request_approval"
@@ -135,6 +145,7 @@ class RequestApproval(BlockingTool):
             context=call.context(),
             category="Approval",
             blocks=(Markdown(body), *tool, *self._input_blocks()),
+            details={"toolName": self.tool_name, "toolInput": self.tool_input},
             fields=(form.note(),),
             actions=(Action("answered", "Approve", "primary"), _DECLINE),
         )

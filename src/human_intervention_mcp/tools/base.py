@@ -4,15 +4,15 @@ import asyncio
 import inspect
 import os
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import anyio.to_thread
 
 from human_intervention_mcp.config.settings import ServerSettings
 from human_intervention_mcp.desk import Desk
-from human_intervention_mcp.errors import ToolError
-from human_intervention_mcp.form import Context, Form, Image, NoReply, Outcome, Reply
+from human_intervention_mcp.errors import NobodyAnswered, ToolError
+from human_intervention_mcp.form import Context, Form, Image, NoReply, Outcome, Reply, Text
 from human_intervention_mcp.ticket import Origin, Ticket, until
 from human_intervention_mcp.tools.arguments import Arguments
 
@@ -47,6 +47,8 @@ class Caller:
     id: str
     name: str
     is_anonymous: bool = False  # other callers may have the same id
+    takes_pictures: bool = True
+    takes_secrets: bool = True  # false if it exits, deleting the file, before anyone can read it
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,11 @@ class Call:
         return Context(agent.strip() or self.caller.name, directory, project)
 
     def open(self, form: Form) -> Ticket:
+        has_secret = any(isinstance(f, Text) and f.style == "secret" for f in form.fields)
+        if has_secret and not self.caller.takes_secrets:
+            raise ToolError("A secret's file would be deleted as this command exits. Use password.")
+        if not self.caller.takes_pictures:
+            form = replace(form, takes_pictures=False)
         return self.desk.open(form, self.origin, self.started)
 
     async def announce(self, tickets: list[Ticket]) -> None:
@@ -106,6 +113,9 @@ class Tool(Arguments):
 class BlockingTool(Tool):
     """A tool that shows one form and returns when it has an outcome."""
 
+    # The silences that its result can express. Any other is an error.
+    reported: ClassVar[tuple[str, ...]] = ("timeout",)
+
     def form(self, call: Call) -> Form:
         """Build the form. This runs in a thread, so it may read files and decode pictures."""
         raise NotImplementedError
@@ -133,10 +143,10 @@ class BlockingTool(Tool):
                 return Result(
                     self.result(outcome, ticket), outcome.attachments, self.is_yes(outcome)
                 )
-            case NoReply(reason="timeout"):
+            case NoReply() if outcome.reason in self.reported:
                 return Result(self.result(outcome, ticket))
             case NoReply():
-                raise ToolError(
+                raise NobodyAnswered(
                     outcome.detail or "The server stopped before anyone answered. Do not go ahead."
                 )
 

@@ -3,12 +3,17 @@
 from collections.abc import Iterable, Sequence
 from importlib import import_module
 
-from human_intervention_mcp.config.toolsets import select_tools
-from human_intervention_mcp.tools.base import Tool
+from human_intervention_mcp.config.toolsets import TOOL_SETS, select_tools
+from human_intervention_mcp.tools.base import BlockingTool, Tool
 
 
 def load_tools(wanted: Sequence[str]) -> dict[str, type[Tool]]:
     return {name: _find(name, home) for name, home in select_tools(wanted).items()}
+
+
+def blocking_tool_names() -> tuple[str, ...]:
+    tools = load_tools([name for name in TOOL_SETS if name != "questions"])
+    return tuple(name for name, tool in tools.items() if issubclass(tool, BlockingTool))
 
 
 def _find(name: str, home: str) -> type[Tool]:

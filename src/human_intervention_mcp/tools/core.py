@@ -195,6 +195,7 @@ class AskOperator(CoreTool):
                 {"id": given.id, "label": given.label, "value": given.value},
                 given.description_markdown,
                 given.recommended,
+                key=given.id,
             )
             for given in self.options
         )

@@ -50,11 +50,12 @@ def index_of(wanted: Any, options: Sequence[Option]) -> int:
         lambda option: type(option.value) is type(wanted) and option.value == wanted,
         lambda option: as_text(option.value) == as_text(wanted),
         lambda option: option.label == wanted,
+        lambda option: bool(option.key) and option.key == wanted,
     ):
         for index, option in enumerate(options):
             if fits(option):
                 return index
-    values = ", ".join(excerpt(option.value) for option in options[:20])
+    values = ", ".join(excerpt(option.key or option.value) for option in options[:20])
     raise ValueError(f"{excerpt(wanted)} is not one of the options. Use one of: {values}")
 
 

@@ -2,13 +2,33 @@
 
 from typing import Any
 
-from human_intervention_mcp.form import Choice, Field, Toggle
+from human_intervention_mcp.errors import excerpt
+from human_intervention_mcp.form import Choice, Field, Toggle, walk
 from human_intervention_mcp.tools.arguments import as_text, from_json_text
 from human_intervention_mcp.tools.options import index_of
 
 
-def as_entry(field: Field, value: Any) -> list[str]:
-    """Return what a person would have entered to give `value`, or raise `ValueError`."""
+def entries_for(field: Field, value: Any, follow_ups: dict[str, Any]) -> dict[str, list[str]]:
+    """Return what a person would have entered for a field and its follow-ups, by their keys.
+
+    Raises `ValueError` for what could not have been entered at all.
+    """
+    try:
+        entries = {field.id: _as_entry(field, value)}
+    except ValueError:
+        for index, option in enumerate(field.options if isinstance(field, Choice) else ()):
+            if option.is_write_in:
+                return {field.id: [str(index)], **entries_for(option.reveals[0], value, {})}
+        raise
+    revealed = {child.key: child for child in walk([field], entries) if child is not field}
+    if strays := follow_ups.keys() - revealed.keys():
+        raise ValueError(f"{excerpt(min(strays))} is not a follow-up of the chosen option")
+    return entries | {
+        child.id: _as_entry(child, follow_ups.get(key)) for key, child in revealed.items()
+    }
+
+
+def _as_entry(field: Field, value: Any) -> list[str]:
     if value is None:
         return []
     if isinstance(field, Choice):

@@ -140,15 +140,18 @@ class RequestReview(BlockingTool):
         )
 
     def result(self, outcome: Outcome, ticket: Ticket) -> Any:
-        values = values_of(outcome)
-        decisions = [_decision(item, values) for item in ticket.form.verdicts] if values else []
-        counts = Counter(decision["action"] for decision in decisions)
-        summary = {"total": len(decisions)} | {word: counts[act] for word, act in _TALLY.items()}
-        return status_of(outcome, decisions=decisions, summary=summary)
+        return status_of(outcome, **decisions(ticket.form, values_of(outcome)))
 
     def is_yes(self, reply: Reply) -> bool:
         actions = {reply.values.get(f"item{index}") for index in range(len(self.items))}
         return actions <= {"approve", "modify"}
+
+
+def decisions(review: Form, values: dict[str, Any] | None) -> dict[str, Any]:
+    made = [_decision(item, values) for item in review.verdicts] if values else []
+    counts = Counter(decision["action"] for decision in made)
+    summary = {"total": len(made)} | {word: counts[action] for word, action in _TALLY.items()}
+    return {"decisions": made, "summary": summary}
 
 
 def _decision(item: Choice, values: dict[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from human_intervention_mcp import form, limits
-from human_intervention_mcp.errors import excerpt
 from human_intervention_mcp.tools.arguments import (
     Amount,
     AnyCase,
@@ -20,7 +19,7 @@ from human_intervention_mcp.tools.arguments import (
 )
 from human_intervention_mcp.tools.input_fields import InputField, canonical_type
 from human_intervention_mcp.tools.options import LabelledValue
-from human_intervention_mcp.tools.relay import as_entry
+from human_intervention_mcp.tools.relay import entries_for
 
 
 class FollowUp(Arguments):
@@ -127,10 +126,7 @@ def entries_from(field: form.Field, answer: Any) -> dict[str, list[str]]:
     given = from_json_text(answer.get("fields") or {})
     if answer.keys() - {"value", "fields"} or not isinstance(given, dict):
         raise ValueError('Give {"value": ..., "fields": {...}}')
-    entries = {field.id: as_entry(field, answer.get("value"))}
+    entries = entries_for(field, answer.get("value"), given)
     if not "".join(entries[field.id]).strip():
         raise ValueError("Give a value, or skip the question")
-    revealed = {f.key: f for f in form.walk([field], entries) if f is not field}
-    if strays := given.keys() - revealed.keys():
-        raise ValueError(f"{excerpt(min(strays))} is not a follow-up of the chosen option")
-    return entries | {f.id: as_entry(f, given.get(key)) for key, f in revealed.items()}
+    return entries

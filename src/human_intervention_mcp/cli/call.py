@@ -1,0 +1,45 @@
+"""`call`: ask from a shell script, and branch on the exit status."""
+
+import asyncio
+import json
+import sys
+from argparse import Namespace
+from dataclasses import replace
+from typing import Any
+
+from human_intervention_mcp.cli.common import announcer, configure
+from human_intervention_mcp.config.settings import Settings
+from human_intervention_mcp.errors import ConfigError, NobodyAnswered, ToolError
+from human_intervention_mcp.server.direct import SCRIPT, run_tool
+from human_intervention_mcp.server.service import largest_call_bytes
+from human_intervention_mcp.server.signals import stop_event
+from human_intervention_mcp.tools.arguments import as_text
+
+
+def run(options: Namespace) -> int:
+    settings = configure(options).settings
+    from_stdin = options.json == "-"
+    source = sys.stdin.buffer.read(largest_call_bytes(settings)) if from_stdin else options.json
+    try:
+        arguments = json.loads(source)
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"the arguments are not JSON, or are too long: {error}.") from None
+    if not isinstance(arguments, dict):
+        raise ConfigError('the arguments must be a JSON object, such as {"message": "Go on?"}.')
+    return asyncio.run(_call(settings, options.tool, arguments))
+
+
+async def _call(settings: Settings, tool: str, arguments: dict[str, Any]) -> int:
+    caller = replace(SCRIPT, takes_secrets=False)
+    calling = asyncio.create_task(run_tool(settings, tool, arguments, caller, announcer()))
+    stopping = asyncio.create_task(stop_event().wait())
+    stopping.add_done_callback(lambda _: calling.cancel())
+    try:
+        result = await calling
+    except asyncio.CancelledError:
+        return 1
+    except ToolError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 1 if isinstance(error, NobodyAnswered) else 2
+    print(as_text(result.value))
+    return 0 if result.is_yes else 1

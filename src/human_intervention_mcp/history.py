@@ -1,0 +1,68 @@
+"""One JSON line for each finished request. docs/history.md describes the format."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from human_intervention_mcp import limits, state
+from human_intervention_mcp.terminal import local_time, one_line
+
+VERSION = 1
+_LOCK_SECONDS = 5
+
+
+def _paths() -> tuple[Path, Path]:
+    folder = state.state_folder()
+    return folder / "history.1.jsonl", folder / "history.jsonl"
+
+
+def append(entry: dict[str, Any]) -> None:
+    """Add an entry, or raise `OSError`."""
+    older, current = _paths()
+    line = json.dumps({"version": VERSION, **entry}).encode() + b"\n"
+    state.private_folder(current.parent)
+    with FileLock(current.with_suffix(".lock"), timeout=_LOCK_SECONDS, mode=0o600):
+        if current.exists() and current.stat().st_size + len(line) > limits.HISTORY_FILE_BYTES:
+            current.replace(older)
+        current.touch(mode=0o600)
+        with current.open("a+b") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
+            is_torn = file.read(1) not in (b"", b"\n")
+            file.write(b"\n" + line if is_torn else line)
+
+
+def read() -> list[dict[str, Any]]:
+    """Return every whole entry, oldest first."""
+    return [entry for path in _paths() for entry in _entries(path)]
+
+
+def _entries(path: Path) -> Iterator[dict[str, Any]]:
+    try:
+        lines = path.read_bytes().splitlines()
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    for line in lines:
+        try:
+            entry = json.loads(line)
+        except ValueError:  # torn by a crash or a full disk
+            continue
+        if isinstance(entry, dict) and "version" in entry:
+            yield entry
+
+
+COLUMNS = ("TIME", "AGENT", "PROJECT", "OUTCOME", "QUESTION")
+
+
+def as_row(entry: dict[str, Any]) -> list[str]:
+    """Return an entry's `COLUMNS`, safe to show in a terminal."""
+    time, agent, project, outcome, channel, question, notice = (
+        str(entry.get(key) or "")
+        for key in ("time", "agent", "project", "outcome", "channel", "question", "notice")
+    )
+    outcome += f" ({channel})" if channel else ""
+    question += f": {notice}" if notice else ""
+    return [one_line(cell) for cell in (local_time(time), agent, project, outcome, question)]

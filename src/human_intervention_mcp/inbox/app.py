@@ -1,0 +1,139 @@
+"""The queue of open requests, and the history."""
+
+from contextlib import suppress
+from itertools import groupby
+from typing import ClassVar
+
+import httpx
+from rich.text import Text
+from textual.app import App, ComposeResult
+from textual.binding import Binding
+from textual.screen import Screen
+from textual.widgets import DataTable, Footer, OptionList, Static
+from textual.widgets.option_list import Option
+
+from human_intervention_mcp import history, records
+from human_intervention_mcp.channels.launcher import find_launcher, launch
+from human_intervention_mcp.config.settings import Settings
+from human_intervention_mcp.inbox.remote import Remote, new_client
+from human_intervention_mcp.inbox.request import RequestScreen
+from human_intervention_mcp.records import Record
+from human_intervention_mcp.terminal import local_time, one_line
+
+_POLL_SECONDS = 0.5
+_HISTORY_ROWS = 500
+
+
+class HistoryScreen(Screen[None]):
+    BINDINGS: ClassVar = [Binding("escape,h", "dismiss", "Back"), Binding("q", "app.quit", "Quit")]
+
+    def compose(self) -> ComposeResult:
+        yield Static("History, newest first", id="asker")
+        yield DataTable[Text](cursor_type="row")
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        table = self.query_one(DataTable)
+        table.add_columns(*history.COLUMNS)
+        try:
+            entries = history.read()[-_HISTORY_ROWS:]
+        except OSError as error:
+            self.notify(str(error), severity="error", markup=False)
+            return
+        table.add_rows(map(Text, history.as_row(entry)) for entry in reversed(entries))
+
+
+class QueueScreen(Screen[None]):
+    BINDINGS: ClassVar = [
+        Binding("enter", "answer", "Answer", priority=True),
+        Binding("o", "open", "Open in browser"),
+        Binding("h", "history", "History"),
+        Binding("q", "app.quit", "Quit"),
+    ]
+
+    def __init__(self, settings: Settings, client: httpx.AsyncClient) -> None:
+        super().__init__()
+        self._settings, self._client = settings, client
+        self.waiting: dict[str, Record] = {}
+
+    def compose(self) -> ComposeResult:
+        yield Static("Nothing is waiting. Requests appear here as agents ask.", id="asker")
+        yield OptionList(id="queue", compact=True)
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        self._poll()
+        self.set_interval(_POLL_SECONDS, self._poll)
+
+    def _poll(self) -> None:
+        waiting = {record.id: record for record in records.pending()}
+        if waiting == self.waiting:
+            return
+        for name in waiting.keys() - self.waiting.keys():
+            self.run_worker(self._announce(waiting[name]))
+        current, self.waiting = self._current(), waiting
+        queue = self.query_one(OptionList).set_options(self._rows())
+        if waiting:
+            kept = current.id if current and current.id in waiting else next(iter(waiting))
+            queue.highlighted = queue.get_option_index(kept)
+        self.query_one(Static).update(
+            f"{len(waiting)} waiting" if waiting else "Nothing is waiting."
+        )
+
+    def _rows(self) -> list[Option]:
+        rows = []
+        ordered = sorted(self.waiting.values(), key=lambda r: (r.project, r.directory, r.agent))
+        for (project, directory), group in groupby(ordered, lambda r: (r.project, r.directory)):
+            heading = Text.assemble((one_line(project), "bold"), "  ", one_line(directory))
+            rows.append(Option(heading, disabled=True))
+            for record in group:
+                since, agent = local_time(record.opened_at)[-5:], one_line(record.agent)
+                row = Text.assemble(f"  {since}  ", (agent, "italic"), "  ", one_line(record.title))
+                rows.append(Option(row, record.id))
+        return rows
+
+    async def _announce(self, record: Record) -> None:
+        self.app.bell()
+        if not self.is_current:
+            self.app.notify(one_line(f"{record.agent}: {record.title}"), markup=False)
+        with suppress(httpx.HTTPError):
+            await Remote(self._client, record.local_url).mark_shown()
+
+    def _current(self) -> Record | None:
+        option = self.query_one(OptionList).highlighted_option
+        return self.waiting.get(option.id or "") if option else None
+
+    async def on_option_list_option_selected(self) -> None:
+        await self.action_answer()
+
+    async def action_answer(self) -> None:
+        if record := self._current():
+            remote = Remote(self._client, record.local_url)
+            try:
+                self.app.push_screen(RequestScreen(remote, await remote.snapshot()))
+            except httpx.HTTPError:
+                self.notify("That request has just ended.", severity="warning")
+
+    async def action_open(self) -> None:
+        if record := self._current():
+            launcher = find_launcher(self._settings.browser.command)
+            if problem := await launch(launcher, record.url, 1):
+                self.notify(f"{problem}. The page is at {record.url}", markup=False, timeout=30)
+
+    def action_history(self) -> None:
+        self.app.push_screen(HistoryScreen())
+
+
+class Inbox(App[None]):
+    CSS_PATH = "inbox.tcss"
+    ENABLE_COMMAND_PALETTE = False
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self._settings, self._client = settings, new_client()
+
+    def on_mount(self) -> None:
+        self.push_screen(QueueScreen(self._settings, self._client))
+
+    async def on_unmount(self) -> None:
+        await self._client.aclose()

@@ -1,0 +1,183 @@
+"""A widget for each kind of field. Each writes what is entered into one shared sheet."""
+
+import os
+import subprocess
+import tempfile
+from contextlib import nullcontext
+from pathlib import Path
+from typing import ClassVar, Generic, TypeVar
+
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import VerticalGroup
+from textual.message import Message
+from textual.widgets import Button, Checkbox, Input, OptionList, Static, TextArea
+
+from human_intervention_mcp.answers import unix_newlines
+from human_intervention_mcp.config.kinds import split_command
+from human_intervention_mcp.form import Choice, Field, Number, Text, Toggle
+from human_intervention_mcp.inbox import rendering
+from human_intervention_mcp.page.wording import hint
+from human_intervention_mcp.terminal import one_line, printable
+
+Sheet = dict[str, list[str]]
+F = TypeVar("F", bound=Field)
+
+
+class Entered(Message):
+    """The sheet's entry under `name` has changed."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.name = name
+
+
+class Control(VerticalGroup, Generic[F]):
+    def __init__(self, field: F, sheet: Sheet) -> None:
+        super().__init__(id=field.id, classes="control")
+        self.field, self.sheet = field, sheet
+
+    @property
+    def text(self) -> str:
+        return "".join(self.sheet[self.field.id])
+
+    def heading(self) -> ComposeResult:
+        label = rendering.plain(self.field.label, "bold")
+        yield Static(label.append(" required", "dim not bold") if self.field.required else label)
+        yield from self.advice()
+
+    def advice(self) -> ComposeResult:
+        if self.field.description:
+            yield Static(rendering.markdown(self.field.description))
+        if advice := hint(self.field):
+            yield Static(rendering.plain(advice, "dim"))
+
+    def enter(self, texts: list[str], name: str = "") -> None:
+        name = name or self.field.id
+        if self.sheet.get(name) != texts:
+            self.sheet[name] = texts
+            self.post_message(Entered(name))
+
+
+class Typed(Control[Text | Number]):
+    def compose(self) -> ComposeResult:
+        yield from self.heading()
+        field, self._shown = self.field, printable(self.text)
+        if isinstance(field, Text) and field.style == "multiline":
+            yield TextArea(self._shown, compact=True, placeholder=one_line(field.placeholder))
+        else:
+            yield Input(
+                self._shown, one_line(field.placeholder), password=field.sensitive, compact=True
+            )
+
+    @on(Input.Changed)
+    @on(TextArea.Changed)
+    def typed(self, event: Input.Changed | TextArea.Changed) -> None:
+        text = event.value if isinstance(event, Input.Changed) else event.text_area.text
+        if text != self._shown:  # text that was only shown keeps its own characters
+            self._shown = text
+            self.enter([text])
+
+
+class Ticked(Control[Toggle]):
+    def compose(self) -> ComposeResult:
+        yield Checkbox(rendering.plain(one_line(self.field.label)), bool(self.text), compact=True)
+        yield from self.advice()
+
+    def on_checkbox_changed(self, event: Checkbox.Changed) -> None:
+        self.enter(["on"] if event.value else [])
+
+
+class Edited(Control[Text]):
+    """Text that is changed in the person's own editor."""
+
+    def compose(self) -> ComposeResult:
+        yield Button("Edit in $EDITOR", compact=True)
+        yield Static(rendering.changes(self.field.default, self.text))
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        event.stop()
+        self.edit()
+
+    def edit(self) -> None:
+        default = "notepad" if os.name == "nt" else "vi"
+        editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or default
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "item.txt")
+            path.write_text(unix_newlines(self.text), "utf-8")
+            with nullcontext() if self.app.is_headless else self.app.suspend():
+                try:
+                    status = subprocess.call([*split_command(editor), str(path)])
+                    problem = f"it exited with status {status}" if status else ""
+                except (OSError, ValueError) as error:
+                    problem = str(error)
+            text = path.read_text("utf-8-sig", "replace") if path.exists() else self.text
+        if problem:  # anything that was saved is kept all the same
+            self.notify(f"{editor}: {problem}", severity="error", markup=False)
+        self.enter([text])
+        self.query_one(Static).update(rendering.changes(self.field.default, text))
+
+
+class Chosen(Control[Choice]):
+    BINDINGS: ClassVar = [
+        Binding("space", "pick", "Pick"),
+        *(Binding(str(digit), f"pick({digit - 1})", show=False) for digit in range(1, 10)),
+    ]
+
+    def compose(self) -> ComposeResult:
+        yield from self.heading()
+        self.choices = OptionList(*map(self._prompt, range(len(self.field.options))), compact=True)
+        self.follow_ups = VerticalGroup(*self._revealed(), classes="follow-ups")
+        yield self.choices
+        yield self.follow_ups
+
+    @on(OptionList.OptionSelected)
+    async def selected(self, event: OptionList.OptionSelected) -> None:
+        event.stop()
+        if event.option_list is self.choices:
+            await self.choose(event.option_index, toggle=True)
+
+    async def action_pick(self, index: int | None = None) -> None:
+        if self.choices.has_focus:
+            index = (self.choices.highlighted or 0) if index is None else index
+            await self.choose(index, toggle=True)
+
+    async def choose(self, index: int, *, toggle: bool = False) -> None:
+        if index >= len(self.field.options):
+            return
+        before, name = self.sheet[self.field.id], str(index)
+        kept = [other for other in before if other != name and self.field.multiple]
+        self.enter(kept if toggle and name in before else [*kept, name])
+        for changed in map(int, {*before, name}):
+            self.choices.replace_option_prompt_at_index(changed, self._prompt(changed))
+        self.choices.highlighted = index
+        await self.follow_ups.remove_children()
+        await self.follow_ups.mount_all(self._revealed())
+
+    def _revealed(self) -> list[VerticalGroup]:
+        chosen = self.field.chosen(self.sheet)
+        return [control_for(field, self.sheet) for option in chosen for field in option.reveals]
+
+    def _prompt(self, index: int) -> RenderableType:
+        option, is_on = self.field.options[index], str(index) in self.sheet[self.field.id]
+        marks = ("[ ]", "[x]") if self.field.multiple else ("( )", "(•)")
+        label = rendering.plain(f"{marks[is_on]} {index + 1}. {option.label}")
+        if option.recommended:
+            label.append("  Recommended", "green")
+        if not option.description:
+            return label
+        return Group(label, Padding(rendering.markdown(option.description), (0, 0, 0, 7)))
+
+
+def control_for(field: Field, sheet: Sheet) -> VerticalGroup:
+    match field:
+        case Choice():
+            return Chosen(field, sheet)
+        case Toggle():
+            return Ticked(field, sheet)
+        case Text(style="edit"):
+            return Edited(field, sheet)
+    return Typed(field, sheet)

@@ -1,0 +1,87 @@
+import logging
+import queue
+
+import pytest
+
+from human_intervention_mcp.channels import extension, notifications
+from tests.support.agent import PATIENCE, free_port, web
+from tests.support.samples import program, saved
+
+
+@pytest.mark.parametrize("public", [True, False])
+def test_apprise_gets_the_title_and_never_the_body(connect, mailbox, monkeypatch, public):
+    monkeypatch.setenv("HTTP_PROXY", f"http://127.0.0.1:{free_port()}")
+    monkeypatch.setenv("HUMAN_INTERVENTION_MCP_NOTIFY_URLS", f"json://{mailbox.address}/?:tags=a,b")
+    link = {"browser_public_url": "https://phone.test"} if public else {}
+    asking = connect(**link).ask(agent_name="Ada", question_markdown="PRIVATE")
+    letter = mailbox.next()
+    assert letter["title"] == "Ada in project"
+    assert letter["message"].split() == ["Which", "one?", *([asking.url] if public else [])]
+    assert "PRIVATE" not in str(letter)
+
+
+def test_the_command_fires_once_and_only_for_an_untouched_request(connect, mailbox, home):
+    command = program(
+        home / "bell", mailbox.source + "mail(os.environ['HUMAN_INTERVENTION_TITLE'])"
+    )
+    agent = connect(notify_command=[command], notify_after_seconds=2)
+    web.post(agent.ask(question_title="Typed in").url + "draft", json={"message": ["a"]})
+    agent.ask(question_title="Answered").answer("declined")
+    for title in ("Only loaded; $(id)", "Later"):
+        assert agent.ask(question_title=title).waiting
+        assert mailbox.next() == title
+    assert mailbox.letters.empty()
+
+
+def test_with_a_notifier_an_unopened_page_waits_the_full_time(connect):
+    agent = connect(
+        browser_open=True,
+        browser_command=["false"],
+        browser_reach_timeout_seconds=0.01,
+        response_timeout_seconds=0.5,
+        notify_command=["true"],
+    )
+    assert agent.ask().value()["metadata"] == {"timed_out": True}
+
+
+@pytest.fixture
+def faults(caplog):
+    """A queue of the levels at which faults are logged."""
+    levels, logger = queue.Queue(), logging.getLogger("human_intervention_mcp.channels.faults")
+    caplog.set_level(logging.DEBUG, logger.name)
+
+    def note(record):
+        levels.put(record.levelname)
+        return True
+
+    logger.addFilter(note)
+    yield levels
+    logger.removeFilter(note)
+
+
+@pytest.mark.parametrize("helper", ["notifier", "channel"])
+@pytest.mark.parametrize(
+    "source", ["time.sleep(60)", "sys.exit(1)", "while True: print('junk' * 99)", None]
+)
+def test_a_broken_helper_is_logged_once_and_harms_nothing(
+    connect, home, monkeypatch, faults, helper, source
+):
+    for module in (notifications, extension):
+        monkeypatch.setattr(module, "PATIENCE_SECONDS", 0.5)
+    command = program(home / "broken", source) if source else "missing"
+    table = "[notify]" if helper == "notifier" else "[[channels]]\nid = 'c'"
+    agent, levels = connect(config=str(saved("c.toml", f"{table}\ncommand = ['{command}']"))), []
+    for _ in range(2):
+        asking = agent.ask()
+        levels.append(faults.get(timeout=PATIENCE))
+        assert asking.answer("answered", message="fine")["message"] == "fine"
+    assert levels == ["WARNING", "DEBUG"]
+
+
+@pytest.mark.filterwarnings("ignore:'imghdr' is deprecated")  # Apprise imports it
+def test_doctor_checks_them_without_showing_a_url(cli, monkeypatch):
+    monkeypatch.setenv("HUMAN_INTERVENTION_MCP_NOTIFY_URLS", "json://localhost, nope://hunter2")
+    ran = cli("doctor", "--notify-command", "missing")
+    assert "fail  notify.urls: Apprise does not accept URL 2" in ran.out
+    assert "fail  notify.command: missing was not found" in ran.out
+    assert "hunter2" not in ran.out + ran.err + cli("config", "show").out

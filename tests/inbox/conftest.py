@@ -1,0 +1,53 @@
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from human_intervention_mcp.config.settings import Settings
+from human_intervention_mcp.inbox.app import Inbox
+from human_intervention_mcp.inbox.request import RequestScreen
+from tests.support.agent import PATIENCE
+
+
+class Terminal:
+    """Textual's pilot, with what these tests keep asking of it."""
+
+    def __init__(self, pilot):
+        self.pilot, self.app, self.press = pilot, pilot.app, pilot.press
+
+    @property
+    def text(self):
+        strips = self.app.screen._compositor.render_strips()
+        return "\n".join(strip.text for strip in strips)
+
+    async def until(self, condition):
+        async with asyncio.timeout(PATIENCE):
+            while not condition():
+                await self.pilot.pause()
+
+    async def sees(self, text):
+        try:
+            await self.until(lambda: text in self.text)
+        except TimeoutError:
+            raise AssertionError(f"{text!r} is not on the screen:\n{self.text}") from None
+
+    async def open_first(self):
+        await self.until(lambda: self.app.screen.waiting)
+        await self.press("enter")
+        await self.until(lambda: isinstance(self.app.screen, RequestScreen))
+        await self.pilot.pause()
+
+
+@pytest.fixture
+def in_inbox():
+    """Run `async def steps(terminal)` at 80 by 24."""
+
+    async def drive(steps):
+        async with Inbox(Settings()).run_test(size=(80, 24)) as pilot:
+            await steps(Terminal(pilot))
+
+    def run(steps):
+        with ThreadPoolExecutor(1) as thread:  # Playwright may have a loop in the main thread
+            thread.submit(asyncio.run, drive(steps)).result()
+
+    return run

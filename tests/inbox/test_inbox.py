@@ -1,0 +1,198 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from playwright.sync_api import expect
+
+from human_intervention_mcp import history
+from tests.support.agent import PATIENCE, free_port, over_http, web
+from tests.support.examples import DIFF
+from tests.support.gallery import QUESTIONS, press
+from tests.support.samples import field, program
+from tests.support.web import TOKEN
+
+
+def test_the_queue_is_live_and_grouped_and_there_is_a_history(agent, in_inbox):
+    history.append({"agent": "Old", "question": "[b]Long ago", "outcome": "timeout"})
+
+    @in_inbox
+    async def _(terminal):
+        await terminal.sees("Nothing is waiting")
+        for number, project in enumerate(("shop", "blog", "shop")):
+            assert agent.ask(working_directory=f"/{project}", question_title=f"Q{number}").url
+        await terminal.sees("3 waiting")
+        words = [
+            word for word in terminal.text.split() if word in ("shop", "blog", "Q0", "Q1", "Q2")
+        ]
+        assert words == ["blog", "Q1", "shop", "Q0", "Q2"]
+        await terminal.press("h")
+        await terminal.sees("[b]Long ago")
+
+
+def test_every_kind_of_field_from_the_keyboard(agent, in_inbox, monkeypatch):
+    monkeypatch.setenv("HTTP_PROXY", f"http://127.0.0.1:{free_port()}")
+    fields = [
+        field("count", "number"),
+        field("force", "boolean"),
+        field("tags", "multiselect", options=["x", "y"]),
+        field("pin", "password"),
+    ]
+    asking = agent.ask(
+        question_markdown="**Bold** <b>move</b>", options=["A", "B"], input_fields=fields
+    )
+
+    @in_inbox
+    async def _(terminal):
+        await terminal.open_first()
+        await terminal.sees("Bold <b>move</b>")
+        await terminal.press("2", "enter", "space", "tab", *"1x", "enter", "ctrl+s")
+        await terminal.sees("Count: Enter a number")
+        await terminal.press("backspace", "tab", "space", "tab", "1", "2", "tab", *"pw")
+        await terminal.press("tab", "h", "enter", "i", "ctrl+s")
+        await terminal.sees("Nothing is waiting")
+
+    assert asking.value()["selected_options"][0]["id"] == "B"
+    assert asking.value()["input_values"] == {
+        "count": 1,
+        "force": True,
+        "tags": ["x", "y"],
+        "pin": "pw",
+    }
+    assert asking.value()["message"] == "h\ni"
+
+
+def test_a_review_with_the_editor(connect, in_inbox, home, monkeypatch):
+    monkeypatch.setenv("EDITOR", program(home / "ed", "open(sys.argv[1], 'a').write('more')"))
+    items = [{"id": name, "title": name, "content": DIFF, "language": "diff"} for name in "abcd"]
+    asking = connect(tools="review").call("request_review", title="Review", items=items)
+
+    @in_inbox
+    async def _(terminal):
+        await terminal.open_first()
+        await terminal.press("end", "enter", *"hm", "tab", "s", "e")
+        await terminal.sees("+more")
+        await terminal.press("j", "r", *"no", "ctrl+g", "ctrl+s")
+        await terminal.sees("Nothing is waiting")
+
+    first, *rest = asking.value()["decisions"]
+    assert (first["action"], first["comments"][0]["text"], first["comments"][0]["line"]) == (
+        "skip",
+        "hm",
+        8,
+    )
+    assert rest == [
+        {"id": "b", "action": "modify", "modified_content": DIFF + "more"},
+        {"id": "c", "action": "reject", "reason": "no"},
+        {"id": "d", "action": "approve"},
+    ]
+
+
+def test_a_questionnaire_in_two_parts(connect, in_inbox):
+    agent = connect(tools="questions")
+    agent.call("hitl_ask", title="Launch", questions=[QUESTIONS[0], QUESTIONS[4]]).value()
+
+    @in_inbox
+    async def _(terminal):
+        await terminal.open_first()
+        await terminal.press("2", "tab", *"May", "ctrl+s")
+        await terminal.sees("Sent: Later, May")
+        terminal.app.screen.query_one("Checkbox").focus()
+        await terminal.press("space", "ctrl+s")
+        await terminal.sees("Nothing is waiting")
+
+    resolved = agent.call("hitl_wait").value()["resolved_questions"]
+    assert [item["status"] for item in resolved] == ["answered", "skipped"]
+
+
+def test_enter_twice_does_not_confirm_and_a_button_declines(connect, in_inbox):
+    asking = connect(tools="prompts").call("hitl_confirm", message="Sure?")
+
+    @in_inbox
+    async def _(terminal):
+        await terminal.open_first()
+        await terminal.press("enter", "tab", "tab", "enter")
+        await terminal.sees("Nothing is waiting")
+
+    assert asking.value() == {"action": "decline"}
+
+
+def test_the_draft_is_shared_with_the_page(agent, in_inbox):
+    asking = agent.ask()
+    web.post(asking.url + "draft", json={"message": ["from the page"]})
+
+    @in_inbox
+    async def _(terminal):
+        await terminal.open_first()
+        await terminal.press("end", "!", "escape")
+        await terminal.sees("1 waiting")
+
+    assert "from the page!" in asking.get().text
+
+
+def test_control_sequences_never_reach_the_terminal(agent, in_inbox):
+    evil = "\x1b]0;owned\x07\x9b2J\u202e[red]"
+    asking = agent.ask(
+        agent_name=evil,
+        question_title=evil,
+        question_markdown=f"{evil} &#x202e; <http://x.test/%1B[2J>",
+        terminal_output=evil,
+        options=[evil],
+        input_fields=[{"id": "a", "label": evil, "type": "text", "default": evil}],
+    )
+
+    @in_inbox
+    async def _(terminal):
+        await terminal.sees("<U+001B>")
+        screens = terminal.text
+        await terminal.open_first()
+        await terminal.sees("Note to the agent")
+        assert not set(screens + terminal.text) & set("\x1b\x07\x9b\u202e")
+        await terminal.press("ctrl+s")
+        await terminal.sees("Nothing is waiting")
+
+    assert asking.value()["input_values"] == {"a": evil}
+
+
+def test_being_listed_counts_as_reaching_the_person(connect, in_inbox):
+    agent = connect()
+    assert agent.ask().url
+    [ticket] = agent.service.desk.open_tickets.values()
+    assert not ticket.reached
+
+    @in_inbox
+    async def _(terminal):
+        await terminal.until(lambda: ticket.reached)
+
+
+@pytest.mark.parametrize("winner", ["browser", "inbox", "rest"])
+def test_one_request_answered_from_each_place_while_the_others_watch(
+    rest, connect, visit, in_inbox, winner
+):
+    api = rest()
+    asking = connect(over_http, api.mcp_url, TOKEN).ask()
+    page, [listed] = visit(asking.url), api.pending()
+    page.get_by_label("Your answer").fill("browser")
+    turn = threading.Event()
+
+    async def watch(terminal):
+        await terminal.open_first()
+        await terminal.press("f7", *"inbox")
+        turn.set()
+        if winner == "inbox":
+            await terminal.press("ctrl+s")
+        await terminal.sees("Nothing is waiting" if winner == "inbox" else "answered elsewhere")
+
+    with ThreadPoolExecutor(1) as pool:
+        watching = pool.submit(in_inbox, watch)
+        assert turn.wait(PATIENCE)
+        if winner == "browser":
+            press(page, "Send answer")
+        elif winner == "rest":
+            api.respond(listed["requestId"], answers=["rest"])
+        watching.result()
+    assert asking.value()["message"] == winner
+    assert api.wait(listed["requestId"])["respondedBy"] == {"channel": winner}
+    assert api.respond(listed["requestId"], answers=["late"]).status_code == 409
+    expect(page.locator("main")).to_contain_text(
+        "Sent" if winner == "browser" else f"through {winner}"
+    )
