@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from human_intervention_mcp import limits, state
 from human_intervention_mcp.terminal import local_time, one_line
 
@@ -25,7 +23,7 @@ def append(entry: dict[str, Any]) -> None:
     older, current = _paths()
     line = json.dumps({"version": VERSION, **entry}).encode() + b"\n"
     state.private_folder(current.parent)
-    with FileLock(current.with_suffix(".lock"), timeout=_LOCK_SECONDS, mode=0o600):
+    with state.lock_for(current).acquire(timeout=_LOCK_SECONDS):
         if current.exists() and current.stat().st_size + len(line) > limits.HISTORY_FILE_BYTES:
             current.replace(older)
         current.touch(mode=0o600)

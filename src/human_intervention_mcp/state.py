@@ -5,13 +5,16 @@ import secrets
 import shutil
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from filelock import BaseFileLock, FileLock, Timeout
 from platformdirs import user_state_path
 
 from human_intervention_mcp.config.settings import APP
 
-_held: dict[Path, BaseFileLock] = {}
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+_held: dict[Path, "BaseFileLock"] = {}
 
 
 def state_folder() -> Path:
@@ -44,7 +47,7 @@ def own_folder() -> Path:
         private_folder(servers.parent)
         live_folders()
         folder = private_folder(servers) / secrets.token_hex(6)
-        lock = _lock(folder)
+        lock = lock_for(folder)
         lock.acquire()  # before the folder exists, so that no sweep can find it unlocked
         if not _held:
             atexit.register(release)
@@ -63,10 +66,10 @@ def live_folders() -> list[Path]:
     """Return the folders of running processes, and sweep away those of killed ones."""
     live = []
     for folder in filter(Path.is_dir, state_folder().glob("servers/*")):
-        lock = _lock(folder)
+        lock = lock_for(folder)
         try:
             lock.acquire(blocking=False)
-        except Timeout:
+        except TimeoutError:
             live.append(folder)
         except OSError:
             continue
@@ -75,11 +78,14 @@ def live_folders() -> list[Path]:
     return live
 
 
-def _lock(folder: Path) -> BaseFileLock:
-    return FileLock(folder.with_suffix(".lock"), mode=0o600, thread_local=False)
+def lock_for(path: Path) -> "BaseFileLock":
+    """Return the lock that guards `path`. Failing to get it in time raises `TimeoutError`."""
+    from filelock import FileLock  # slow to import, and not needed at start-up
+
+    return FileLock(path.with_suffix(".lock"), mode=0o600, thread_local=False)
 
 
-def _remove(folder: Path, lock: BaseFileLock) -> None:
+def _remove(folder: Path, lock: "BaseFileLock") -> None:
     shutil.rmtree(folder, ignore_errors=True)
     lock.release()
     with suppress(OSError):

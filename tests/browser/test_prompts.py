@@ -47,7 +47,7 @@ def test_a_hostile_pattern_gets_a_verdict_and_a_broken_one_an_error(agent):
     for pattern in ("(", "a)(b", "(?=a)"):
         asking = agent.call("hitl_collect", message="?", validation_pattern=pattern)
         assert "validation_pattern is not a usable regular expression" in asking.error()
-        assert asking.progress.get() is None
+        assert not asking.has_page
     asking = agent.call("hitl_collect", message="?", validation_pattern="(a+)+$")
     assert asking.post("answered", text="a" * 5000 + "!").status_code == 422
 

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 from contextlib import asynccontextmanager, contextmanager
+from functools import cached_property
 from html.parser import HTMLParser
 from urllib.parse import urlsplit
 
@@ -36,7 +37,6 @@ class Asking:
 
     def __init__(self, portal, client, tool, arguments):
         self.progress = queue.Queue()
-        self._url = None
 
         async def on_progress(progress, total, message):
             self.progress.put(message)
@@ -47,13 +47,18 @@ class Asking:
         self.future = portal.start_task_soon(call)
         self.future.add_done_callback(lambda _: self.progress.put(None))
 
+    @cached_property
+    def _first_progress(self):
+        return self.progress.get(timeout=PATIENCE)
+
+    @property
+    def has_page(self):
+        return self._first_progress is not None
+
     @property
     def url(self):
-        if self._url is None:
-            message = self.progress.get(timeout=PATIENCE)
-            assert message, f"the call ended without a page: {self.future.result()}"
-            self._url = message.split()[-1]
-        return self._url
+        assert self.has_page, f"the call ended without a page: {self.future.result()}"
+        return self._first_progress.split()[-1]
 
     @property
     def waiting(self):

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Coroutine, Iterator
@@ -34,6 +35,8 @@ def announcer() -> Callable[..., Coroutine[None, None, None]]:
 @contextmanager
 def heavy_imports() -> Iterator[None]:
     """Import without collecting garbage: the SDK makes many objects, and they all stay."""
+    # Looking for plugins reads every installed package's metadata, and one could log answers.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     gc.disable()
     try:
         yield

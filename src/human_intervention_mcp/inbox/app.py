@@ -1,6 +1,7 @@
 """The queue of open requests, and the history."""
 
 from contextlib import suppress
+from functools import partial
 from itertools import groupby
 from typing import ClassVar
 
@@ -59,6 +60,7 @@ class QueueScreen(Screen[None]):
     def compose(self) -> ComposeResult:
         yield Static("Nothing is waiting. Requests appear here as agents ask.", id="asker")
         yield OptionList(id="queue", compact=True)
+        yield Static(id="sent")
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
@@ -76,7 +78,7 @@ class QueueScreen(Screen[None]):
         if waiting:
             kept = current.id if current and current.id in waiting else next(iter(waiting))
             queue.highlighted = queue.get_option_index(kept)
-        self.query_one(Static).update(
+        self.query_one("#asker", Static).update(
             f"{len(waiting)} waiting" if waiting else "Nothing is waiting."
         )
 
@@ -110,9 +112,19 @@ class QueueScreen(Screen[None]):
         if record := self._current():
             remote = Remote(self._client, record.local_url)
             try:
-                self.app.push_screen(RequestScreen(remote, await remote.snapshot()))
+                self.app.push_screen(
+                    RequestScreen(remote, await remote.snapshot()),
+                    partial(self._report_sent, record),
+                )
             except httpx.HTTPError:
                 self.notify("That request has just ended.", severity="warning")
+
+    def _report_sent(self, record: Record, sent: bool | None) -> None:
+        # Not a toast, which would linger over the next request as if that had been sent.
+        self.query_one("#sent", Static).update(
+            Text(f"Sent: {one_line(record.title)}" if sent else "")
+        )
+        self._poll()
 
     async def action_open(self) -> None:
         if record := self._current():

@@ -11,6 +11,7 @@ from rich.text import Text
 
 from human_intervention_mcp import form
 from human_intervention_mcp.lines import Line
+from human_intervention_mcp.page.markdown import is_inflated
 from human_intervention_mcp.terminal import printable
 
 _LINE_STYLES = {"added": "green", "removed": "red", "hunk": "cyan", "file": "bold", "note": "dim"}
@@ -21,10 +22,12 @@ def plain(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
 
 
-def markdown(text: str) -> RichMarkdown:
+def markdown(text: str) -> RenderableType:
     rendered = RichMarkdown("", hyperlinks=False, code_theme="ansi_dark")
     # rich's own parser hides raw HTML. And parsing can decode an escape, so cleaning comes after.
     rendered.parsed = MarkdownIt("js-default", {"maxNesting": 20}).parse(text)
+    if is_inflated(rendered.parsed):
+        return plain(text)
     for parent in rendered.parsed:
         for token in (parent, *(parent.children or ())):
             token.content = printable(token.content)

@@ -1,4 +1,4 @@
-"""The screen on which one request is read and answered."""
+"""The screen on which one request is read and answered. Its result is whether it was sent."""
 
 import asyncio
 import time
@@ -26,14 +26,14 @@ from human_intervention_mcp.terminal import one_line
 _LOST = "The connection to the agent was lost."
 
 
-class RequestScreen(Screen[None]):
+class RequestScreen(Screen[bool]):
     AUTO_FOCUS = None
     BINDINGS: ClassVar = [
         Binding("ctrl+s", "send", "Send", priority=True),
         Binding("escape", "back", "Back", priority=True),
         Binding("ctrl+t", "more_time", "More time"),
         Binding("ctrl+o", "copy_answer", "Copy my answer"),
-        Binding("ctrl+g", "approve_rest", "Approve rest"),
+        Binding("ctrl+g", "approve_rest", "Approve all left", show=False),
     ]
 
     def __init__(self, remote: Remote, snapshot: Snapshot) -> None:
@@ -57,6 +57,10 @@ class RequestScreen(Screen[None]):
             for block in form.blocks:
                 if not isinstance(block, Markdown) or block.text.strip():
                     yield Static(rendering.block(block), classes="block")
+            if form.verdicts:
+                yield Static(
+                    rendering.plain("Enter comments on a line. Ctrl+G approves the rest.", "dim")
+                )
             for field in form.fields:
                 yield VerticalGroup(*self._controls(field), id=f"{field.id}-piece")
             if pictures := self.sheet["picture"]:
@@ -171,8 +175,7 @@ class RequestScreen(Screen[None]):
                 }
             if "receipt" in reply:
                 self.ended = True
-                self.app.notify("Sent")
-                self.dismiss()
+                self.dismiss(True)
                 return
         lines = (": ".join(filter(None, (e["label"], e["message"]))) for e in reply["errors"])
         self._report("\n".join(lines))
@@ -180,7 +183,7 @@ class RequestScreen(Screen[None]):
     async def action_back(self) -> None:
         if self._unsaved or self._saving.locked():
             await self._save_draft()
-        self.dismiss()
+        self.dismiss(False)
 
     async def action_more_time(self) -> None:
         with suppress(httpx.HTTPError):

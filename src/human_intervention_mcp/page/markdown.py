@@ -13,6 +13,7 @@ from markupsafe import Markup
 from human_intervention_mcp.page.highlight import highlighted_lines, visible
 
 _LINK_ATTRIBUTES = {"target": "_blank", "rel": "noopener noreferrer"}
+_LINK_CHARS = 500_000
 _DIRECTED = {"p", "ul", "ol", "blockquote", "th", "td", "h1", "h2", "h3", "h4", "h5", "h6"}
 
 
@@ -20,8 +21,20 @@ def render_markdown(text: str, deadline: float) -> Markup:
     """Render `text`, colouring its code until `deadline` on the monotonic clock."""
     parser, env = _parser(), {"deadline": deadline}
     tokens = parser.parse(text, env)
+    if is_inflated(tokens):
+        return as_source(text)
     _fit_to_page(tokens)
     return Markup(parser.renderer.render(tokens, parser.options, env))
+
+
+def as_source(text: str) -> Markup:
+    return Markup(f'<pre class="plain">{visible(text)}</pre>')
+
+
+def is_inflated(tokens: list[Token]) -> bool:
+    """Whether links repeat a long reference so often that a short text becomes a huge one."""
+    inline = (child for token in tokens for child in token.children or ())
+    return sum(len(str(value)) for child in inline for value in child.attrs.values()) > _LINK_CHARS
 
 
 class _Parser(MarkdownIt):

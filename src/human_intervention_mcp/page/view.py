@@ -22,7 +22,7 @@ from human_intervention_mcp.page.highlight import (
     visible,
 )
 from human_intervention_mcp.page.listing import listing_html
-from human_intervention_mcp.page.markdown import render_markdown
+from human_intervention_mcp.page.markdown import as_source, render_markdown
 from human_intervention_mcp.ticket import Ticket
 
 # How many seconds Markdown may take beyond the lexers' time. The rest is shown as its source.
@@ -74,7 +74,7 @@ class View:
 
     def markdown(self, text: str) -> Markup:
         if text not in self._markdown and time.monotonic() > self._lexing_deadline + _PATIENCE:
-            self._markdown[text] = Markup(f'<pre class="plain">{visible(text)}</pre>')
+            self._markdown[text] = as_source(text)
         if text not in self._markdown:
             self._markdown[text] = render_markdown(text, self._lexing_deadline)
         return self._markdown[text]
@@ -100,3 +100,11 @@ def _icon(context: Context) -> str:
     fill = "".join(f"{round(part * 255):02x}" for part in colour)
     svg = _environment().get_template("icon.svg").render(fill=fill, initial=initial)
     return "data:image/svg+xml," + quote(svg)
+
+
+def warm_up() -> None:
+    """Compile the templates and the Markdown parser, which the first page would wait for."""
+    for name in _environment().list_templates():
+        _environment().get_template(name)
+    render_markdown("*A* `page`", 0)
+    assets.security_headers()

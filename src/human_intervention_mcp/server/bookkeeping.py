@@ -1,5 +1,6 @@
 """What goes to disk about a request. A failure here is logged, and never costs an answer."""
 
+import asyncio
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +12,8 @@ from human_intervention_mcp.channels.faults import Faults
 from human_intervention_mcp.form import Markdown, Reply
 from human_intervention_mcp.records import Record
 from human_intervention_mcp.ticket import Ticket
+
+_RESULT_HEAD_START_SECONDS = 0.01  # the result goes out before the writing competes with it
 
 
 class Books:
@@ -35,6 +38,7 @@ class Books:
             ticket.on_end(lambda: _remove(path))
 
     async def note_ended(self, ticket: Ticket) -> None:
+        await asyncio.sleep(_RESULT_HEAD_START_SECONDS)
         try:
             await anyio.to_thread.run_sync(history.append, _entry(ticket), abandon_on_cancel=True)
         except OSError as error:

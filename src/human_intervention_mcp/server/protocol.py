@@ -13,6 +13,7 @@ from human_intervention_mcp import __version__, limits
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.errors import ToolError
 from human_intervention_mcp.server.service import Service
+from human_intervention_mcp.server.warm_up import warm_up_soon
 from human_intervention_mcp.tools.arguments import as_text
 from human_intervention_mcp.tools.base import Caller, Result, Tool
 from human_intervention_mcp.tools.catalogue import instructions
@@ -26,6 +27,7 @@ _HOST_TITLES = {"codex-mcp-client": "Codex", "claude-code": "Claude Code"}
 
 def build_server(service: Service) -> Server[Any]:
     async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
+        warm_up_soon()
         return types.ListToolsResult(tools=[definition(tool) for tool in service.tools.values()])
 
     async def call_tool(

@@ -92,8 +92,8 @@ class Decision(Arguments):
 
 class Response(Arguments):
     status: AnyCase[Name]
-    answers: Listed[Answer] = Field([], max_length=1000)
-    decisions: Listed[Decision] = Field([], max_length=1000)
+    answers: Listed[Answer] = []
+    decisions: Listed[Decision] = []
     message: str = ""
     responded_by: RespondedBy = Field(default_factory=RespondedBy, alias="respondedBy")
 

@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import json
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from pydantic import ValidationError
 
@@ -11,11 +11,13 @@ from human_intervention_mcp import limits
 from human_intervention_mcp.config.settings import Settings
 from human_intervention_mcp.desk import Desk
 from human_intervention_mcp.errors import ToolError, excerpt
-from human_intervention_mcp.server.reception import Reception
 from human_intervention_mcp.ticket import Origin
 from human_intervention_mcp.tools.arguments import describe
 from human_intervention_mcp.tools.base import Call, Caller, Progress, Result, Tool
 from human_intervention_mcp.tools.catalogue import load_tools
+
+if TYPE_CHECKING:
+    from human_intervention_mcp.server.reception import Reception
 
 T = TypeVar("T", bound=Tool)
 
@@ -36,15 +38,24 @@ class Service:
         self.settings = settings
         self.tools = load_tools(settings.server.tools)
         self._memory: dict[str, Any] = {}
-        self.reception = Reception(settings)
-        self.desk = Desk(settings.server, self.reception.present)
+        self._reception: Reception | None = None
+        self.desk = Desk(settings.server, lambda ticket: self.reception.present(ticket))
+
+    @property
+    def reception(self) -> "Reception":
+        # Made on first use: a host waits for the list of tools, which needs none of these imports.
+        from human_intervention_mcp.server.reception import Reception
+
+        self._reception = self._reception or Reception(self.settings)
+        return self._reception
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *exception: object) -> None:
         self.desk.close()
-        await self.reception.aclose()
+        if self._reception:
+            await self._reception.aclose()
 
     async def call(
         self,

@@ -71,6 +71,13 @@ def _within_markdown_limit(text: str, info: ValidationInfo) -> str:
     return text
 
 
+def _short_list(given: Any) -> Any:
+    # No list may be longer than this, and pydantic would check every item before the length.
+    if isinstance(items := from_json_text(given), list) and len(items) > limits.OPTIONS:
+        raise ValueError(f"has {len(items)} items; no list can have more than {limits.OPTIONS}")
+    return items
+
+
 def _without_nul(text: str) -> str:
     if "\0" in text:
         raise ValueError("holds a NUL character, which no path can")
@@ -89,7 +96,7 @@ Amount = Annotated[int | float, WithJsonSchema({"type": "number"})]
 # Hosts need a type on every property, and a string is the one that every model can produce.
 AnyJson = Annotated[Any, WithJsonSchema({"type": "string"})]
 AnyCase = Annotated[T, BeforeValidator(lowered)]
-Listed = Annotated[list[T], BeforeValidator(from_json_text)]
+Listed = Annotated[list[T], BeforeValidator(_short_list)]
 
 
 class Arguments(BaseModel):

@@ -21,6 +21,7 @@ from human_intervention_mcp.tools.arguments import (
     Title,
     as_text,
     check_unique,
+    from_json_text,
     settings_of,
 )
 from human_intervention_mcp.tools.base import BlockingTool, Call, status_of, values_of
@@ -45,14 +46,21 @@ class CoreTool(BlockingTool):
     def _blank_is_none(cls, given: Any) -> Any:
         return None if given in ("", {}) else given
 
-    @field_validator("input_fields")
+    @field_validator("input_fields", mode="before")
     @classmethod
-    def _few_and_unique(cls, fields: list[InputField], info: ValidationInfo) -> list[InputField]:
-        if len(fields) > (limit := settings_of(info).max_input_fields):
+    def _few(cls, given: Any, info: ValidationInfo) -> Any:
+        """Count them before each one's pattern is compiled."""
+        fields, limit = from_json_text(given), settings_of(info).max_input_fields
+        if isinstance(fields, list) and len(fields) > limit:
             raise ValueError(
                 f"has {len(fields)} fields; the limit is {limit} (server.max_input_fields). "
                 "Ask for fewer"
             )
+        return fields
+
+    @field_validator("input_fields")
+    @classmethod
+    def _unique(cls, fields: list[InputField]) -> list[InputField]:
         check_unique((field.id for field in fields), "id")
         return fields
 

@@ -1,0 +1,196 @@
+"""Measure the product beside an empty SDK server. docs/performance.md describes the method."""
+
+import argparse
+import json
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import median
+from urllib.parse import urlsplit
+
+import psutil
+
+from benchmarks import peer
+from benchmarks.wire import PRODUCT, Session, fetch, scratch_env
+from human_intervention_mcp.cli.demo import QUESTION
+
+EMPTY = [sys.executable, str(Path(__file__).with_name("empty_server.py").absolute())]
+SERVER = [PRODUCT, "mcp", "--browser-command", "true"]
+IDLE_SECONDS = 20
+PARAGRAPH = "## Step\n\nRun **this** and `that`:\n\n- one\n- two\n\n```python\nprint(1)\n```\n\n"
+WORST_MARKDOWN = "![" * 25_000
+HUNK = (
+    "@@ -1,2 +1,2 @@\n def total(items):\n-    return sum(items)\n+    return round(sum(items))\n"
+)
+
+# Each gives a call of the usual size for 1, and of ten times that for 10.
+SIZED = {
+    "Markdown": lambda n: ("ask_operator", QUESTION | {"question_markdown": PARAGRAPH * 50 * n}),
+    "output": lambda n: (
+        "ask_operator",
+        QUESTION | {"terminal_output": "\x1b[32mok\x1b[0m one test\n" * 500 * n},
+    ),
+    "options": lambda n: (
+        "ask_operator",
+        QUESTION
+        | {"options": [{"label": f"o{i}", "description": f"*No.* {i}"} for i in range(20 * n)]},
+    ),
+    "diff": lambda n: (
+        "request_review",
+        {
+            "title": "Diff",
+            "items": [
+                {
+                    "id": "a",
+                    "title": "A",
+                    "language": "diff",
+                    "content": "--- a/a.py\n+++ b/a.py\n" + HUNK * 125 * n,
+                }
+            ],
+        },
+    ),
+}
+
+
+def one_round(samples, env):
+    with Session(EMPTY, env) as empty:
+        time.sleep(0.5)
+        samples["S"].append(empty.start_seconds)
+        samples["empty memory"].append(psutil.Process(empty.process.pid).memory_info().rss)
+    with Session(SERVER, env) as server:
+        time.sleep(0.5)
+        samples["start"].append(server.start_seconds)
+        samples["memory"].append(psutil.Process(server.process.pid).memory_info().rss)
+        samples["bytes"].append(len(json.dumps(server.tools).encode()))
+        for name in ("first", *["later"] * 10):
+            url, seconds = server.open_page("ask_operator", QUESTION)
+            samples[name].append(seconds)
+            time.sleep(0.05)
+            samples["submit"].append(server.answer(url, status="answered", options="0"))
+            time.sleep(0.05)
+    for command in ("--help", "pending"):
+        began = time.perf_counter()
+        subprocess.run([PRODUCT, command], env=env, stdout=subprocess.DEVNULL, check=True)
+        samples[command].append(time.perf_counter() - began)
+
+
+def idle_percent(env):
+    """Return the CPU use of a server with no form, and of one with a tab listening."""
+    with Session(SERVER, env) as resting, Session(SERVER, env) as waiting:
+        url = urlsplit(waiting.open_page("ask_operator", QUESTION)[0])
+        with socket.create_connection((url.hostname, url.port)) as tab:
+            tab.sendall(f"GET {url.path}events HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+            time.sleep(1)
+            processes = [psutil.Process(session.process.pid) for session in (resting, waiting)]
+            for process in processes:
+                process.cpu_percent()
+            time.sleep(IDLE_SECONDS)
+            return [process.cpu_percent() for process in processes]
+
+
+def growth(env, rounds):
+    """Yield each input's name, and its time to a page at the usual size and at ten times that."""
+    with Session([*SERVER, "--tools", "core,review"], env) as server:
+        for name, sized in SIZED.items():
+            times = defaultdict(list)
+            for size in (1, 10) * rounds:
+                url, seconds = server.open_page(*sized(size))
+                server.answer(url, status="declined")
+                times[size].append(seconds)
+            yield name, median(times[1]), median(times[10])
+
+
+def beside_worst_markdown(env):
+    """Return the time to the slowest page we know of, and the longest call made meanwhile."""
+    with Session(SERVER, env) as server, ThreadPoolExecutor() as pool:
+        time.sleep(0.5)
+        worst = QUESTION | {"question_markdown": WORST_MARKDOWN}
+        began, calls = time.perf_counter(), []
+        loading = pool.submit(fetch, server.call("ask_operator", worst))
+        while not (calls and loading.done()):
+            url, seconds = server.open_page("ask_operator", QUESTION)
+            calls.append(seconds + server.answer(url, status="declined"))
+        return time.perf_counter() - began, max(calls)
+
+
+def rows(env, rounds, with_peer):
+    """Yield each measure, its value as text, and how it compares with its target."""
+    samples = defaultdict(list)
+    one_round(defaultdict(list), env)  # fills the disk cache
+    for _ in range(rounds):
+        one_round(samples, env)
+        if with_peer:
+            for name, seconds in zip(("peer start", "peer page"), peer.measure(env), strict=True):
+                samples[name].append(seconds)
+    got = {name: median(values) for name, values in samples.items()}
+
+    def timed(label, name, target=None):
+        return label, f"{got[name] * 1000:.1f} ms", got[name] / got["S"], target, " S"
+
+    yield timed("S: the empty server, spawn to `tools/list`", "S")
+    yield timed("Spawn to `tools/list`", "start", 0.95)
+    yield (
+        "Idle memory",
+        f"{got['memory'] / 1e6:.1f} MB",
+        got["memory"] / got["empty memory"],
+        1.15,
+        " × empty",
+    )
+    for label, percent in zip(("no form", "a form open"), idle_percent(env), strict=True):
+        yield f"Idle CPU, {label}", "", percent, 0.5, " %"
+    yield timed("Call to page, first", "first", 0.1)
+    yield timed("Call to page, later", "later", 0.01)
+    yield timed("Submit to result", "submit", 0.005)
+    yield timed("`--help`", "--help", 0.25)
+    yield timed("`pending`", "pending", 0.25)
+    yield "The two default tools' definitions", "", got["bytes"], 9000, " bytes"
+    for name, usual, large in growth(env, rounds):
+        yield (
+            f"Ten times the {name}",
+            f"{usual * 1000:.0f} → {large * 1000:.0f} ms",
+            large / usual,
+            12,
+            " ×",
+        )
+    got["worst"], got["beside"] = beside_worst_markdown(env)
+    yield timed("Call to page, the worst Markdown", "worst")
+    yield timed("The slowest whole call beside it", "beside")
+    if with_peer:
+        yield timed("Peer: spawn to `tools/list`", "peer start")
+        yield timed("Peer: call to page, first", "peer page")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=11)
+    parser.add_argument("--peer", action="store_true", help=f"also install and run {peer.PACKAGE}")
+    options = parser.parse_args()
+    if options.peer:
+        print(f"The peer is {peer.PACKAGE} {peer.install()}.\n")
+    print("| Measure | Median | Result | Target |\n|---|--:|--:|--:|")
+    missed = False
+    with tempfile.TemporaryDirectory() as home:
+        for label, value, result, target, unit in rows(
+            scratch_env(home), options.rounds, options.peer
+        ):
+            is_miss = target is not None and result > target
+            missed |= is_miss
+            goal = "" if target is None else f"{target}{unit}{' MISSED' if is_miss else ''}"
+            shown = (
+                f"{result:.0f}"
+                if result >= 100
+                else f"{result:.2g}"
+                if result < 0.1
+                else f"{result:.2f}"
+            )
+            print(f"| {label} | {value} | {shown}{unit} | {goal} |", flush=True)
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

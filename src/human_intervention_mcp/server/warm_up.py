@@ -1,0 +1,26 @@
+"""Work that the first question would otherwise wait for, done once the host has its tools."""
+
+import asyncio
+import threading
+from functools import cache
+from importlib import import_module
+
+from human_intervention_mcp import state
+
+_DELAY_SECONDS = 0.02  # lets the list of tools go out first
+
+
+@cache
+def warm_up_soon() -> None:
+    asyncio.get_running_loop().call_later(
+        _DELAY_SECONDS, threading.Thread(target=_warm_up, daemon=True).start
+    )
+
+
+def _warm_up() -> None:
+    from human_intervention_mcp.page import view
+
+    view.warm_up()
+    for module in (f"{__package__}.reception", "uvicorn.protocols.http.h11_impl", "filelock"):
+        import_module(module)
+    state.live_folders()  # sweeps up after servers that were killed
