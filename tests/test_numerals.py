@@ -23,6 +23,7 @@ from human_intervention_mcp.numerals import read_number
         ("1\u00a0500", 1500),
         ("12345678901234567890123", 12345678901234567890123),
         ("048213", "048213"),
+        ("０４２", "042"),
     ],
 )
 def test_numbers_as_people_type_them(typed, number):
@@ -30,7 +31,20 @@ def test_numbers_as_people_type_them(typed, number):
 
 
 @pytest.mark.parametrize(
-    "typed", ["nan", "inf", "1e400", "1e-400", "abc", "1,2,3", "0x10", "2²", "1 2", "9" * 5000]
+    "typed",
+    [
+        "nan",
+        "inf",
+        "1e400",
+        "1e-400",
+        "1.123456789012345678",
+        "abc",
+        "1,2,3",
+        "0x10",
+        "2²",
+        "1 2",
+        "9" * 5000,
+    ],
 )
 def test_what_is_not_a_number_is_refused(typed):
     with pytest.raises(ValueError, match="Enter a"):

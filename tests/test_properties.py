@@ -88,7 +88,7 @@ def test_any_text_comes_back_unchanged_and_is_never_markup(agent, text):
         asking = agent.ask(
             question_title=f"x{text}", agent_name=text, options=[f"x{text}"], input_fields=fields
         )
-        page = asking.post("answered", field1=text, message=text)  # refused, so shown again
+        page = asking.post("answered", field1=text.replace("\n", ""), message=text)  # shown again
         return asking, [
             (tag, sorted(attributes)) for tag, attributes in Document(page.text).elements
         ]

@@ -24,9 +24,10 @@ def read_number(typed: str) -> int | float | str:
     typed = typed.strip()
     if len(typed) > limits.NUMBER_CHARS:
         raise ValueError(f"Enter a number of at most {limits.NUMBER_CHARS} characters")
-    if _LEADING_ZEROS.fullmatch(typed):
-        return typed
-    text = _without_separators("".join(map(_plain_character, typed)))
+    plain = "".join(map(_plain_character, typed))
+    if _LEADING_ZEROS.fullmatch(plain):
+        return plain
+    text = _without_separators(plain)
     if not _PLAIN.fullmatch(text):
         raise ValueError("Enter a number, such as 42 or 1.5")
     if text.lstrip("+-").isdecimal():
@@ -36,8 +37,8 @@ def read_number(typed: str) -> int | float | str:
         raise ValueError("Enter a smaller number")
     if exact == exact.to_integral_value():
         return int(exact)
-    if number == 0:
-        raise ValueError("Enter a number that is not so close to zero")
+    if Decimal(repr(number)) != exact:  # it would reach the agent rounded
+        raise ValueError("Enter a number with fewer decimal places")
     return number
 
 

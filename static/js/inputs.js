@@ -39,10 +39,30 @@ onClick("[data-select]", (button) => {
   $("input", options.find(isShown) ?? options[0]).focus({ preventScroll: true });
 });
 
+// A one-line box would silently join the lines of a pasted key, so it becomes a textarea.
+form.addEventListener("paste", (event) => {
+  const { target: box } = event;
+  const pasted = event.clipboardData.getData("text/plain");
+  const takesText = box.matches("input:is([data-style=line], [data-style=password], [data-style=secret])");
+  if (!takesText || !/[\r\n]/.test(pasted.trim())) return;
+  event.preventDefault();
+  const area = element("textarea", { value: box.value });
+  for (const { name, value } of box.attributes) {
+    if (name !== "type" && name !== "value") area.setAttribute(name, value);
+  }
+  area.classList.toggle("masked", box.type === "password");
+  area.setRangeText(pasted, box.selectionStart, box.selectionEnd, "end");
+  box.replaceWith(area);
+  area.focus();
+  changed(area);
+});
+
 onClick("[data-reveal]", (button) => {
   const box = button.previousElementSibling;
-  box.type = box.type === "password" ? "text" : "password";
-  button.textContent = box.type === "password" ? "Show" : "Hide";
+  const show = button.textContent === "Show";
+  if (box.matches("input")) box.type = show ? "text" : "password";
+  else box.classList.toggle("masked", !show);
+  button.textContent = show ? "Hide" : "Show";
 });
 
 onClick("[data-reply]", (button) => {

@@ -65,7 +65,14 @@ function listen() {
     retries = 0;
     saveDraft();
   };
-  stream.onmessage = (event) => apply(JSON.parse(event.data));
+  stream.onmessage = (event) => {
+    const state = JSON.parse(event.data);
+    apply(state);
+    if (!state.poll) return;
+    // Other tabs hold every connection that the browser can spare for this port.
+    stream.close();
+    setTimeout(listen, 1000);
+  };
   stream.onerror = () => {
     stream.close();
     if (!live.finished && !live.sending) warn(LOST);

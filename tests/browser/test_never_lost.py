@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -141,3 +142,24 @@ def test_typing_even_a_password_keeps_the_deadline_away(connect, visit):
     page = visit(connect(response_timeout_seconds=40, host_timeout_seconds=999).ask(**FORM).url)
     page.get_by_label("Pin").fill("x")
     expect(page.get_by_role("timer")).to_have_text(re.compile(r"^(2:00|1:5\d)"))
+
+
+def test_a_key_of_several_lines_is_pasted_whole(agent, visit):
+    asking, key = agent.ask(**FORM), "BEGIN\nabc\nEND\n"
+    page = visit(asking.url, permissions=CLIPBOARD)
+    page.evaluate("key => navigator.clipboard.writeText(key)", key)
+    page.get_by_label("Key").press("ControlOrMeta+v")
+    expect(page.get_by_label("Key")).to_have_css("-webkit-text-security", "disc")
+    press(page, "Send answer")
+    assert Path(asking.value()["input_values"]["key"]["secret_file"]).read_text() == key
+
+
+def test_more_tabs_than_a_port_has_connections(connect, visit):
+    asking = connect(host_timeout_seconds=9999).ask()
+    window = visit(asking.url).context
+    for _ in range(6):
+        page = window.new_page()
+        with page.expect_response("**/events"):
+            page.goto(asking.url)
+    press(page, "Decline")
+    assert asking.value()["status"] == "declined"

@@ -170,3 +170,11 @@ def test_the_codex_snippet_is_what_install_writes(cli, home):
 def test_other_hosts_are_pointed_to_print(cli):
     assert "install cursor --print" in cli("install", "cursor").err
     assert "codex, claude-code, gemini-cli" in cli("install", "emacs").err
+
+
+def test_the_diff_shows_none_of_the_neighbours_keys(cli, home):
+    saved(home / ".claude/settings.json", '{\n  "env": {\n    "API_KEY": "hunter2"\n  }\n}')
+    saved(home / ".claude.json", {"mcpServers": {"other": {"env": {"TOKEN": "hunter2"}}}})
+    out = cli("install", "claude-code").out
+    assert "86400000" in out
+    assert "hunter2" not in out

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from playwright.sync_api import expect
+from textual.events import Paste
 
 from human_intervention_mcp import history
 from tests.support.agent import PATIENCE, free_port, over_http, web
@@ -47,6 +48,7 @@ def test_every_kind_of_field_from_the_keyboard(agent, in_inbox, monkeypatch):
         await terminal.sees("Bold <b>move</b>")
         await terminal.press("2", "enter", "space", "tab", *"1x", "enter", "ctrl+s")
         await terminal.sees("Count: Enter a number")
+        terminal.app.screen.focused.post_message(Paste("1\n2"))
         await terminal.press("backspace", "tab", "space", "tab", "1", "2", "tab", *"pw")
         await terminal.press("tab", "h", "enter", "i", "ctrl+s")
         await terminal.sees("Nothing is waiting")
@@ -118,7 +120,7 @@ def test_enter_twice_does_not_confirm_and_a_button_declines(connect, in_inbox):
 
 def test_the_draft_is_shared_with_the_page(agent, in_inbox):
     asking = agent.ask()
-    web.post(asking.url + "draft", json={"message": ["from the page"]})
+    web.post(asking.url + "draft", json={"message": ["from the 👩\u200d💻"]})
 
     @in_inbox
     async def _(terminal):
@@ -126,7 +128,7 @@ def test_the_draft_is_shared_with_the_page(agent, in_inbox):
         await terminal.press("end", "!", "escape")
         await terminal.sees("1 waiting")
 
-    assert "from the page!" in asking.get().text
+    assert "from the 👩\u200d💻!" in asking.get().text
 
 
 def test_control_sequences_never_reach_the_terminal(agent, in_inbox):

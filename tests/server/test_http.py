@@ -1,11 +1,12 @@
 import base64
 import io
 import random
+import re
 
 import pytest
 from PIL import Image
 
-from tests.support.agent import address, is_listening, over_http, process, web
+from tests.support.agent import QUESTION, address, is_listening, line_with, over_http, process, web
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
@@ -44,3 +45,23 @@ def test_a_busy_port_is_explained(serve_http):
     with process("serve-http", f"--http-port={address(serve_http())[1]}") as second:
         assert "Choose another with --http-port" in second.stderr.read()
         assert second.wait() == 2
+
+
+def test_a_dropped_connection_cancels_its_call_in_a_session(serve_http):
+    url, headers = serve_http(), {"Accept": "application/json, text/event-stream"}
+    hello = {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "a", "version": "1"},
+    }
+    call = {"name": "ask_operator", "arguments": QUESTION, "_meta": {"progressToken": 1}}
+    rpc = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}
+    headers["mcp-session-id"] = web.post(url, json=rpc, headers=headers).headers["mcp-session-id"]
+    web.post(url, json={"jsonrpc": "2.0", "method": "notifications/initialized"}, headers=headers)
+    rpc |= {"id": 2, "method": "tools/call", "params": call}
+    with web.stream("POST", url, json=rpc, headers=headers) as calling:
+        progress = calling.iter_lines()
+        page = re.search(r"http[^\"]+", line_with(progress, "Waiting"))[0]
+        with web.stream("GET", page + "events") as events:
+            calling.close()
+            assert line_with(events.iter_lines(), "was cancelled")

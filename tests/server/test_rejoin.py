@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.agent import over_http
+from tests.support.samples import saved
 
 
 @pytest.mark.parametrize("allowed", [900, 0])
@@ -39,3 +40,22 @@ def test_repeating_does_not_outlast_the_response_timeout(connect):
         values.append(agent.ask().value())
         assert len(values) < 6
     assert values[-1]["metadata"] == {"timed_out": True}
+
+
+def test_a_caller_that_cannot_be_told_from_others_does_not_rejoin(connect, serve_http):
+    agent = connect(over_http, serve_http("--host-timeout-seconds=0.3"))
+    assert "x-agent-identity" in agent.ask().error()
+
+
+@pytest.mark.parametrize(("now", "status"), [("the plan", "reviewed"), ("another plan", "pending")])
+def test_a_held_approval_is_only_for_the_content_that_was_seen(connect, now, status):
+    agent = connect(host_timeout_seconds=0.3, tools="review")
+    review = {
+        "title": "T",
+        "items": [{"id": "a", "title": "A", "path": str(saved("p", "the plan"))}],
+    }
+    asking = agent.call("request_review", **review)
+    assert asking.value()["status"] == "pending"
+    asking.post("reviewed", item0="0")
+    saved("p", now)
+    assert agent.call("request_review", **review).value()["status"] == status

@@ -91,7 +91,9 @@ def test_bad_requests_are_explained(rest):
     assert api.post("requests", content=b"{").status_code == 422
     request_id = api.create("approval", {"message": "Go?"})
     assert api.respond(request_id, answers=["No"]).status_code == 422  # never taken for a yes
-    assert api.respond(request_id, "cancelled").json()["approved"] is False
+    cancelled = api.respond(request_id, "cancelled", message="Not today").json()
+    assert cancelled["approved"] is False
+    assert "Not today" in cancelled["message"]
 
 
 def test_the_client_helpers_bypass_a_proxy(rest, monkeypatch, mailbox, home):
@@ -111,3 +113,14 @@ def test_the_client_helpers_bypass_a_proxy(rest, monkeypatch, mailbox, home):
         client.wait_response(created["requestId"], timeout=0.05)
     with pytest.raises(ToolError, match="404"):
         client.wait_response("unknown")
+
+
+def test_an_answer_means_the_label_that_was_listed(rest, connect):
+    api = rest("--tools=hitl_choose")
+    options = [{"label": str(value + 1), "value": value} for value in range(3)]
+    asking = connect(over_http, api.mcp_url, TOKEN).call(
+        "hitl_choose", message="?", options=options
+    )
+    assert asking.waiting
+    api.respond(api.pending()[0]["requestId"], answers=["1"])
+    assert asking.value() == 0

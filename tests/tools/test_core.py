@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -117,3 +118,14 @@ def test_text_that_looks_like_json_stays_text(agent):
 )
 def test_bad_arguments_are_named(agent, arguments, message):
     assert message in agent.ask(**arguments).error()
+
+
+def test_an_option_that_looks_like_json_stays_text(agent):
+    asking = agent.ask(options=['{"strict": true}', '{"label": "B"}'], allow_multiple=True)
+    chosen = asking.answer("answered", options=["0", "1"])["selected_options"]
+    assert [option["label"] for option in chosen] == ['{"strict": true}', "B"]
+
+
+def test_the_working_directory_may_have_been_deleted(agent):
+    os.rmdir(os.getcwd())
+    assert agent.ask().waiting

@@ -25,7 +25,7 @@ class UserFile:
         self, path: Path, parse: Callable[[str], Any], dump: Callable[[Any, str], str]
     ) -> None:
         self.path = path
-        self._dump = dump
+        self._parse, self._dump = parse, dump
         self._original = self._read()
         self._text = self._original.removeprefix(_BOM)
         try:
@@ -65,12 +65,13 @@ class UserFile:
         return self.new_text != self._original
 
     def diff(self) -> str:
-        before, after, name = (
-            self._original.splitlines(),
-            self.new_text.splitlines(),
-            str(self.path),
+        """Show only what changes in meaning: the lines around it can be other servers' keys."""
+        relaid = self._dump(self._parse(self._text), self._text) if self._text.strip() else ""
+        before, after = (
+            [line.removesuffix(",") for line in text.removeprefix(_BOM).splitlines()]
+            for text in (relaid, self.new_text)
         )
-        # No context: the neighbouring lines can be other servers' keys.
+        name = str(self.path)
         return "\n".join(difflib.unified_diff(before, after, name, name, n=0, lineterm=""))
 
     def save(self) -> Path | None:

@@ -13,6 +13,7 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import VerticalGroup
+from textual.events import Paste
 from textual.message import Message
 from textual.widgets import Button, Checkbox, Input, OptionList, Static, TextArea
 
@@ -20,8 +21,9 @@ from human_intervention_mcp.answers import unix_newlines
 from human_intervention_mcp.config.kinds import split_command
 from human_intervention_mcp.form import Choice, Field, Number, Text, Toggle
 from human_intervention_mcp.inbox import rendering
+from human_intervention_mcp.inbox.rendering import Editable
 from human_intervention_mcp.page.wording import hint
-from human_intervention_mcp.terminal import one_line, printable
+from human_intervention_mcp.terminal import one_line
 
 Sheet = dict[str, list[str]]
 F = TypeVar("F", bound=Field)
@@ -62,24 +64,37 @@ class Control(VerticalGroup, Generic[F]):
             self.post_message(Entered(name))
 
 
+class OneLine(Input):
+    def _on_paste(self, event: Paste) -> None:
+        if len(event.text.strip().splitlines()) > 1:  # Input would keep only the first
+            event.prevent_default().stop()
+            self.notify(
+                "Not pasted: this box takes one line. The page takes several.", severity="error"
+            )
+
+
 class Typed(Control[Text | Number]):
     def compose(self) -> ComposeResult:
         yield from self.heading()
-        field, self._shown = self.field, printable(self.text)
-        if isinstance(field, Text) and field.style == "multiline":
-            yield TextArea(self._shown, compact=True, placeholder=one_line(field.placeholder))
+        field, self._editing = self.field, Editable(self.text)
+        if (isinstance(field, Text) and field.style == "multiline") or "\n" in self.text:
+            yield TextArea(
+                self._editing.shown, compact=True, placeholder=one_line(field.placeholder)
+            )
         else:
-            yield Input(
-                self._shown, one_line(field.placeholder), password=field.sensitive, compact=True
+            yield OneLine(
+                self._editing.shown,
+                one_line(field.placeholder),
+                password=field.sensitive,
+                compact=True,
             )
 
     @on(Input.Changed)
     @on(TextArea.Changed)
     def typed(self, event: Input.Changed | TextArea.Changed) -> None:
         text = event.value if isinstance(event, Input.Changed) else event.text_area.text
-        if text != self._shown:  # text that was only shown keeps its own characters
-            self._shown = text
-            self.enter([text])
+        if (typed := self._editing.restored(text)) != unix_newlines(self.text):
+            self.enter([typed])
 
 
 class Ticked(Control[Toggle]):

@@ -8,7 +8,6 @@ from textual.widgets import OptionList, Static, TextArea
 
 from human_intervention_mcp.inbox import rendering
 from human_intervention_mcp.inbox.controls import Chosen, Edited
-from human_intervention_mcp.terminal import printable
 
 _KEYS = {"a": "Approve", "e": "Edit", "r": "Reject", "s": "Skip"}
 
@@ -38,16 +37,16 @@ class Verdict(Chosen):
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         if event.option_list is self.listing and self.rows[event.option_index].number is not None:
             self.commented_row = event.option_index
+            written = self.field.comments(self.sheet).get(event.option_index, "")
+            self._editing = rendering.Editable(written)
             with self.prevent(TextArea.Changed):
-                self.comment.text = printable(
-                    self.field.comments(self.sheet).get(event.option_index, "")
-                )
+                self.comment.text = self._editing.shown
             self.comment.display = True
             self.comment.focus()
 
     def on_text_area_changed(self, event: TextArea.Changed) -> None:
         if event.text_area is self.comment:
-            row, text = self.commented_row, self.comment.text
+            row, text = self.commented_row, self._editing.restored(self.comment.text)
             self.enter([text], f"{self.field.comments_id}-{row}")
             self.listing.replace_option_prompt_at_index(row, rendering.line(self.rows[row], text))
 

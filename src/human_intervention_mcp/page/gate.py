@@ -54,5 +54,6 @@ class Gate:
             return PlainTextResponse("No request is waiting at this address.", 404)
         if not slash:  # the page's own links are relative
             return RedirectResponse(f"{token}/")
-        scope.update(path=f"/{rest}", page=self._pages[token])
+        # Starlette turns a malformed form into a 400 only when the scope names an app.
+        scope.update(app=self, path=f"/{rest}", page=self._pages[token], pages=self._pages)
         return _PAGE_APP

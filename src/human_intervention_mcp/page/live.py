@@ -10,6 +10,8 @@ from starlette.responses import Response, StreamingResponse
 
 from human_intervention_mcp.page.page import Page, page_of
 
+# Browsers open six connections to a port. One has to stay free for the answer.
+STREAMS_PER_PORT = 5
 _HEARTBEAT_SECONDS = 20  # proxies drop a silent stream
 _ENTRIES = TypeAdapter(dict[str, list[str]])
 
@@ -23,15 +25,23 @@ async def save_draft(request: Request) -> Response:
 
 
 async def events(request: Request) -> Response:
-    headers = {"X-Accel-Buffering": "no"}
-    return StreamingResponse(_states(page_of(request)), 200, headers, "text/event-stream")
+    headers, page = {"X-Accel-Buffering": "no"}, page_of(request)
+    is_browser = request.headers.get("accept") == "text/event-stream"
+    if is_browser and sum(p.streams for p in request.scope["pages"].values()) >= STREAMS_PER_PORT:
+        once = f"data: {json.dumps(page.state() | {'poll': True})}\n\n"
+        return Response(once, media_type="text/event-stream")
+    return StreamingResponse(_states(page), 200, headers, "text/event-stream")
 
 
 async def _states(page: Page) -> AsyncIterator[str]:
     ticket = page.ticket
-    while True:
-        seen, state = ticket.version, page.state()
-        yield f"data: {json.dumps(state)}\n\n"
-        if state["ending"]:
-            return
-        await ticket.changed_since(seen, _HEARTBEAT_SECONDS)
+    page.streams += 1
+    try:
+        while True:
+            seen, state = ticket.version, page.state()
+            yield f"data: {json.dumps(state)}\n\n"
+            if state["ending"]:
+                return
+            await ticket.changed_since(seen, _HEARTBEAT_SECONDS)
+    finally:
+        page.streams -= 1

@@ -15,6 +15,7 @@ class Page:
     ticket: Ticket
     view: View
     winner: str = ""  # the mark of the tab whose answer was taken
+    streams: int = 0
 
     def state(self) -> dict[str, Any]:
         """Return what an open tab needs to stay current."""

@@ -10,13 +10,12 @@ from human_intervention_mcp.config.kinds import port_range
 from human_intervention_mcp.config.settings import BrowserSettings
 from human_intervention_mcp.errors import ToolError
 from human_intervention_mcp.page.gate import Gate
+from human_intervention_mcp.page.live import STREAMS_PER_PORT
 from human_intervention_mcp.page.page import Page
 from human_intervention_mcp.page.view import View
 from human_intervention_mcp.serving import EmbeddedServer
 from human_intervention_mcp.ticket import Ticket
 
-# Browsers open six connections to a port, and each tab keeps one for its event stream.
-_PAGES_PER_PORT = 5
 # Connections that are already open stay this long, so that an answer that lost is told so.
 _LINGER_SECONDS = 0.5
 
@@ -44,7 +43,7 @@ class Ports:
             await asyncio.wait(self._serving, timeout=1.5)
 
     def _find_port(self, ticket: Ticket) -> int:
-        host, cause = self._settings.host, f"{_PAGES_PER_PORT} pages are open on each port"
+        host, cause = self._settings.host, f"{STREAMS_PER_PORT} pages are open on each port"
         for port in port_range(self._settings.port):
             if port not in self._listening:
                 try:
@@ -53,7 +52,7 @@ class Ports:
                     cause = error.strerror or cause
         # Sharing a port of our own is better than failing when fixed ports run out.
         port = min(self._listening, key=self._streams, default=0)
-        if port and (ticket.form.notice or self._streams(port) < _PAGES_PER_PORT):
+        if port and (ticket.form.notice or self._streams(port) < STREAMS_PER_PORT):
             return port
         raise ToolError(
             f"The page cannot be served on {host} port {self._settings.port} ({cause}). Tell the "

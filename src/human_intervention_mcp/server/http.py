@@ -10,13 +10,13 @@ from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from human_intervention_mcp.addresses import is_loopback, listen, local_origin
 from human_intervention_mcp.config.layers import API_URL_VARIABLE
 from human_intervention_mcp.config.settings import KEYS, HttpSettings, Settings
 from human_intervention_mcp.errors import ConfigError
-from human_intervention_mcp.server.protocol import build_server
+from human_intervention_mcp.server.protocol import HUNG_UP, build_server
 from human_intervention_mcp.server.rest import RestApi, as_json
 from human_intervention_mcp.server.service import Service, largest_call_bytes
 from human_intervention_mcp.server.signals import stop_event
@@ -57,7 +57,15 @@ async def serve_http(settings: Settings) -> None:
 
 def _guarded(app: ASGIApp, http: HttpSettings) -> ASGIApp:
     async def guard(scope: Scope, receive: Receive, send: Send) -> None:
-        await (_refusal(Headers(scope=scope), http) or app)(scope, receive, send)
+        hung_up = scope[HUNG_UP] = asyncio.Event()
+
+        async def watched() -> Message:
+            message = await receive()
+            if message["type"] == "http.disconnect":
+                hung_up.set()
+            return message
+
+        await (_refusal(Headers(scope=scope), http) or app)(scope, watched, send)
 
     return guard
 

@@ -1,11 +1,15 @@
 """The MCP face of the service."""
 
+import asyncio
 import base64
 import json
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
+import anyio
 from mcp import types
 from mcp.server import Server, ServerRequestContext
 
@@ -21,6 +25,7 @@ from human_intervention_mcp.tools.schemas import flat_schema
 
 logger = logging.getLogger(__name__)
 
+HUNG_UP = "human_intervention.hung_up"  # in an HTTP scope: an event, set when the client has gone
 _FIRST_SESSIONLESS_VERSION = "2026-07-28"
 _HOST_TITLES = {"codex-mcp-client": "Codex", "claude-code": "Claude Code"}
 
@@ -37,10 +42,12 @@ def build_server(service: Service) -> Server[Any]:
             await context.session.report_progress(seconds, message=message)
 
         try:
-            caller = _caller(context)
-            return _result(
-                await service.call(params.name, params.arguments or {}, caller, progress)
-            )
+            with _ended_by_hanging_up(context):
+                arguments = params.arguments or {}
+                return _result(
+                    await service.call(params.name, arguments, _caller(context), progress)
+                )
+            return _error("The connection was closed.")
         except ToolError as error:
             return _error(str(error))
         except Exception:
@@ -66,6 +73,21 @@ def definition(tool: type[Tool]) -> types.Tool:
         annotations=types.ToolAnnotations(read_only_hint=True, open_world_hint=False),
         _meta={"anthropic/alwaysLoad": True} if tool.always_load else None,
     )
+
+
+@contextmanager
+def _ended_by_hanging_up(context: ServerRequestContext[Any]) -> Iterator[None]:
+    """In a session, the SDK lets a call outlive its connection, and the answer would be lost."""
+    with anyio.CancelScope() as scope:
+        if context.request is None:
+            yield
+            return
+        watching = asyncio.create_task(context.request.scope[HUNG_UP].wait())
+        watching.add_done_callback(lambda _: scope.cancel())
+        try:
+            yield
+        finally:
+            watching.cancel()
 
 
 def _caller(context: ServerRequestContext[Any]) -> Caller:

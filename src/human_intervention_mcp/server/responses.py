@@ -100,9 +100,11 @@ class Response(Arguments):
     def deliver(self, ticket: Ticket) -> list[dict[str, str]]:
         """Answer the ticket. Or change nothing, and return every error."""
         if self.status == "cancelled":
-            ticket.end(
-                NoReply("cancelled", "The request was cancelled over REST. Do not go ahead.")
+            said = f" The message was: {self.message}" if self.message else ""
+            detail = (
+                f"The request was cancelled through {self.responded_by.channel}. Do not go ahead."
             )
+            ticket.end(NoReply("cancelled", detail + said))
             return []
         action = self._action(ticket.form)
         if action is None:
@@ -141,7 +143,10 @@ class Response(Arguments):
                 try:
                     if isinstance(part, Answer):
                         field = part.target(questions, index)
-                        target, new = field.id, entries_for(field, part.answer, part.fields)
+                        target, new = (
+                            field.id,
+                            entries_for(field, part.answer, part.fields, by_label=True),
+                        )
                     else:
                         assert isinstance(part, Decision)
                         target, new = part.entries(ticket.form.verdicts)

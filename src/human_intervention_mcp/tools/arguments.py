@@ -106,6 +106,16 @@ class Arguments(BaseModel):
         extra="forbid", defer_build=True, coerce_numbers_to_str=True, allow_inf_nan=False
     )
     nullable: ClassVar[tuple[str, ...]] = ()
+    # Where a bare string is allowed too, one that holds JSON is an object only with one of these.
+    telltales: ClassVar[tuple[str, ...]] = ()
+
+    @classmethod
+    def _is_text(cls, given: Any, unpacked: dict[str, Any]) -> bool:
+        return (
+            isinstance(given, str)
+            and bool(cls.telltales)
+            and unpacked.keys().isdisjoint(cls.telltales)
+        )
 
     @classmethod
     def complete(cls, given: Any) -> Any:
@@ -115,7 +125,9 @@ class Arguments(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _tidy(cls, given: Any) -> Any:
-        if isinstance(unpacked := from_json_text(given), dict):
+        if isinstance(unpacked := from_json_text(given), dict) and not cls._is_text(
+            given, unpacked
+        ):
             given = {k: v for k, v in unpacked.items() if v is not None or k in cls.nullable}
         given = cls.complete(given)
         if isinstance(given, dict):

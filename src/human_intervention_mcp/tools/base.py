@@ -64,7 +64,10 @@ class Call:
     memory: dict[str, Any]  # what tool sets keep between calls, by set
 
     def context(self, agent: str = "", directory: str = "", project: str = "") -> Context:
-        directory = os.path.abspath(os.path.expanduser(directory))
+        try:
+            directory = os.path.abspath(os.path.expanduser(directory))
+        except FileNotFoundError:  # the folder that we were started in has been deleted
+            directory = os.path.expanduser("~")
         project = project.strip() or os.path.basename(directory) or directory
         return Context(agent.strip() or self.caller.name, directory, project)
 
@@ -93,6 +96,9 @@ class Call:
             await self.announce(tickets())
             await until(tickets(), condition, min(PROGRESS_SECONDS, give_up - clock()))
         return condition()
+
+    async def wait_for_end(self, ticket: Ticket) -> None:
+        await self.wait(lambda: [ticket], lambda: not ticket.is_open)
 
 
 class Tool(Arguments):
@@ -123,19 +129,37 @@ class BlockingTool(Tool):
     def result(self, outcome: Outcome, ticket: Ticket) -> Any:
         raise NotImplementedError
 
+    def reads_files(self) -> bool:
+        """Whether the same arguments can come to ask about something else."""
+        return False
+
     def is_yes(self, reply: Reply) -> bool:
         return reply.is_positive
 
     async def run(self, call: Call) -> Result:
-        ticket = call.desk.rejoin(call.origin) or call.open(
-            await anyio.to_thread.run_sync(self.form, call, abandon_on_cancel=True)
-        )
+        ticket = call.desk.rejoin(call.origin)
         try:
-            await call.wait(lambda: [ticket], lambda: not ticket.is_open)
+            if ticket is None or self.reads_files():
+                form = await anyio.to_thread.run_sync(self.form, call, abandon_on_cancel=True)
+                if ticket and ticket.form.fields != form.fields:
+                    call.desk.abandon(ticket)  # its answer is about what the files held before
+                    ticket = None
+                ticket = ticket or call.open(form)
+            await call.wait_for_end(ticket)
         except BaseException:
-            call.desk.abandon(ticket)
+            if ticket:
+                call.desk.abandon(ticket)
             raise
+        return self._conclude(call, ticket)
+
+    def _conclude(self, call: Call, ticket: Ticket) -> Result:
         match outcome := ticket.outcome:
+            case None if call.caller.is_anonymous:  # the repeat could be someone else's call
+                call.desk.abandon(ticket)
+                raise NobodyAnswered(
+                    "Nobody answered within the host's limit, so do not go ahead. To wait longer, "
+                    "this connection must send the headers x-agent-identity and x-agent-session-id."
+                )
             case None:
                 call.desk.hold(ticket)
                 return Result(PENDING)

@@ -127,6 +127,7 @@ class RequestHumanAction(CoreTool):
 
 class OperatorOption(Arguments):
     nullable: ClassVar = ("value",)
+    telltales: ClassVar = ("label", "value")
 
     id: Label = Field("", description="Unique id.")
     label: Label = Field(description="What the person sees.")

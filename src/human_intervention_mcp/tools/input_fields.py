@@ -112,8 +112,6 @@ class InputField(Arguments):
         least, most = self._counts()
         default = "" if self.default is None else as_text(self.default)
         common["style"] = _TEXT_STYLES.get(self.type, self.type)
-        if self.type == "text" and "\n" in default:  # a one-line box would drop the line ends
-            common["style"] = "multiline"
         return form.Text(
             default="" if self.type in ("password", "secret") else default,
             pattern=self.pattern,

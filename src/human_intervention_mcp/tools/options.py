@@ -19,6 +19,7 @@ from human_intervention_mcp.tools.arguments import (
 
 class LabelledValue(Arguments):
     nullable: ClassVar = ("value",)
+    telltales: ClassVar = ("label", "value")
 
     label: Label = Field(description="What the person sees.")
     value: AnyJson = Field(None, description="What you get back. Default: the label.")

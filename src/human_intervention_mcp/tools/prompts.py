@@ -88,11 +88,10 @@ class Collect(BlockingPrompt):
 
     def form(self, call: Call) -> Form:
         pattern = self.validation_pattern
-        one_line: Literal["line", "multiline"] = "multiline" if "\n" in self.default else "line"
         answer = Text(
             id="text",
             label="Your answer",
-            style=one_line if self.input_type == "text" else self.input_type,
+            style="line" if self.input_type == "text" else self.input_type,
             default=self.default,
             required=self.required or not matches(pattern, ""),
             pattern=pattern,

@@ -8,13 +8,16 @@ from human_intervention_mcp.tools.arguments import as_text, from_json_text
 from human_intervention_mcp.tools.options import index_of
 
 
-def entries_for(field: Field, value: Any, follow_ups: dict[str, Any]) -> dict[str, list[str]]:
+def entries_for(
+    field: Field, value: Any, follow_ups: dict[str, Any], *, by_label: bool = False
+) -> dict[str, list[str]]:
     """Return what a person would have entered for a field and its follow-ups, by their keys.
 
+    `by_label` is for a client that was shown labels, where one could be another option's value.
     Raises `ValueError` for what could not have been entered at all.
     """
     try:
-        entries = {field.id: _as_entry(field, value)}
+        entries = {field.id: _as_entry(field, value, by_label)}
     except ValueError:
         for index, option in enumerate(field.options if isinstance(field, Choice) else ()):
             if option.is_write_in:
@@ -24,17 +27,21 @@ def entries_for(field: Field, value: Any, follow_ups: dict[str, Any]) -> dict[st
     if strays := follow_ups.keys() - revealed.keys():
         raise ValueError(f"{excerpt(min(strays))} is not a follow-up of the chosen option")
     return entries | {
-        child.id: _as_entry(child, follow_ups.get(key)) for key, child in revealed.items()
+        child.id: _as_entry(child, follow_ups.get(key), by_label) for key, child in revealed.items()
     }
 
 
-def _as_entry(field: Field, value: Any) -> list[str]:
+def _as_entry(field: Field, value: Any, by_label: bool) -> list[str]:
     if value is None:
         return []
     if isinstance(field, Choice):
         several = from_json_text(value) if field.multiple else None
         values = several if isinstance(several, list) else [value]
-        return [str(index_of(one, field.options)) for one in values]
+        labels = [option.label for option in field.options] if by_label else []
+        return [
+            str(labels.index(one) if one in labels else index_of(one, field.options))
+            for one in values
+        ]
     if isinstance(field, Toggle):
         if as_text(value).lower() not in ("true", "false"):
             raise ValueError("Give true or false")

@@ -142,6 +142,9 @@ class RequestReview(BlockingTool):
     def result(self, outcome: Outcome, ticket: Ticket) -> Any:
         return status_of(outcome, **decisions(ticket.form, values_of(outcome)))
 
+    def reads_files(self) -> bool:
+        return any(item.path for item in self.items)
+
     def is_yes(self, reply: Reply) -> bool:
         actions = {reply.values.get(f"item{index}") for index in range(len(self.items))}
         return actions <= {"approve", "modify"}
