@@ -6,11 +6,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from human_intervention_mcp.form import Listing
-from human_intervention_mcp.numerals import read_number
 from human_intervention_mcp.page.highlight import terminal_html
 from human_intervention_mcp.page.listing import listing_html
 from human_intervention_mcp.page.markdown import render_markdown
-from human_intervention_mcp.terminal import clip, settle
+from human_intervention_mcp.text.numerals import read_number
+from human_intervention_mcp.text.terminal import clip, settle
 from tests.support.agent import Document
 from tests.support.examples import EXAMPLES
 

@@ -20,8 +20,8 @@ from human_intervention_mcp.form import (
     Toggle,
     walk,
 )
-from human_intervention_mcp.numerals import read_number
-from human_intervention_mcp.patterns import matches
+from human_intervention_mcp.text.numerals import read_number
+from human_intervention_mcp.text.patterns import matches
 
 
 class InvalidAnswer(Exception):

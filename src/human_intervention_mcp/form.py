@@ -8,7 +8,7 @@ from dataclasses import field as default_field
 from functools import cached_property
 from typing import Any, Literal
 
-from human_intervention_mcp.lines import Line, diff_lines, text_lines
+from human_intervention_mcp.text.lines import Line, diff_lines, text_lines
 
 Risk = Literal["low", "medium", "high", "critical"]
 Level = Literal["success", "info", "warning", "error"]

@@ -23,7 +23,7 @@ from human_intervention_mcp.form import (
     Settled,
     walk,
 )
-from human_intervention_mcp.secret_files import with_secrets_filed
+from human_intervention_mcp.storage.secret_files import with_secrets_filed
 
 MORE_TIME_SECONDS = 900
 TYPING_MARGIN_SECONDS = 120

@@ -1,7 +1,7 @@
 import json
 from pathlib import Path
 
-from human_intervention_mcp import state
+from human_intervention_mcp.storage import state
 from tests.support.agent import QUESTION, process, raw_call, send, web
 from tests.support.samples import ANSWERING, field, program
 

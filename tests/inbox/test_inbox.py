@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 from textual.events import Paste
 
-from human_intervention_mcp import history
+from human_intervention_mcp.storage import history
 from tests.support.agent import PATIENCE, free_port, over_http, web
 from tests.support.examples import DIFF
 from tests.support.gallery import QUESTIONS, press

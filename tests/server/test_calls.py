@@ -1,7 +1,7 @@
 import socket
 from urllib.parse import urlsplit
 
-from human_intervention_mcp.tools import base
+from human_intervention_mcp.tools import call
 from tests.support.agent import PATIENCE, address, is_listening, text_of
 
 
@@ -45,7 +45,7 @@ def test_an_idle_connection_does_not_delay_the_answer_or_keep_the_port(agent):
 
 
 def test_progress_repeats_with_the_url(agent, monkeypatch):
-    monkeypatch.setattr(base, "PROGRESS_SECONDS", 0.01)
+    monkeypatch.setattr(call, "PROGRESS_SECONDS", 0.01)
     asking = agent.ask()
     url = asking.url
     assert url in asking.progress.get(timeout=PATIENCE)

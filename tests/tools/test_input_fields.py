@@ -2,7 +2,7 @@ import json
 import threading
 from pathlib import Path
 
-from human_intervention_mcp import secret_files
+from human_intervention_mcp.storage import secret_files
 from tests.support.agent import ACTION, PATIENCE, process, raw_call, text_of, web
 from tests.support.samples import field, saved
 

@@ -25,7 +25,8 @@ def questions_of(form: Form) -> list[Field]:
 def kind_of(form: Form) -> str:
     if form.verdicts:
         return "review"
-    return "question" if form.notice or set(_ids(form)) - {CONSENT.id} else "approval"
+    asks_more = any(field != CONSENT for field in questions_of(form))
+    return "question" if form.notice or asks_more else "approval"
 
 
 def envelope(ticket: Ticket, channels: list[str]) -> dict[str, Any]:
@@ -51,10 +52,6 @@ def envelope(ticket: Ticket, channels: list[str]) -> dict[str, Any]:
         "routing": {"channels": channels},
         "actions": [action.id for action in form.actions],
     }
-
-
-def _ids(form: Form) -> list[str]:
-    return [field.id for field in questions_of(form)]
 
 
 def _message(form: Form) -> str:

@@ -9,7 +9,7 @@ from human_intervention_mcp.channels import apprise_sender
 from human_intervention_mcp.channels.children import end_child, start_child
 from human_intervention_mcp.channels.faults import Faults
 from human_intervention_mcp.config.settings import Settings
-from human_intervention_mcp.terminal import one_line
+from human_intervention_mcp.text.terminal import one_line
 from human_intervention_mcp.ticket import Ticket
 
 PATIENCE_SECONDS = 30

@@ -21,7 +21,7 @@ from human_intervention_mcp.hosts.checks import (
 )
 from human_intervention_mcp.hosts.examine import examine
 from human_intervention_mcp.hosts.registry import HOSTS
-from human_intervention_mcp.terminal import one_line
+from human_intervention_mcp.text.terminal import one_line
 from human_intervention_mcp.ticket import Origin
 
 

@@ -3,9 +3,9 @@
 import json
 from argparse import Namespace
 
-from human_intervention_mcp import history
 from human_intervention_mcp.cli.tables import print_table
 from human_intervention_mcp.errors import ConfigError
+from human_intervention_mcp.storage import history
 
 
 def run(options: Namespace) -> int:

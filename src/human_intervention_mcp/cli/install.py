@@ -7,7 +7,7 @@ from human_intervention_mcp.config.layers import load
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.hosts import registry
 from human_intervention_mcp.hosts.files import Plan
-from human_intervention_mcp.terminal import printable
+from human_intervention_mcp.text.terminal import printable
 
 AGENT_INSTRUCTIONS = """\
 When a decision is mine, or a wrong guess would be costly, call ask_operator and wait.

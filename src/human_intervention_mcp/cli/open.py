@@ -4,10 +4,10 @@ import asyncio
 import sys
 from argparse import Namespace
 
-from human_intervention_mcp import records
 from human_intervention_mcp.channels.launcher import find_launcher, launch
 from human_intervention_mcp.cli.common import configure
 from human_intervention_mcp.errors import ConfigError, excerpt
+from human_intervention_mcp.storage import records
 
 
 def run(options: Namespace) -> int:

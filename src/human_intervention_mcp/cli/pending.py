@@ -4,9 +4,9 @@ import json
 from argparse import Namespace
 from dataclasses import asdict
 
-from human_intervention_mcp import records
 from human_intervention_mcp.cli.tables import print_table
-from human_intervention_mcp.terminal import local_time
+from human_intervention_mcp.storage import records
+from human_intervention_mcp.text.terminal import local_time
 
 
 def run(options: Namespace) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from human_intervention_mcp.terminal import one_line
+from human_intervention_mcp.text.terminal import one_line
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -21,7 +21,7 @@ _LEAST_LIMIT_MS = 1000  # anything lower is ignored
 
 def install(flags: Mapping[str, str]) -> Plan:
     state, settings = map(_open, _user_paths())
-    plan = Plan([state, settings], _project_notes())
+    plan = Plan([state, settings], entries.project_notes(_project_paths()))
     found = list(_own_entries(state))
     if not entries.own_entries(user := state.table("mcpServers")):
         # Under a local entry's name, so that a project with one does not get the tools twice.
@@ -50,7 +50,7 @@ def uninstall() -> Plan:
         allowed[:] = [rule for rule in allowed if not f"{rule}__".startswith(f"{_rule(name)}__")]
     left = [f"Left env.{BACKGROUND} in {settings.path}: other servers may rely on it."]
     notes = left if BACKGROUND in settings.table("env") else []
-    return Plan([state, settings], notes + _project_notes())
+    return Plan([state, settings], notes + entries.project_notes(_project_paths()))
 
 
 def snippet(flags: Mapping[str, str]) -> str:
@@ -87,13 +87,6 @@ def _user_paths() -> tuple[Path, Path]:
 def _project_paths() -> list[Path]:
     paths = (folder / ".mcp.json" for folder in (Path.cwd(), *Path.cwd().parents))
     return [path for path in paths if path.is_file()]
-
-
-def _project_notes() -> list[str]:
-    return [
-        f"Left {path} alone, as it is the project's. `{APP} doctor` checks it."
-        for path in _project_paths()
-    ]
 
 
 def _open(path: Path) -> UserFile:

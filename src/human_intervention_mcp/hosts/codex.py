@@ -41,7 +41,7 @@ def install(flags: Mapping[str, str]) -> Plan:
     file.content["mcp_servers"] = servers
     for name in entries.own_entries(servers) or [entries.free_name(servers, file.path)]:
         _fill(file, servers.setdefault(name, {}), flags)
-    plan.notes += _project_notes()
+    plan.notes += entries.project_notes(_project_paths())
     return plan
 
 
@@ -51,7 +51,9 @@ def uninstall() -> Plan:
     for name in entries.own_entries(servers):
         del servers[name]
     left = [f"Left {GRACE} in {file.path}: other servers may rely on it."]
-    return Plan([file], (left if GRACE in file.content else []) + _project_notes())
+    return Plan(
+        [file], (left if GRACE in file.content else []) + entries.project_notes(_project_paths())
+    )
 
 
 def snippet(flags: Mapping[str, str]) -> str:
@@ -68,7 +70,7 @@ def registrations() -> Iterator[Registration]:
     config = user.content
     for name in entries.own_entries(user.table("mcp_servers")):
         yield _registration(name, config, user.path, [], f"Run `{APP} install codex`, or set")
-    for project in _project_files():
+    for project in map(_open, _project_paths()):
         config = _merged(config, project.content)
         trust = expect(
             _is_trusted(user, project.path.parents[1]),
@@ -97,17 +99,6 @@ def _project_paths() -> list[Path]:
     root = next((index for index, folder in enumerate(folders) if (folder / ".git").exists()), 0)
     paths = (folder / ".codex" / "config.toml" for folder in folders[root::-1])
     return [path for path in paths if path.is_file() and path.resolve() != _user_path().resolve()]
-
-
-def _project_files() -> Iterator[UserFile]:
-    return map(_open, _project_paths())
-
-
-def _project_notes() -> list[str]:
-    return [
-        f"Left {path} alone, as it is the project's. `{APP} doctor` checks it."
-        for path in _project_paths()
-    ]
 
 
 def _is_trusted(user: UserFile, folder: Path) -> bool:

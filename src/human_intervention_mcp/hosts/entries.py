@@ -106,3 +106,7 @@ def check_subcommand(entry: Mapping[str, Any]) -> Check:
         "the entry does not run the mcp command",
         'Put "mcp" first in its args.',
     )
+
+
+def project_notes(paths: list[Path]) -> list[str]:
+    return [f"Left {path} alone: it is the project's. `{APP} doctor` checks it." for path in paths]

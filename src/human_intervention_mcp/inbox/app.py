@@ -13,13 +13,13 @@ from textual.screen import Screen
 from textual.widgets import DataTable, Footer, OptionList, Static
 from textual.widgets.option_list import Option
 
-from human_intervention_mcp import history, records
 from human_intervention_mcp.channels.launcher import find_launcher, launch
 from human_intervention_mcp.config.settings import Settings
 from human_intervention_mcp.inbox.remote import Remote, new_client
 from human_intervention_mcp.inbox.request import RequestScreen
-from human_intervention_mcp.records import Record
-from human_intervention_mcp.terminal import local_time, one_line
+from human_intervention_mcp.storage import history, records
+from human_intervention_mcp.storage.records import Record
+from human_intervention_mcp.text.terminal import local_time, one_line
 
 _POLL_SECONDS = 0.5
 _HISTORY_ROWS = 500

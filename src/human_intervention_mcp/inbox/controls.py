@@ -23,7 +23,7 @@ from human_intervention_mcp.form import Choice, Field, Number, Text, Toggle
 from human_intervention_mcp.inbox import rendering
 from human_intervention_mcp.inbox.rendering import Editable
 from human_intervention_mcp.page.wording import hint
-from human_intervention_mcp.terminal import one_line
+from human_intervention_mcp.text.terminal import one_line
 
 Sheet = dict[str, list[str]]
 F = TypeVar("F", bound=Field)

@@ -11,9 +11,9 @@ from rich.text import Text
 
 from human_intervention_mcp import form
 from human_intervention_mcp.answers import unix_newlines
-from human_intervention_mcp.lines import Line
 from human_intervention_mcp.page.markdown import is_inflated
-from human_intervention_mcp.terminal import INVISIBLE, printable
+from human_intervention_mcp.text.lines import Line
+from human_intervention_mcp.text.terminal import INVISIBLE, printable
 
 _LINE_STYLES = {"added": "green", "removed": "red", "hunk": "cyan", "file": "bold", "note": "dim"}
 _SIGNS = {"added": "+", "removed": "-", "context": " "}

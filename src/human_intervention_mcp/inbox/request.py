@@ -21,7 +21,7 @@ from human_intervention_mcp.inbox.remote import Remote
 from human_intervention_mcp.inbox.verdict import Verdict
 from human_intervention_mcp.page import wording
 from human_intervention_mcp.page.snapshot import Snapshot
-from human_intervention_mcp.terminal import one_line
+from human_intervention_mcp.text.terminal import one_line
 
 _LOST = "The connection to the agent was lost."
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
-from human_intervention_mcp.terminal import INVISIBLE, code_point
+from human_intervention_mcp.text.terminal import INVISIBLE, code_point
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer

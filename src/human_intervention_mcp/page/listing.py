@@ -6,8 +6,8 @@ from itertools import groupby
 from markupsafe import Markup
 
 from human_intervention_mcp.form import Listing
-from human_intervention_mcp.lines import Line
 from human_intervention_mcp.page.highlight import highlighted_lines, visible
+from human_intervention_mcp.text.lines import Line
 
 
 def listing_html(listing: Listing, deadline: float) -> Markup:

@@ -15,7 +15,7 @@ from human_intervention_mcp.form import (
     Toggle,
     walk,
 )
-from human_intervention_mcp.lines import Line
+from human_intervention_mcp.text.lines import Line
 from human_intervention_mcp.ticket import Ticket
 
 _STYLE_HINTS = {

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import anyio.to_thread
 
-from human_intervention_mcp import history, limits
+from human_intervention_mcp import limits
 from human_intervention_mcp.channels.faults import Faults
 from human_intervention_mcp.form import Markdown, Reply
-from human_intervention_mcp.records import Record
+from human_intervention_mcp.storage import history
+from human_intervention_mcp.storage.records import Record
 from human_intervention_mcp.ticket import Ticket
 
 _RESULT_HEAD_START_SECONDS = 0.01  # the result goes out before the writing competes with it

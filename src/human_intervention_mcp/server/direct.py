@@ -8,7 +8,8 @@ from anyio.from_thread import start_blocking_portal
 from human_intervention_mcp.config.layers import load
 from human_intervention_mcp.config.settings import Settings
 from human_intervention_mcp.server.service import Service, no_progress
-from human_intervention_mcp.tools.base import Caller, Progress, Result
+from human_intervention_mcp.tools.base import Result
+from human_intervention_mcp.tools.call import Caller, Progress
 from human_intervention_mcp.tools.catalogue import blocking_tool_names
 
 SCRIPT = Caller("script", "A script", takes_pictures=False)

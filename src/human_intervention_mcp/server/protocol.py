@@ -19,7 +19,8 @@ from human_intervention_mcp.errors import ToolError
 from human_intervention_mcp.server.service import Service
 from human_intervention_mcp.server.warm_up import warm_up_soon
 from human_intervention_mcp.tools.arguments import as_text
-from human_intervention_mcp.tools.base import Caller, Result, Tool
+from human_intervention_mcp.tools.base import Result, Tool
+from human_intervention_mcp.tools.call import Caller
 from human_intervention_mcp.tools.catalogue import instructions
 from human_intervention_mcp.tools.schemas import flat_schema
 

@@ -18,7 +18,8 @@ from human_intervention_mcp.server.service import Service
 from human_intervention_mcp.ticket import Ticket
 from human_intervention_mcp.tools.approvals import AskUser, RequestApproval
 from human_intervention_mcp.tools.arguments import AnyCase, Arguments, Listed, Name, describe
-from human_intervention_mcp.tools.base import BlockingTool, Caller
+from human_intervention_mcp.tools.base import BlockingTool
+from human_intervention_mcp.tools.call import Caller
 from human_intervention_mcp.tools.review import RequestReview
 
 _TOOLS: dict[str, type[BlockingTool]] = {

@@ -13,7 +13,8 @@ from human_intervention_mcp.desk import Desk
 from human_intervention_mcp.errors import ToolError, excerpt
 from human_intervention_mcp.ticket import Origin
 from human_intervention_mcp.tools.arguments import describe
-from human_intervention_mcp.tools.base import Call, Caller, Progress, Result, Tool
+from human_intervention_mcp.tools.base import Result, Tool
+from human_intervention_mcp.tools.call import Call, Caller, Progress
 from human_intervention_mcp.tools.catalogue import load_tools
 
 if TYPE_CHECKING:

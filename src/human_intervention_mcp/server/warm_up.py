@@ -5,7 +5,7 @@ import threading
 from functools import cache
 from importlib import import_module
 
-from human_intervention_mcp import state
+from human_intervention_mcp.storage import state
 
 _DELAY_SECONDS = 0.02  # lets the list of tools go out first
 

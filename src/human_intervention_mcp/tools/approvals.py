@@ -18,7 +18,8 @@ from human_intervention_mcp.tools.arguments import (
     Name,
     from_json_text,
 )
-from human_intervention_mcp.tools.base import TIMED_OUT, BlockingTool, Call, values_of
+from human_intervention_mcp.tools.base import TIMED_OUT, BlockingTool, values_of
+from human_intervention_mcp.tools.call import Call
 from human_intervention_mcp.tools.headlines import split_headline
 from human_intervention_mcp.tools.options import BareOption
 

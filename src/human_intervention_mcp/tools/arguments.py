@@ -20,7 +20,7 @@ from pydantic_core import ErrorDetails, from_json
 from human_intervention_mcp import limits
 from human_intervention_mcp.config.settings import ServerSettings
 from human_intervention_mcp.errors import excerpt, nearest
-from human_intervention_mcp.patterns import check_pattern
+from human_intervention_mcp.text.patterns import check_pattern
 
 T = TypeVar("T")
 

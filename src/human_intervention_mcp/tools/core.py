@@ -5,8 +5,9 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
-from human_intervention_mcp import form, limits, terminal
+from human_intervention_mcp import form, limits
 from human_intervention_mcp.form import Action, Block, Choice, Context, Form, Option, Outcome, Risk
+from human_intervention_mcp.text import terminal
 from human_intervention_mcp.ticket import Ticket
 from human_intervention_mcp.tools.arguments import (
     AnyCase,
@@ -24,7 +25,8 @@ from human_intervention_mcp.tools.arguments import (
     from_json_text,
     settings_of,
 )
-from human_intervention_mcp.tools.base import BlockingTool, Call, status_of, values_of
+from human_intervention_mcp.tools.base import BlockingTool, status_of, values_of
+from human_intervention_mcp.tools.call import Call
 from human_intervention_mcp.tools.input_fields import InputField
 from human_intervention_mcp.tools.options import LabelledValue
 from human_intervention_mcp.tools.screenshot import Screenshot

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from human_intervention_mcp import form, limits
 from human_intervention_mcp.form import Action, Choice, Form, Markdown, Outcome, Reply, Text
-from human_intervention_mcp.patterns import matches
+from human_intervention_mcp.text.patterns import matches
 from human_intervention_mcp.ticket import Ticket
 from human_intervention_mcp.tools.arguments import (
     Amount,
@@ -20,7 +20,8 @@ from human_intervention_mcp.tools.arguments import (
     Name,
     Pattern,
 )
-from human_intervention_mcp.tools.base import BlockingTool, Call, Result, Tool, values_of
+from human_intervention_mcp.tools.base import BlockingTool, Result, Tool, values_of
+from human_intervention_mcp.tools.call import Call
 from human_intervention_mcp.tools.headlines import split_headline
 from human_intervention_mcp.tools.options import BareOption, LabelledValue, default_indexes
 

@@ -20,7 +20,8 @@ from human_intervention_mcp.tools.arguments import (
     Title,
     check_unique,
 )
-from human_intervention_mcp.tools.base import BlockingTool, Call, status_of, values_of
+from human_intervention_mcp.tools.base import BlockingTool, status_of, values_of
+from human_intervention_mcp.tools.call import Call
 from human_intervention_mcp.tools.files import read_file
 
 _LANGUAGES = {"patch": "diff", "udiff": "diff", "md": "markdown"}

@@ -19,7 +19,8 @@ from human_intervention_mcp.tools.arguments import (
     Title,
     from_json_text,
 )
-from human_intervention_mcp.tools.base import PENDING, Call, Result, Tool
+from human_intervention_mcp.tools.base import PENDING, Result, Tool
+from human_intervention_mcp.tools.call import Call
 from human_intervention_mcp.tools.questions.ledger import Asked, Ledger
 from human_intervention_mcp.tools.questions.question import Question, entries_from
 

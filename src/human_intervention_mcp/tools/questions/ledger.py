@@ -8,7 +8,8 @@ from human_intervention_mcp import form, limits
 from human_intervention_mcp.errors import ToolError, excerpt
 from human_intervention_mcp.form import NoReply
 from human_intervention_mcp.ticket import Ticket
-from human_intervention_mcp.tools.base import TIMED_OUT, Call
+from human_intervention_mcp.tools.base import TIMED_OUT
+from human_intervention_mcp.tools.call import Call
 from human_intervention_mcp.tools.questions.question import answer_from
 
 

@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from human_intervention_mcp import history, limits, state
+from human_intervention_mcp import limits
+from human_intervention_mcp.storage import history, state
 from tests.support.agent import in_process
 from tests.support.samples import field, saved
 
@@ -63,7 +64,7 @@ def test_rotation_bounds_it_and_keeps_the_newest(monkeypatch):
 
 def test_several_processes_write_across_a_rotation():
     source = (
-        "from human_intervention_mcp import history\n"
+        "from human_intervention_mcp.storage import history\n"
         "for n in range(50): history.append({'question': 'x' * 15000})"
     )
     writers = [subprocess.Popen([sys.executable, "-c", source]) for _ in range(4)]

@@ -1,6 +1,6 @@
 import pytest
 
-from human_intervention_mcp.terminal import printable, settle
+from human_intervention_mcp.text.terminal import printable, settle
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from human_intervention_mcp import limits, state
-from human_intervention_mcp.terminal import local_time, one_line
+from human_intervention_mcp import limits
+from human_intervention_mcp.storage import state
+from human_intervention_mcp.text.terminal import local_time, one_line
 
 VERSION = 1
+COLUMNS = ("TIME", "AGENT", "PROJECT", "OUTCOME", "QUESTION")
 _LOCK_SECONDS = 5
 
 
@@ -50,9 +52,6 @@ def _entries(path: Path) -> Iterator[dict[str, Any]]:
             continue
         if isinstance(entry, dict) and "version" in entry:
             yield entry
-
-
-COLUMNS = ("TIME", "AGENT", "PROJECT", "OUTCOME", "QUESTION")
 
 
 def as_row(entry: dict[str, Any]) -> list[str]:

@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
-from human_intervention_mcp import state
+from human_intervention_mcp.storage import state
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 import subprocess
 from pathlib import Path
 
-from human_intervention_mcp.lines import diff_lines, text_lines
+from human_intervention_mcp.text.lines import diff_lines, text_lines
 from tests.support.samples import saved
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from human_intervention_mcp.numerals import read_number
+from human_intervention_mcp.text.numerals import read_number
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ import threading
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from human_intervention_mcp import state
 from human_intervention_mcp.answers import InvalidAnswer
 from human_intervention_mcp.form import Field, Text, walk
+from human_intervention_mcp.storage import state
 
 LIFETIME_SECONDS = 600
 

@@ -1,0 +1,1 @@
+"""What is kept on disk, all of it private to the user."""
