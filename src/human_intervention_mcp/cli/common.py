@@ -1,12 +1,9 @@
 """What the commands share."""
 
-import gc
 import logging
-import os
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Coroutine, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Coroutine
 
 from human_intervention_mcp.config.flags import flags_of
 from human_intervention_mcp.config.layers import Config, load
@@ -30,16 +27,3 @@ def announcer() -> Callable[..., Coroutine[None, None, None]]:
             print(message, file=sys.stderr, flush=True)
 
     return announce
-
-
-@contextmanager
-def heavy_imports() -> Iterator[None]:
-    """Import without collecting garbage: the SDK makes many objects, and they all stay."""
-    # Looking for plugins reads every installed package's metadata, and one could log answers.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()

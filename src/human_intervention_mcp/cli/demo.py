@@ -5,7 +5,8 @@ import os
 import sys
 from argparse import Namespace
 
-from human_intervention_mcp.cli.common import announcer, configure, heavy_imports
+from human_intervention_mcp.cli.common import announcer, configure
+from human_intervention_mcp.cli.startup import heavy_imports
 from human_intervention_mcp.config.flags import as_arguments, flags_of
 
 QUESTION = {

@@ -3,7 +3,8 @@
 import asyncio
 from argparse import Namespace
 
-from human_intervention_mcp.cli.common import configure, heavy_imports
+from human_intervention_mcp.cli.common import configure
+from human_intervention_mcp.cli.startup import heavy_imports
 
 
 def run(options: Namespace) -> int:
