@@ -43,7 +43,7 @@ def test_five_types_some_now_and_the_rest_later(connect, visit, scripted):
         "skipped",
     ]
     assert waiting.value()["is_terminal"]
-    expect(page.get_by_role("heading", name="Sent")).to_be_visible()
+    expect(page.locator(".receipt")).to_contain_text("Later, May")
 
 
 def test_the_page_follows_what_the_agent_submits_and_cancels(connect, visit):
