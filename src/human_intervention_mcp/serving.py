@@ -2,7 +2,7 @@
 
 import asyncio
 import socket
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from contextlib import contextmanager
 
 import uvicorn
@@ -26,7 +26,8 @@ class EmbeddedServer(uvicorn.Server):
             access_log=False,
             proxy_headers=False,
             server_header=False,
-            timeout_graceful_shutdown=1,
+            # Long enough to render a slow page for an answer that came too late.
+            timeout_graceful_shutdown=30,
         )
         super().__init__(config)
         self._listener = listener
@@ -46,6 +47,12 @@ class EmbeddedServer(uvicorn.Server):
         self.close_port()
         self._stopped.set()
 
+    def hang_up(self) -> None:
+        """Drop the connections that `stop` would go on waiting for, such as a half-sent POST."""
+        self.force_exit = True
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
+
     async def main_loop(self) -> None:
         # The stock loop wakes ten times a second, for as long as a person is away.
         if not self._accepting:
@@ -56,6 +63,15 @@ class EmbeddedServer(uvicorn.Server):
     def capture_signals(self) -> Generator[None, None, None]:
         # Overlapping servers would restore each other's handlers, and swallow SIGTERM.
         yield
+
+
+async def shut_down(servers: Mapping[asyncio.Task[None], EmbeddedServer]) -> None:
+    """Stop servers, by the task that runs each, within the time that a host allows for exit."""
+    for step, seconds in ((EmbeddedServer.stop, 0.7), (EmbeddedServer.hang_up, 0.3)):
+        if running := [task for task in servers if not task.done()]:
+            for task in running:
+                step(servers[task])
+            await asyncio.wait(running, timeout=seconds)
 
 
 def is_own_host(headers: Headers, *other_names: str) -> bool:

@@ -1,5 +1,6 @@
 import json
 import signal
+import socket
 
 import psutil
 import pytest
@@ -8,6 +9,7 @@ from mcp.types import Implementation
 from tests.support.agent import (
     PATIENCE,
     QUESTION,
+    address,
     is_listening,
     over_stdio,
     process,
@@ -31,10 +33,13 @@ def test_a_question_is_answered(connect, mode):
 def test_stopping_with_a_form_open(how):
     with process("mcp", "--browser-open=false") as server:
         url = raw_call(server, "ask_operator", QUESTION)
-        assert web.get(url).status_code == 200
         assert not psutil.Process(server.pid).children()
-        server.stdin.close() if how == "eof" else server.send_signal(how)
-        assert server.wait(2) == 0
+        with socket.create_connection(address(url)) as half_sent:
+            head = f"POST /{url.split('/')[-2]}/draft HTTP/1.1\r\nHost: localhost\r\n"
+            half_sent.sendall(f"{head}Content-Length: 9\r\n\r\n{{".encode())
+            assert web.get(url).status_code == 200
+            server.stdin.close() if how == "eof" else server.send_signal(how)
+            assert server.wait(2) == 0
         assert not is_listening(url)
         assert "Traceback" not in server.stderr.read()
 

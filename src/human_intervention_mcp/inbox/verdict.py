@@ -12,6 +12,12 @@ from human_intervention_mcp.inbox.controls import Chosen, Edited
 _KEYS = {"a": "Approve", "e": "Edit", "r": "Reject", "s": "Skip"}
 
 
+class CommentBox(TextArea):
+    def __init__(self, row: int, written: str) -> None:
+        self.row, self.editing = row, rendering.Editable(written)
+        super().__init__(self.editing.shown, compact=True, placeholder="Comment; Tab when done")
+
+
 class Verdict(Chosen):
     BINDINGS: ClassVar = [
         *(Binding(key, f"decide({n})", label) for n, (key, label) in enumerate(_KEYS.items())),
@@ -25,28 +31,22 @@ class Verdict(Chosen):
         self.rows, comments = self.field.subject.lines, self.field.comments(self.sheet)
         prompts = (rendering.line(row, comments.get(n, "")) for n, row in enumerate(self.rows))
         self.listing = OptionList(*prompts, compact=True, classes="lines")
-        self.comment = TextArea(
-            compact=True, classes="comment", placeholder="Comment; Tab when done"
-        )
-        self.comment.display, self.commented_row = False, 0
         yield from heading
         if self.field.subject.rendered:
             yield Static(rendering.markdown(self.field.subject.text))
-        yield from (self.listing, self.comment, choices, follow_ups)
+        yield from (self.listing, choices, follow_ups)
 
-    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        if event.option_list is self.listing and self.rows[event.option_index].number is not None:
-            self.commented_row = event.option_index
-            written = self.field.comments(self.sheet).get(event.option_index, "")
-            self._editing = rendering.Editable(written)
-            with self.prevent(TextArea.Changed):
-                self.comment.text = self._editing.shown
-            self.comment.display = True
-            self.comment.focus()
+    async def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        row = event.option_index
+        if event.option_list is self.listing and self.rows[row].number is not None:
+            await self.remove_children(CommentBox)
+            box = CommentBox(row, self.field.comments(self.sheet).get(row, ""))
+            await self.mount(box, after=self.listing)
+            box.focus()
 
     def on_text_area_changed(self, event: TextArea.Changed) -> None:
-        if event.text_area is self.comment:
-            row, text = self.commented_row, self._editing.restored(self.comment.text)
+        if isinstance(box := event.text_area, CommentBox):
+            row, text = box.row, box.editing.restored(box.text)
             self.enter([text], f"{self.field.comments_id}-{row}")
             self.listing.replace_option_prompt_at_index(row, rendering.line(self.rows[row], text))
 

@@ -13,7 +13,7 @@ from human_intervention_mcp.page.gate import Gate
 from human_intervention_mcp.page.live import STREAMS_PER_PORT
 from human_intervention_mcp.page.page import Page
 from human_intervention_mcp.page.view import View
-from human_intervention_mcp.serving import EmbeddedServer
+from human_intervention_mcp.serving import EmbeddedServer, shut_down
 from human_intervention_mcp.ticket import Ticket
 
 # Connections that are already open stay this long, so that an answer that lost is told so.
@@ -37,10 +37,7 @@ class Ports:
         ticket.on_end(lambda: self._withdraw(port, token))
 
     async def aclose(self) -> None:
-        for server in self._serving.values():
-            server.stop()
-        if self._serving:
-            await asyncio.wait(self._serving, timeout=1.5)
+        await shut_down(self._serving)
 
     def _find_port(self, ticket: Ticket) -> int:
         host, cause = self._settings.host, f"{STREAMS_PER_PORT} pages are open on each port"

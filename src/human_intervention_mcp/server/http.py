@@ -20,7 +20,7 @@ from human_intervention_mcp.server.protocol import HUNG_UP, build_server
 from human_intervention_mcp.server.rest import RestApi, as_json
 from human_intervention_mcp.server.service import Service, largest_call_bytes
 from human_intervention_mcp.server.signals import stop_event
-from human_intervention_mcp.serving import EmbeddedServer, is_own_host, is_own_origin
+from human_intervention_mcp.serving import EmbeddedServer, is_own_host, is_own_origin, shut_down
 
 
 async def serve_http(settings: Settings) -> None:
@@ -51,8 +51,7 @@ async def serve_http(settings: Settings) -> None:
         print(f"Serving MCP at {origin}{http.path}", file=sys.stderr, flush=True)
         await stopped.wait()
         server.close_port()
-    server.stop()
-    await serving
+    await shut_down({serving: server})
 
 
 def _guarded(app: ASGIApp, http: HttpSettings) -> ASGIApp:
