@@ -143,6 +143,7 @@ async def over_http(home):
     )
     try:
         url = (await server.stderr.readline()).decode().split()[-1]
+        await server.stderr.readline()  # about the REST API
         log = asyncio.create_task(server.stderr.read())
         unlimited = httpx2.Limits(max_connections=None, max_keepalive_connections=0)
         async with (

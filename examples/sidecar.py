@@ -3,7 +3,8 @@
 [[channels]]
 id = "terminal"
 
-Run it with HUMAN_INTERVENTION_MCP_API_URL and HUMAN_INTERVENTION_MCP_HTTP_TOKEN set.
+It needs httpx. Run it with HUMAN_INTERVENTION_MCP_API_URL and
+HUMAN_INTERVENTION_MCP_HTTP_TOKEN set.
 """
 
 import json

@@ -67,4 +67,4 @@ def test_the_default_install_neither_needs_nor_imports_the_extras(pytestconfig):
         web.post(raw_call(server, "ask_operator", QUESTION), data={"status": "declined"})
         assert "declined" in server.stdout.readline()
     with process("inbox", command=command) as inbox:
-        assert "'.[inbox]'" in inbox.stderr.read()
+        assert "'.[all]'" in inbox.stderr.read()

@@ -63,7 +63,7 @@ def _send(method: str, path: str, **options: Any) -> dict[str, Any]:
             **options,
         )
     except httpx.ReadTimeout:
-        raise TimeoutError(f"{base} did not answer in time.") from None
+        raise TimeoutError("There is no response yet. The request stays open.") from None
     except httpx.TransportError as error:
         raise ToolError(f"{base} cannot be reached ({error}). Check {API_URL_VARIABLE}.") from None
     if not response.is_success:

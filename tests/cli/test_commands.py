@@ -29,9 +29,10 @@ def test_config_show_gives_sources_and_masks_secrets(cli, monkeypatch):
     assert "hunter2" not in shown
 
 
-def test_a_secret_has_no_flag(cli):
+def test_a_secret_has_no_flag(cli, capsys):
     with pytest.raises(SystemExit, match="2"):
         cli("serve-http", "--http-token", "x")
+    assert "set HUMAN_INTERVENTION_MCP_HTTP_TOKEN" in capsys.readouterr().err
 
 
 def test_demo_prints_the_url_and_then_the_answer():

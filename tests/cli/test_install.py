@@ -178,3 +178,8 @@ def test_the_diff_shows_none_of_the_neighbours_keys(cli, home):
     out = cli("install", "claude-code").out
     assert "86400000" in out
     assert "hunter2" not in out
+
+
+def test_leaving_out_the_default_tools_is_pointed_out(cli, home):
+    assert "Add core" in cli("install", "codex", "--tools", "review").out
+    assert codex(home)["mcp_servers"][NAME]["args"][-2:] == ["--tools", "review"]

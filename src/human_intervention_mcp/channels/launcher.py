@@ -89,7 +89,7 @@ def _system_launchers(env: Mapping[str, str], platform: str) -> Iterator[Launche
 async def launch(launcher: Launcher | None, url: str, seconds: float = 10) -> str | None:
     """Start the launcher and watch it briefly. Return what went wrong, if anything did."""
     if launcher is None:
-        return "no browser launcher was found"
+        return "no browser launcher was found (see browser.command)"
     name = os.path.basename(launcher.command[0])
     try:
         process = _start(launcher, url)

@@ -15,17 +15,21 @@ from human_intervention_mcp.server.service import largest_call_bytes
 from human_intervention_mcp.server.signals import stop_event
 from human_intervention_mcp.tools.arguments import as_text
 
+_ADVICE = """Write them like this: '{"message": "Go on?"}'"""
+
 
 def run(options: Namespace) -> int:
     settings = configure(options).settings
-    from_stdin = options.json == "-"
-    source = sys.stdin.buffer.read(largest_call_bytes(settings)) if from_stdin else options.json
+    limit = largest_call_bytes(settings)
+    source = sys.stdin.buffer.read(limit + 1) if options.json == "-" else options.json
+    if len(source) > limit:
+        raise ConfigError(f"the arguments are over {limit} bytes. Send less.")
     try:
         arguments = json.loads(source)
     except (ValueError, RecursionError) as error:
-        raise ConfigError(f"the arguments are not JSON, or are too long: {error}.") from None
+        raise ConfigError(f"the arguments are not JSON ({error}). {_ADVICE}") from None
     if not isinstance(arguments, dict):
-        raise ConfigError('the arguments must be a JSON object, such as {"message": "Go on?"}.')
+        raise ConfigError(f"the arguments are not an object. {_ADVICE}")
     return asyncio.run(_call(settings, options.tool, arguments))
 
 

@@ -45,7 +45,7 @@ async def _ask(flags: list[str]) -> int:
 
     server = StdioServerParameters(
         command=sys.executable,
-        args=["-m", "human_intervention_mcp", "mcp", *flags],
+        args=["-m", "human_intervention_mcp", "mcp", *flags, "--tools=core"],
         env=dict(os.environ),
     )
     async with Client(server) as client:

@@ -5,13 +5,14 @@ from argparse import Namespace
 from importlib.util import find_spec
 
 from human_intervention_mcp.cli.common import configure
+from human_intervention_mcp.config.settings import INSTALL_EXTRAS
 from human_intervention_mcp.errors import ConfigError
 
 
 def run(options: Namespace) -> int:
     settings = configure(options).settings
     if not find_spec("textual"):
-        raise ConfigError("inbox needs its extra. In the clone, run: uv tool install '.[inbox]'")
+        raise ConfigError(f"inbox needs its extra. {INSTALL_EXTRAS}")
     if not sys.stdin.isatty():
         raise ConfigError("inbox needs a terminal. In a script, use `pending --json`.")
     from human_intervention_mcp.inbox.app import Inbox

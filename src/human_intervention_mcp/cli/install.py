@@ -5,6 +5,7 @@ from argparse import Namespace
 from human_intervention_mcp.config.flags import anchored, flags_of
 from human_intervention_mcp.config.layers import load
 from human_intervention_mcp.config.settings import APP
+from human_intervention_mcp.config.toolsets import TOOL_SETS, select_tools
 from human_intervention_mcp.hosts import registry
 from human_intervention_mcp.hosts.files import Plan
 from human_intervention_mcp.text.terminal import printable
@@ -18,15 +19,18 @@ A timeout or an error is not permission: stop and report. On "pending", repeat t
 
 def run(options: Namespace) -> int:
     flags = anchored(flags_of(options))
-    load(flags)  # an entry that could not start is never written
+    settings = load(flags).settings  # an entry that could not start is never written
     if options.print:
         print(registry.snippet(options.host, flags))
     elif carry_out(registry.editable_host(options.host).install(flags), dry_run=options.dry_run):
         print(f"Restart the host, then run `{APP} doctor`.\n")
     else:
         return 0
-    print("For the agent's instructions file (AGENTS.md, CLAUDE.md or the like):\n")
-    print(AGENT_INSTRUCTIONS, end="")
+    if select_tools(settings.server.tools).keys() >= set(TOOL_SETS["core"]):
+        print("For the agent's instructions file (AGENTS.md, CLAUDE.md or the like):\n")
+        print(AGENT_INSTRUCTIONS, end="")
+    else:
+        print("Note: server.tools replaces the default tools. Add core to it to keep them.")
     return 0
 
 

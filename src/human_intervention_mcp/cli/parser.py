@@ -11,9 +11,10 @@ def build_parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog=APP, description="Let a coding agent stop and ask a person.", allow_abbrev=False
     )
+    parser.epilog = "Every command takes the settings that `mcp --help` lists."
     parser.add_argument("--version", action="version", version=f"{APP} {__version__}")
     add_flags(parser, listed=False)
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
     def command(
         name: str, summary: str, operands: str = "", *, settings: bool = True
@@ -56,13 +57,22 @@ def build_parser() -> ArgumentParser:
     history = command("history", "list past requests and their outcomes", settings=False)
     for listing in (pending, history):
         listing.add_argument("--json", action="store_true", help="print a JSON array")
-    reopen = command("open", "reopen a request's tab", "[ID]")
+    reopen = command("open", "reopen a request's tab", "[ID]", settings=False)
     reopen.add_argument(
         "id", nargs="?", default="", metavar="ID", help="its start will do; default: the newest"
     )
     command("inbox", "answer the open requests in this terminal", settings=False)
 
-    call = command("call", "call a blocking tool, and print its result", "TOOL JSON")
-    call.add_argument("tool", metavar="TOOL")
+    call = command(
+        "call", "call a blocking tool, and print its result", "TOOL JSON", settings=False
+    )
+    call.description = (
+        "Ask a person, and print the result. The exit status is 0 for a yes or for any answer to a "
+        "question, 1 for anything else, and 2 for bad usage. To gate on a yes: "
+        """call hitl_confirm '{"message": "Push?"}' && git push"""
+    )
+    call.add_argument(
+        "tool", metavar="TOOL", help="any tool that waits, such as hitl_confirm or ask_operator"
+    )
     call.add_argument("json", metavar="JSON", help="the arguments; - reads them from stdin")
     return parser

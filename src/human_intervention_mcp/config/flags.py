@@ -41,9 +41,20 @@ def parse_flags(arguments: Sequence[str]) -> dict[str, str]:
     except ArgumentError as error:
         raise ConfigError(f"{error}.") from None
     if unknown:
-        meant = nearest(unknown[0], (key.flag for key in KEYS.values() if not key.secret))
-        raise ConfigError(f"unknown argument {excerpt(unknown[0])}. Did you mean {meant}?")
+        raise ConfigError(unknown_flag(unknown[0]))
     return flags_of(options)
+
+
+def unknown_flag(word: str) -> str:
+    """Explain a word that the command line has no place for. A value is never repeated."""
+    flag, keys = word.partition("=")[0], {key.flag: key for key in KEYS.values()}
+    if not flag.startswith("--"):
+        return f"unknown argument {excerpt(flag)}."
+    key = keys[nearest(flag, keys)]
+    advice = (
+        f"A secret has no flag: set {key.variable}." if key.secret else f"Did you mean {key.flag}?"
+    )
+    return f"unknown argument {excerpt(flag)}. {advice}"
 
 
 def anchored(flags: Mapping[str, str]) -> dict[str, str]:

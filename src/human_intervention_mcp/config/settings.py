@@ -6,6 +6,8 @@ from typing import Any
 from human_intervention_mcp.config import kinds
 
 APP = "human-intervention-mcp"
+# Installing one extra alone would remove the other.
+INSTALL_EXTRAS = "In the clone, run: uv tool install '.[all]' (or pipx install --force '.[all]')"
 BROWSER_CHANNEL = "browser"
 ENV_PREFIX = "HUMAN_INTERVENTION_MCP_"
 
@@ -23,7 +25,10 @@ class ServerSettings:
         900, kinds.SECONDS, "How long the person has to answer. 0 is no limit."
     )
     host_timeout_seconds: float | None = _setting(
-        None, kinds.POSITIVE_SECONDS, "The host's own limit on one tool call.", example=86400
+        None,
+        kinds.POSITIVE_SECONDS,
+        "The host's limit on a call. install sets it by flag, which wins.",
+        example=86400,
     )
     max_input_fields: int = _setting(8, kinds.whole(0, 1000), "The most input fields in one call.")
     max_terminal_output_chars: int = _setting(

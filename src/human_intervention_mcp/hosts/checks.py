@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from typing import Literal
 
 from human_intervention_mcp.channels.launcher import find_launcher
-from human_intervention_mcp.config.settings import Settings
+from human_intervention_mcp.config.settings import INSTALL_EXTRAS, Settings
 
 SPARE_SECONDS = 30
 
@@ -79,8 +79,7 @@ def check_channels(settings: Settings, env: Mapping[str, str]) -> Iterator[Check
 
 def _check_urls(urls: Sequence[str]) -> Check:
     if not find_spec("apprise"):
-        fix = "In the clone, run: uv tool install '.[notify]'"
-        return Check("fail", "notify.urls", "the notify extra is not installed", fix)
+        return Check("fail", "notify.urls", "the notify extra is not installed", INSTALL_EXTRAS)
     from apprise import Apprise
 
     logging.getLogger("apprise").disabled = True  # it would quote the URLs, which hold secrets

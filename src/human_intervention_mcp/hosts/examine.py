@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shlex
 import shutil
 from collections.abc import Iterator, Mapping
 
@@ -33,7 +34,8 @@ def examine(registration: Registration) -> Iterator[Check]:
     except ConfigError as error:
         yield Check("fail", "config", str(error), "Correct that; the server cannot start with it.")
         return
-    yield Check("ok", "config", config.summary)
+    stored = shlex.join(registration.arguments)
+    yield Check("ok", "config", config.summary + (f"; the entry adds {stored}" if stored else ""))
     yield check_margin(config.settings, registration.limit_seconds, registration.raise_limit)
     yield check_launcher(config.settings, env)
     yield from check_channels(config.settings, env)

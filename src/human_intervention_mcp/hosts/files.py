@@ -1,12 +1,12 @@
 """Changing a file that belongs to the user."""
 
-import difflib
 import os
 import shutil
 import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
@@ -67,12 +67,17 @@ class UserFile:
     def diff(self) -> str:
         """Show only what changes in meaning: the lines around it can be other servers' keys."""
         relaid = self._dump(self._parse(self._text), self._text) if self._text.strip() else ""
-        before, after = (
-            [line.removesuffix(",") for line in text.removeprefix(_BOM).splitlines()]
-            for text in (relaid, self.new_text)
-        )
-        name = str(self.path)
-        return "\n".join(difflib.unified_diff(before, after, name, name, n=0, lineterm=""))
+        before, after = (text.removeprefix(_BOM).splitlines() for text in (relaid, self.new_text))
+        bare = ([line.removesuffix(",") for line in lines] for lines in (before, after))
+        shown = [f"--- {self.path}", f"+++ {self.path}"]
+        for change, old, old_end, new, new_end in SequenceMatcher(
+            a=next(bare), b=next(bare)
+        ).get_opcodes():
+            if change != "equal":
+                shown.append(f"@@ line {new + 1} @@")
+                shown += (f"-{line}" for line in before[old:old_end])
+                shown += (f"+{line}" for line in after[new:new_end])
+        return "\n".join(shown)
 
     def save(self) -> Path | None:
         """Replace the file atomically. Return its backup, if there was a file to back up."""

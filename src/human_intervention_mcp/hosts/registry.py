@@ -25,7 +25,9 @@ _ALIASES = {"claude": "claude-code", "gemini": "gemini-cli", "vs-code": "vscode"
 
 def editable_host(name: str) -> Host:
     if (name := _canonical(name)) not in HOSTS:
-        raise ConfigError(f"{name} is set up by hand: `install {name} --print` shows how.")
+        raise ConfigError(
+            f"{name} is set up by hand, in {OTHER_HOSTS[name].file}. See `install {name} --print`."
+        )
     return HOSTS[name]
 
 

@@ -48,7 +48,8 @@ async def serve_http(settings: Settings) -> None:
     server = EmbeddedServer(_guarded(app, http), listener)
     async with sessions.run(), service:
         serving = asyncio.create_task(server.serve_until_stopped())
-        print(f"Serving MCP at {origin}{http.path}", file=sys.stderr, flush=True)
+        rest = "The REST API is on." if http.token else "The REST API is off: it needs http.token."
+        print(f"Serving MCP at {origin}{http.path}\n{rest}", file=sys.stderr, flush=True)
         await stopped.wait()
         server.close_port()
     await shut_down({serving: server})

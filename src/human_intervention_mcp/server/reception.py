@@ -68,8 +68,10 @@ class Reception:
         problem = await launcher.launch(launcher.find_launcher(browser.command), ticket.url)
         if problem is None or ticket.reached:
             return
-        logger.warning("No browser opened: %s. The page is at %s", problem, ticket.url)
-        if has_others or ticket.form.notice:  # nobody waits on a notice, so it can stay
+        stays = has_others or ticket.form.notice  # nobody waits on a notice
+        hurry = "" if stays else f" within {browser.reach_timeout_seconds:g} s"
+        logger.warning("No browser opened: %s. Open this page%s: %s", problem, hurry, ticket.url)
+        if stays:
             return
         if not await ticket.until(lambda: ticket.reached, give_up - clock()):
             ticket.end(NoReply("unreachable", _advice(problem, browser.reach_timeout_seconds)))

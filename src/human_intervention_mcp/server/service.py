@@ -67,7 +67,9 @@ class Service:
     ) -> Result:
         """Run a tool, or raise `ToolError`."""
         if name not in self.tools:
-            raise ToolError(f"There is no tool {excerpt(name)}. Use: {', '.join(self.tools)}.")
+            raise ToolError(
+                f"The tool {excerpt(name)} is not available here. Use: {', '.join(self.tools)}."
+            )
         tool, call = self.prepare(self.tools[name], arguments, caller, progress)
         return await tool.run(call)
 
