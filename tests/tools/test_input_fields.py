@@ -34,11 +34,11 @@ def test_pattern_min_and_max(agent):
 
 def test_paths_become_absolute_and_complete_only_on_a_form_with_one(agent, home):
     saved(home / "notes.txt", "private")
-    asking = agent.request(input_fields=[field(n, "path") for n in "ab"], working_directory="/work")
+    asking = agent.request(input_fields=[field(n, "path") for n in "ab"], working_directory="/srv")
     assert asking.get("paths?typed=~/no").json() == ["~/notes.txt"]
     assert agent.ask().get("paths?typed=~/no").status_code == 404
     values = asking.answer("completed", field0="~/x", field1=' "a b/../c" ')["input_values"]
-    assert values == {"a": str(home / "x"), "b": "/work/c"}
+    assert values == {"a": str(home / "x"), "b": "/srv/c"}
 
 
 def test_a_secret_goes_to_a_private_file_that_is_deleted_at_exit():

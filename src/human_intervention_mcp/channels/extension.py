@@ -15,7 +15,7 @@ from human_intervention_mcp.config.settings import ChannelSettings
 from human_intervention_mcp.ticket import Ticket
 
 PATIENCE_SECONDS = 10
-_SHUTDOWN_SECONDS = 0.3  # hosts kill us soon after asking us to stop
+_SHUTDOWN_SECONDS = 0.7  # hosts kill us soon after asking us to stop
 _MOST_JUNK_LINES = 100
 
 

@@ -67,9 +67,11 @@ class Call:
         clock, longest = asyncio.get_running_loop().time, self.desk.longest_call
         # A request that ends at the very same moment must end first, so as not to be left pending.
         give_up = self.started + longest + 0.01 if longest else float("inf")
-        while not condition() and clock() < give_up:
+        while not condition():
             await self.announce(tickets())
             await until(tickets(), condition, min(PROGRESS_SECONDS, give_up - clock()))
+            if clock() >= give_up:
+                break
         return condition()
 
     async def wait_for_end(self, ticket: Ticket) -> None:
