@@ -197,6 +197,11 @@ NOTE = "message"
 CONSENT = Text(id="consent", label="Type “yes” to confirm", style="consent", required=True)
 
 
+def is_drafted(field: Field) -> bool:
+    """Whether what is entered may be kept: never a secret, and consent must be typed afresh."""
+    return not field.sensitive and field != CONSENT
+
+
 def note(label: str = "Note to the agent") -> Text:
     return Text(id=NOTE, label=label, style="multiline")
 

@@ -10,7 +10,6 @@ from typing import Any
 from human_intervention_mcp import limits
 from human_intervention_mcp.answers import InvalidAnswer, is_filled, read_pieces, read_values
 from human_intervention_mcp.form import (
-    CONSENT,
     Action,
     Entries,
     Field,
@@ -21,6 +20,7 @@ from human_intervention_mcp.form import (
     Reply,
     Responder,
     Settled,
+    is_drafted,
     walk,
 )
 from human_intervention_mcp.storage.secret_files import with_secrets_filed
@@ -118,7 +118,7 @@ class Ticket:
 
     def save_draft(self, entries: Entries) -> None:
         """Remember entries, except secrets and consent. A field not mentioned stays as it was."""
-        kept = {f.id for f in walk(self.form.fields) if not f.sensitive and f != CONSENT}
+        kept = {f.id for f in walk(self.form.fields) if is_drafted(f)}
         kept |= {field.skip_id for field in self.form.fields}
         commented = {item.comments_id for item in self.form.verdicts}
         given = {

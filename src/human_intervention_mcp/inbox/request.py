@@ -14,7 +14,7 @@ from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Button, Footer, Static
 
-from human_intervention_mcp.form import CONSENT, Field, Markdown, Toggle, walk
+from human_intervention_mcp.form import Field, Markdown, Toggle, is_drafted, walk
 from human_intervention_mcp.inbox import rendering
 from human_intervention_mcp.inbox.controls import Entered, Sheet, control_for
 from human_intervention_mcp.inbox.remote import Remote
@@ -141,7 +141,7 @@ class RequestScreen(Screen[bool]):
                 self.refresh_bindings()
 
     def on_entered(self, event: Entered) -> None:
-        private = {f.id for f in walk(self.form.fields) if f.sensitive or f == CONSENT}
+        private = {f.id for f in walk(self.form.fields) if not is_drafted(f)}
         self._unsaved |= {event.name} - private
         self.run_worker(self._save_draft())
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from human_intervention_mcp.config.settings import BROWSER_CHANNEL
 from human_intervention_mcp.form import (
     CONSENT,
     Choice,
@@ -55,9 +56,8 @@ def ending(outcome: Outcome) -> str:
     """Say why a request ended without the answer on this page."""
     if isinstance(outcome, NoReply):
         return _ENDINGS[outcome.reason]
-    place = (
-        "in a browser tab" if outcome.by.channel == "browser" else f"through {outcome.by.channel}"
-    )
+    channel = outcome.by.channel
+    place = "in a browser tab" if channel == BROWSER_CHANNEL else f"through {channel}"
     return f"This was already answered elsewhere ({place}), so the agent stopped waiting."
 
 

@@ -173,7 +173,8 @@ def report(ticket: Ticket) -> dict[str, Any]:
         values or {}
     )
     fields = (f for f in questions_of(ticket.form) if f.id in known and f != form.CONSENT)
-    result = approvals.response(ticket.outcome, ticket, approvals.answers(fields, known))
+    answers = approvals.answers(fields, known)
+    result = {"kind": kind, **approvals.response(ticket.outcome, ticket, answers)}
     if kind == "approval":
         result["approved"] = values is not None
     return result | (review.decisions(ticket.form, values) if kind == "review" else {})

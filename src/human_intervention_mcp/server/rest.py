@@ -11,7 +11,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from human_intervention_mcp import limits
-from human_intervention_mcp.channels.envelope import envelope, kind_of
+from human_intervention_mcp.channels.envelope import envelope
 from human_intervention_mcp.errors import ToolError, excerpt
 from human_intervention_mcp.server import responses
 from human_intervention_mcp.server.service import Service
@@ -104,7 +104,7 @@ class RestApi:
         while not await ticket.until(lambda: False, _DISCONNECT_CHECK_SECONDS):
             if await request.is_disconnected():
                 return Response(status_code=204)
-        return JSONResponse(_report(ticket))
+        return JSONResponse(responses.report(ticket))
 
     async def respond(self, request: Request) -> Response:
         response = await _body(request, responses.Response)
@@ -113,7 +113,7 @@ class RestApi:
             raise HTTPException(409, f"This request has already ended: {status}.")
         if errors := response.deliver(ticket):
             return JSONResponse({"error": "Nothing was changed.", "errors": errors}, 422)
-        return JSONResponse(self._envelope(ticket) if ticket.is_open else _report(ticket))
+        return JSONResponse(self._envelope(ticket) if ticket.is_open else responses.report(ticket))
 
     async def list_channels(self, request: Request) -> Response:
         names = self._service.settings.channel_names
@@ -130,13 +130,9 @@ class RestApi:
         return envelope(ticket, self._service.reception.channels_of(ticket))
 
     def _remember(self, ticket: Ticket) -> None:
-        self._finished[ticket.id] = _report(ticket)
+        self._finished[ticket.id] = responses.report(ticket)
         if len(self._finished) > limits.FINISHED_REST_REQUESTS:
             del self._finished[next(iter(self._finished))]
-
-
-def _report(ticket: Ticket) -> dict[str, Any]:
-    return {"kind": kind_of(ticket.form), **responses.report(ticket)}
 
 
 async def _body(request: Request, model: type[Model]) -> Model:
