@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 from anyio.from_thread import start_blocking_portal
 from hypothesis import settings
+from playwright.sync_api import expect
 
 pytest.register_assert_rewrite("tests.support")
 
@@ -15,6 +16,7 @@ from tests.support.web import Mailbox, Rest  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+expect.set_options(timeout=agents.PATIENCE * 500)
 
 _PERSONAL = (
     *("HUMAN_INTERVENTION_", "XDG_", "SSH_", "WSL_", "CODEX_", "CLAUDE_", "MCP_", "VSCODE_"),

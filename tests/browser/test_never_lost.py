@@ -85,6 +85,8 @@ def test_a_second_tab_hears_that_it_was_answered_elsewhere(agent, visit):
     expect_filled_in(page)
 
 
+# A routed request moves on only while the test is inside a Playwright call. So the next two tests
+# wait on the page first, and only then on the agent.
 @pytest.mark.parametrize(
     "fail", [lambda route: route.abort(), lambda route: route.fulfill(status=502, body="<p>Bad")]
 )
@@ -97,8 +99,8 @@ def test_a_submit_that_fails_on_the_way_is_not_called_sent(agent, visit, fail):
     expect(page.get_by_role("alert")).to_contain_text("did not get through")
     expect(page.get_by_role("heading", name="Sent", exact=True)).to_have_count(0)
     press(page, "Send answer")
-    assert asking.value()["input_values"]["pin"] == "hunter2"
     expect(page.locator(".receipt")).to_contain_text("half a thought")
+    assert asking.value()["input_values"]["pin"] == "hunter2"
 
 
 def test_an_answer_whose_reply_is_lost_is_still_called_sent(agent, visit):
@@ -107,9 +109,9 @@ def test_an_answer_whose_reply_is_lost_is_still_called_sent(agent, visit):
     fill_in(page)
     page.route(asking.url, lambda route: (route.fetch(), route.abort()))
     press(page, "Send answer")
-    assert asking.value()["message"] == "half a thought"
     expect(page.get_by_role("status")).to_have_text("Sent")
     expect(page.get_by_role("alert")).to_have_count(0)
+    assert asking.value()["message"] == "half a thought"
 
 
 def test_the_tab_closes_itself_where_that_is_allowed(agent, visit):
