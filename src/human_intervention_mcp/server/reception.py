@@ -92,7 +92,8 @@ async def _finish(tasks: set[asyncio.Task[None]]) -> None:
 def _advice(problem: str, seconds: float) -> str:
     return (
         f"The person could not be reached: {problem}, and nobody opened the page within "
-        f"{seconds:g} s. This is not an answer, so do not go ahead. Ask in the chat instead, and "
-        f"tell the person: `{APP} doctor` finds the cause; `{APP} inbox` answers in a terminal; "
-        "over SSH or in a container, set browser.port and forward that port."
+        f"{seconds:g} s. This is not an answer, so do not go ahead. `{APP} doctor` finds the "
+        f"cause; `{APP} inbox` answers in a terminal; over SSH or in a container, set "
+        "browser.port and forward that port. An agent should pass this on in the chat, and ask "
+        "its question there."
     )

@@ -1,6 +1,6 @@
 """A REST client's response: translated to entries, judged by the Desk, and reported back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pydantic import Field
@@ -9,7 +9,7 @@ from human_intervention_mcp import form
 from human_intervention_mcp.answers import InvalidAnswer, read_values
 from human_intervention_mcp.channels.envelope import kind_of, questions_of
 from human_intervention_mcp.errors import excerpt
-from human_intervention_mcp.form import Action, Choice, Form, NoReply, Responder
+from human_intervention_mcp.form import Action, Form, NoReply, Responder
 from human_intervention_mcp.ticket import Ticket
 from human_intervention_mcp.tools import approvals, review
 from human_intervention_mcp.tools.arguments import AnyCase, Arguments, Listed, Name, Title
@@ -38,7 +38,12 @@ class Answer(Arguments):
     def complete(cls, given: Any) -> Any:
         return given if isinstance(given, dict) else {"answer": given}
 
-    def target(self, questions: list[form.Field], position: int) -> form.Field:
+    def entries(self, ticket: Ticket, position: int) -> tuple[str, Entries]:
+        questions = [f for f in questions_of(ticket.form) if f.id not in ticket.settled]
+        field = self._target(questions, position)
+        return field.id, entries_for(field, self.answer, self.fields, by_label=True)
+
+    def _target(self, questions: list[form.Field], position: int) -> form.Field:
         """Find the question by id, else by its text, else by its position."""
         if self.id:
             found = [field for field in questions if self.id == (field.key or field.id)]
@@ -75,15 +80,13 @@ class Decision(Arguments):
     reason: str = ""
     comments: Listed[Comment] = []
 
-    def entries(self, items: list[Choice]) -> tuple[str, Entries]:
-        item = next((item for item in items if item.key == self.id), None)
+    def entries(self, ticket: Ticket, position: int) -> tuple[str, Entries]:
+        item = next((item for item in ticket.form.verdicts if item.key == self.id), None)
         if item is None or item.subject is None:
             raise ValueError(f"{excerpt(self.id)} is not an item of this review")
         entries = entries_for(item, self.action, {})
-        entries |= {
-            f"{item.id}-content": [self.modified_content],
-            f"{item.id}-reason": [self.reason],
-        }
+        entries[review.edit_id(item.id)] = [self.modified_content]
+        entries[review.reason_id(item.id)] = [self.reason]
         for comment in self.comments:
             texts = entries.setdefault(f"{item.comments_id}-{comment.row(item.subject)}", [])
             texts.append(("\n\n" if texts else "") + comment.text)
@@ -132,24 +135,15 @@ class Response(Arguments):
 
     def _translate(self, ticket: Ticket, entries: Entries) -> Iterator[dict[str, str]]:
         """Fill `entries`, and yield an error for each part that cannot be."""
-        questions = [f for f in questions_of(ticket.form) if f.id not in ticket.settled]
         filled = set()
-        parts: dict[str, list[Answer] | list[Decision]] = {
+        parts: dict[str, Sequence[Answer | Decision]] = {
             "answers": self.answers,
             "decisions": self.decisions,
         }
         for name, given in parts.items():
             for index, part in enumerate(given):
                 try:
-                    if isinstance(part, Answer):
-                        field = part.target(questions, index)
-                        target, new = (
-                            field.id,
-                            entries_for(field, part.answer, part.fields, by_label=True),
-                        )
-                    else:
-                        assert isinstance(part, Decision)
-                        target, new = part.entries(ticket.form.verdicts)
+                    target, new = part.entries(ticket, index)
                     if target in filled:
                         raise ValueError("this one is given twice")
                     filled.add(target)

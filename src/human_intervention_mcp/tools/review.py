@@ -28,6 +28,14 @@ _LANGUAGES = {"patch": "diff", "udiff": "diff", "md": "markdown"}
 _TALLY = {"approved": "approve", "modified": "modify", "rejected": "reject", "skipped": "skip"}
 
 
+def edit_id(item_id: str) -> str:
+    return f"{item_id}-content"
+
+
+def reason_id(item_id: str) -> str:
+    return f"{item_id}-reason"
+
+
 class Item(Arguments):
     id: Title = Field(description="Unique id.")
     title: Title = Field(description="What this item is.")
@@ -65,13 +73,13 @@ class Item(Arguments):
 
     def field(self, name: str, subject: Listing) -> Choice:
         edited = Text(
-            id=f"{name}-content",
+            id=edit_id(name),
             label="Your version",
             style="edit",
             default=subject.text,
             required=True,
         )
-        reason = Text(id=f"{name}-reason", label="Reason", style="multiline", required=True)
+        reason = Text(id=reason_id(name), label="Reason", style="multiline", required=True)
         return Choice(
             id=name,
             key=self.id,
@@ -161,10 +169,10 @@ def decisions(review: Form, values: dict[str, Any] | None) -> dict[str, Any]:
 def _decision(item: Choice, values: dict[str, Any]) -> dict[str, Any]:
     decision = {"id": item.key, "action": values[item.id] or "skip"}
     if decision["action"] == "modify" and item.subject:
-        edited = values[f"{item.id}-content"]
+        edited = values[edit_id(item.id)]
         decision["modified_content"] = _with_line_ends_of(item.subject.text, edited)
     if decision["action"] == "reject":
-        decision["reason"] = values[f"{item.id}-reason"]
+        decision["reason"] = values[reason_id(item.id)]
     if comments := values[item.comments_id]:
         decision["comments"] = comments
     return decision
