@@ -1,3 +1,4 @@
+import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,7 +10,7 @@ from human_intervention_mcp.storage import history
 from tests.support.agent import PATIENCE, free_port, over_http, web
 from tests.support.examples import DIFF
 from tests.support.gallery import QUESTIONS, press
-from tests.support.samples import field, program
+from tests.support.samples import field, program, saved
 from tests.support.web import TOKEN
 
 
@@ -89,6 +90,64 @@ def test_a_review_with_the_editor(connect, in_inbox, home, monkeypatch):
     ]
 
 
+def test_100_items_are_tallied_and_an_error_leads_to_its_item(connect, in_inbox):
+    items = [{"id": str(n), "title": f"Part {n}", "content": f"text {n}"} for n in range(100)]
+    asking = connect(tools="review").call("request_review", title="Review", items=items)
+
+    @in_inbox
+    async def _(terminal):
+        await terminal.open_first()
+        await terminal.press("enter", *"hm", "tab", "s", "r", "shift+tab", "j", "ctrl+g")
+        await terminal.sees("Item 3 of 100 · 98 approved · 1 rejected · 1 skipped")
+        await terminal.press("escape")
+        await terminal.sees("1 waiting")
+        await terminal.open_first()
+        await terminal.sees("↳ hm")
+        await terminal.press("ctrl+s")
+        await terminal.sees("Part 1, Reason: Enter a value")
+        await terminal.sees("Item 2 of 100")
+        await terminal.press("r", *"no", "ctrl+s")
+        await terminal.sees("Nothing is waiting")
+
+    first, second, *rest = asking.value()["decisions"]
+    assert (first["action"], first["comments"][0]["text"]) == ("skip", "hm")
+    assert second == {"id": "1", "action": "reject", "reason": "no"}
+    assert [decision["action"] for decision in rest] == ["approve"] * 98
+    assert asking.value()["message"] == ""
+
+
+def test_many_options_are_filtered_and_what_is_chosen_stays_in_view(agent, in_inbox):
+    asking = agent.ask(options=[f"n{number}" for number in range(16)], allow_multiple=True)
+
+    @in_inbox
+    async def _(terminal):
+        await terminal.open_first()
+        await terminal.press("tab", "3", "shift+tab", *"N15")
+        await terminal.sees("[ ] 16. n15")
+        assert "[x] 3. n2" in terminal.text
+        assert "n14" not in terminal.text
+        await terminal.press("tab", "1", "down", "space", "ctrl+s")
+        await terminal.sees("Nothing is waiting")
+
+    assert [option["id"] for option in asking.value()["selected_options"]] == ["n2", "n15"]
+
+
+@pytest.mark.parametrize(("keys", "sent"), [(["right"], "source"), ([], "so")])
+def test_a_path_is_completed_only_on_request(connect, in_inbox, keys, sent):
+    saved("source/app.py", "")
+    asking = connect(tools="prompts").call("hitl_collect", message="Where?", input_type="path")
+
+    @in_inbox
+    async def _(terminal):
+        await terminal.open_first()
+        await terminal.press(*"so")
+        await terminal.sees("source/")
+        await terminal.press(*keys, "ctrl+s")
+        await terminal.sees("Nothing is waiting")
+
+    assert asking.text() == os.path.abspath(sent)
+
+
 def test_a_questionnaire_in_two_parts(connect, in_inbox):
     agent = connect(tools="questions")
     agent.call("hitl_ask", title="Launch", questions=[QUESTIONS[0], QUESTIONS[4]]).value()
@@ -129,6 +188,19 @@ def test_the_draft_is_shared_with_the_page(agent, in_inbox):
         await terminal.sees("1 waiting")
 
     assert "from the 👩\u200d💻!" in asking.get().text
+
+
+def test_a_menu_that_was_emptied_on_the_page_can_be_chosen_from(agent, in_inbox):
+    asking = agent.request(input_fields=[field("region", "select", options=["EU", "US"])])
+    web.post(asking.url + "draft", json={"field0": [""]})
+
+    @in_inbox
+    async def _(terminal):
+        await terminal.open_first()
+        await terminal.press("2", "ctrl+s")
+        await terminal.sees("Nothing is waiting")
+
+    assert asking.value()["input_values"] == {"region": "US"}
 
 
 def test_control_sequences_never_reach_the_terminal(agent, in_inbox):

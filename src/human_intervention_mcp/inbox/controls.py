@@ -16,6 +16,7 @@ from textual.containers import VerticalGroup
 from textual.events import Paste
 from textual.message import Message
 from textual.widgets import Button, Checkbox, Input, OptionList, Static, TextArea
+from textual.widgets.option_list import Option
 
 from human_intervention_mcp.answers import unix_newlines
 from human_intervention_mcp.config.kinds import split_command
@@ -30,11 +31,11 @@ F = TypeVar("F", bound=Field)
 
 
 class Entered(Message):
-    """The sheet's entry under `name` has changed."""
+    """The sheet's entries under `names` have changed."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, *names: str) -> None:
         super().__init__()
-        self.name = name
+        self.names = names
 
 
 class Control(VerticalGroup, Generic[F]):
@@ -144,33 +145,50 @@ class Chosen(Control[Choice]):
 
     def compose(self) -> ComposeResult:
         yield from self.heading()
-        self.choices = OptionList(*map(self._prompt, range(len(self.field.options))), compact=True)
+        self.filter = Input(placeholder="Filter; Tab to choose", compact=True)
+        self.choices = OptionList(*self._matching(""), compact=True)
         self.follow_ups = VerticalGroup(*self._revealed(), classes="follow-ups")
+        if self.field.has_filter:
+            yield self.filter
         yield self.choices
         yield self.follow_ups
+
+    @on(Input.Changed)
+    def filtered(self, event: Input.Changed) -> None:
+        if event.input is self.filter:
+            self.choices.set_options(self._matching(event.value)).action_first()
 
     @on(OptionList.OptionSelected)
     async def selected(self, event: OptionList.OptionSelected) -> None:
         event.stop()
         if event.option_list is self.choices:
-            await self.choose(event.option_index, toggle=True)
+            await self.choose(int(event.option_id or 0), toggle=True)
 
     async def action_pick(self, index: int | None = None) -> None:
-        if self.choices.has_focus:
-            index = (self.choices.highlighted or 0) if index is None else index
-            await self.choose(index, toggle=True)
+        listed = {option.id: option for option in self.choices.options}
+        option = self.choices.highlighted_option if index is None else listed.get(str(index))
+        if option and self.choices.has_focus:
+            await self.choose(int(option.id or 0), toggle=True)
 
     async def choose(self, index: int, *, toggle: bool = False) -> None:
-        if index >= len(self.field.options):
-            return
         before, name = self.sheet[self.field.id], str(index)
         kept = [other for other in before if other != name and self.field.multiple]
         self.enter(kept if toggle and name in before else [*kept, name])
-        for changed in map(int, {*before, name}):
-            self.choices.replace_option_prompt_at_index(changed, self._prompt(changed))
-        self.choices.highlighted = index
+        for changed in {*before, name} - {""}:  # a page's menu is "" when nothing is chosen
+            self.choices.replace_option_prompt(changed, self._prompt(int(changed)))
+        self.choices.highlighted = self.choices.get_option_index(name)
         await self.follow_ups.remove_children()
         await self.follow_ups.mount_all(self._revealed())
+
+    def _matching(self, typed: str) -> list[Option]:
+        """List the options that hold every typed word. What is chosen is never hidden."""
+        words = typed.lower().split()
+        return [
+            Option(self._prompt(index), str(index))
+            for index, option in enumerate(self.field.options)
+            if str(index) in self.sheet[self.field.id]
+            or all(word in f"{option.label} {option.description}".lower() for word in words)
+        ]
 
     def _revealed(self) -> list[VerticalGroup]:
         chosen = self.field.chosen(self.sheet)

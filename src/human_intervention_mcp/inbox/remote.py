@@ -44,6 +44,11 @@ class Remote:
     async def save_draft(self, entries: Entries) -> None:
         (await self.client.post(self.url + "draft", json=entries)).raise_for_status()
 
+    async def paths(self, typed: str) -> list[str]:
+        response = await self.client.get(self.url + "paths", params={"typed": typed})
+        names: list[str] = response.raise_for_status().json()
+        return names
+
     async def extend(self) -> None:
         await self.client.post(self.url + "more-time")
 

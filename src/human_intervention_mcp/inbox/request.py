@@ -12,13 +12,14 @@ from textual.binding import Binding
 from textual.containers import ItemGrid, VerticalGroup, VerticalScroll
 from textual.screen import Screen
 from textual.widget import Widget
-from textual.widgets import Button, Footer, Static
+from textual.widgets import Button, Footer, Input, Static
 
-from human_intervention_mcp.form import Field, Markdown, Toggle, is_drafted, walk
+from human_intervention_mcp.form import Field, Markdown, Text, Toggle, is_drafted, walk
 from human_intervention_mcp.inbox import rendering
 from human_intervention_mcp.inbox.controls import Entered, Sheet, control_for
+from human_intervention_mcp.inbox.paths import PathSuggester
 from human_intervention_mcp.inbox.remote import Remote
-from human_intervention_mcp.inbox.verdict import Verdict
+from human_intervention_mcp.inbox.review import Review
 from human_intervention_mcp.page import wording
 from human_intervention_mcp.page.snapshot import Snapshot
 from human_intervention_mcp.text.terminal import one_line
@@ -58,11 +59,10 @@ class RequestScreen(Screen[bool]):
                 if not isinstance(block, Markdown) or block.text.strip():
                     yield Static(rendering.block(block), classes="block")
             if form.verdicts:
-                yield Static(
-                    rendering.plain("Enter comments on a line. Ctrl+G approves the rest.", "dim")
-                )
+                yield Review(form.verdicts, self.sheet)
             for field in form.fields:
-                yield VerticalGroup(*self._controls(field), id=f"{field.id}-piece")
+                if field not in form.verdicts:
+                    yield VerticalGroup(*self._controls(field), id=f"{field.id}-piece")
             if pictures := self.sheet["picture"]:
                 yield Static(f"Pictures attached in the browser: {len(pictures)}", classes="block")
         yield Static(id="problems")
@@ -78,8 +78,7 @@ class RequestScreen(Screen[bool]):
         yield Footer(compact=True)
 
     def _controls(self, field: Field) -> Iterator[Widget]:
-        verdict = next((item for item in self.form.verdicts if item is field), None)
-        yield Verdict(verdict, self.sheet) if verdict else control_for(field, self.sheet)
+        yield control_for(field, self.sheet)
         if self.form.piecemeal:
             if not field.required:
                 yield control_for(Toggle(id=field.skip_id, label="Skip this question"), self.sheet)
@@ -89,6 +88,10 @@ class RequestScreen(Screen[bool]):
         first = self.query("#sheet OptionList, #sheet Input, #sheet TextArea, #sheet Checkbox")
         # Never a button, where a second Enter would send. And the question is read first.
         (first.first() if first else self.query_one("#sheet")).focus(scroll_visible=False)
+        for field in self.form.fields:
+            if isinstance(field, Text) and field.style == "path":
+                for box in self.query_one(f"#{field.id}").query(Input):
+                    box.suggester = PathSuggester(self.remote)
         self._show_asker()
         self.set_interval(1, self._show_asker)
         self.run_worker(self._follow())
@@ -142,7 +145,7 @@ class RequestScreen(Screen[bool]):
 
     def on_entered(self, event: Entered) -> None:
         private = {f.id for f in walk(self.form.fields) if not is_drafted(f)}
-        self._unsaved |= {event.name} - private
+        self._unsaved |= set(event.names) - private
         self.run_worker(self._save_draft())
 
     async def _save_draft(self) -> None:
@@ -179,6 +182,8 @@ class RequestScreen(Screen[bool]):
                 return
         lines = (": ".join(filter(None, (e["label"], e["message"]))) for e in reply["errors"])
         self._report("\n".join(lines))
+        for review in self.query(Review):
+            await review.show_first_of({error.get("field") for error in reply["errors"]})
 
     async def action_back(self) -> None:
         if self._unsaved or self._saving.locked():
@@ -190,9 +195,7 @@ class RequestScreen(Screen[bool]):
             await self.remote.extend()
 
     async def action_approve_rest(self) -> None:
-        for item in self.query(Verdict):
-            if not item.text:
-                await item.choose(0)
+        await self.query_one(Review).approve_rest()
 
     def action_copy_answer(self) -> None:
         rows = wording.receipt((f for f in self.form.fields if not f.sensitive), self.sheet)

@@ -1,15 +1,10 @@
 """A review item: its lines, their comments, and the decision."""
 
-from typing import ClassVar
-
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.widgets import OptionList, Static, TextArea
 
 from human_intervention_mcp.inbox import rendering
-from human_intervention_mcp.inbox.controls import Chosen, Edited
-
-_KEYS = {"a": "Approve", "e": "Edit", "r": "Reject", "s": "Skip"}
+from human_intervention_mcp.inbox.controls import Chosen
 
 
 class CommentBox(TextArea):
@@ -19,12 +14,6 @@ class CommentBox(TextArea):
 
 
 class Verdict(Chosen):
-    BINDINGS: ClassVar = [
-        *(Binding(key, f"decide({n})", label) for n, (key, label) in enumerate(_KEYS.items())),
-        Binding("j", "move(1)", "Next"),
-        Binding("k", "move(-1)", show=False),
-    ]
-
     def compose(self) -> ComposeResult:
         assert self.field.subject
         *heading, choices, follow_ups = super().compose()
@@ -49,19 +38,3 @@ class Verdict(Chosen):
             row, text = box.row, box.editing.restored(box.text)
             self.enter([text], f"{self.field.comments_id}-{row}")
             self.listing.replace_option_prompt_at_index(row, rendering.line(self.rows[row], text))
-
-    async def action_decide(self, index: int) -> None:
-        self.listing.focus()  # the focused widget may be a follow-up that is about to go
-        await self.choose(index)
-        if editors := self.follow_ups.query(Edited):
-            editors.first().edit()
-        elif boxes := self.follow_ups.query(TextArea):
-            boxes.first().focus()
-        else:
-            self.action_move(1)
-
-    def action_move(self, step: int) -> None:
-        items = list(self.screen.query(Verdict))
-        if 0 <= (position := items.index(self) + step) < len(items):
-            items[position].listing.focus(scroll_visible=False)
-            items[position].scroll_visible(animate=False, top=True)
