@@ -2,6 +2,7 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from textual.events import Key
 
 from human_intervention_mcp.config.settings import Settings
 from human_intervention_mcp.inbox.app import Inbox
@@ -19,6 +20,11 @@ class Terminal:
     def text(self):
         strips = self.app.screen._compositor.render_strips()
         return "\n".join(strip.text for strip in strips)
+
+    def burst(self, *keys):
+        """Deliver keys all at once, as a slow link does. `press` waits after each."""
+        for key in keys:
+            self.app.post_message(Key(key, key if len(key) == 1 else None))
 
     async def until(self, condition):
         async with asyncio.timeout(PATIENCE):

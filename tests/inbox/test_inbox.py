@@ -116,6 +116,26 @@ def test_100_items_are_tallied_and_an_error_leads_to_its_item(connect, in_inbox)
     assert asking.value()["message"] == ""
 
 
+def test_keys_that_arrive_together_keep_their_order(connect, in_inbox, monkeypatch):
+    monkeypatch.setenv("EDITOR", "true")
+    items = [{"id": name, "title": name, "content": "x"} for name in "abc"]
+    asking = connect(tools="review").call("request_review", title="Review", items=items)
+
+    @in_inbox
+    async def _(terminal):
+        await terminal.open_first()
+        terminal.burst("down", "enter", *"ask", "tab", "s", "r", *"bax", "backspace", "d")
+        terminal.burst("tab", *"thanks", "ctrl+s")
+        await terminal.sees("Nothing is waiting")
+
+    assert asking.value()["decisions"] == [
+        {"id": "a", "action": "skip", "comments": [{"line": 1, "quote": "x", "text": "ask"}]},
+        {"id": "b", "action": "reject", "reason": "bad"},
+        {"id": "c", "action": "skip"},
+    ]
+    assert asking.value()["message"] == "thanks"
+
+
 def test_many_options_are_filtered_and_what_is_chosen_stays_in_view(agent, in_inbox):
     asking = agent.ask(options=[f"n{number}" for number in range(16)], allow_multiple=True)
 

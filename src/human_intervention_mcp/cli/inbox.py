@@ -17,5 +17,6 @@ def run(options: Namespace) -> int:
         raise ConfigError("inbox needs a terminal. In a script, use `pending --json`.")
     from human_intervention_mcp.inbox.app import Inbox
 
-    Inbox(settings).run()
-    return 0
+    inbox = Inbox(settings)
+    inbox.run()
+    return inbox.return_code or 0

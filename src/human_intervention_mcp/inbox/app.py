@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import httpx
 from rich.text import Text
-from textual.app import App, ComposeResult
+from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.screen import Screen
 from textual.widgets import DataTable, Footer, OptionList, Static
@@ -15,6 +15,7 @@ from textual.widgets.option_list import Option
 
 from human_intervention_mcp.channels.launcher import find_launcher, launch
 from human_intervention_mcp.config.settings import Settings
+from human_intervention_mcp.inbox.key_order import OrderedKeysApp
 from human_intervention_mcp.inbox.remote import Remote, new_client
 from human_intervention_mcp.inbox.request import RequestScreen
 from human_intervention_mcp.storage import history, records
@@ -136,7 +137,7 @@ class QueueScreen(Screen[None]):
         self.app.push_screen(HistoryScreen())
 
 
-class Inbox(App[None]):
+class Inbox(OrderedKeysApp):
     CSS_PATH = "inbox.tcss"
     ENABLE_COMMAND_PALETTE = False
 

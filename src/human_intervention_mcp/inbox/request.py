@@ -159,9 +159,8 @@ class RequestScreen(Screen[bool]):
     async def on_button_pressed(self, event: Button.Pressed) -> None:
         await self._send(event.button.name or "")
 
-    def action_send(self) -> None:
-        # After a refresh, so that keys which came just before this one are in the sheet.
-        self.call_after_refresh(self._send, self.form.actions[0].id)
+    async def action_send(self) -> None:
+        await self._send(self.form.actions[0].id)
 
     async def _send(self, action: str) -> None:
         settled = [field for field in self.form.fields if field.id in self.state["settled"]]

@@ -76,7 +76,7 @@ class Review(VerticalGroup):
         self.screen.set_focus(self._shown.listing, scroll_visible=False)
         await before.remove()
         self.on_entered()
-        self.scroll_visible(animate=False, top=True)
+        self.call_after_refresh(self.scroll_visible, animate=False, top=True)
 
     def _tally(self) -> str:
         chosen = (item.chosen(self._sheet) for item in self._items)
