@@ -16,7 +16,7 @@ from tests.support.web import Mailbox, Rest  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
-expect.set_options(timeout=agents.PATIENCE * 500)
+expect.set_options(timeout=agents.PATIENCE * 1000)
 
 _PERSONAL = (
     *("HUMAN_INTERVENTION_", "XDG_", "SSH_", "WSL_", "CODEX_", "CLAUDE_", "MCP_", "VSCODE_"),
@@ -102,7 +102,7 @@ def visit(browser, stack):
 
     def visit(url, prepare=None, **options):
         context = stack.enter_context(browser.new_context(**options))
-        context.set_default_timeout(agents.PATIENCE * 500)
+        context.set_default_timeout(agents.PATIENCE * 1000)
         page = context.new_page()
         page.on("pageerror", faults.append)
         page.on("console", lambda m: "Content Security Policy" in m.text and faults.append(m.text))

@@ -55,7 +55,7 @@ def highlighted_lines(lines: list[str], language: str, deadline: float) -> list[
     fits = (
         len(text) <= _LONGEST_LEXED_TEXT and max(map(len, lines), default=0) <= _LONGEST_LEXED_LINE
     )
-    lexer = _lexer(language) if language and fits and time.monotonic() < deadline else None
+    lexer = _lexer(language) if language and fits and time.thread_time() < deadline else None
     if lexer is None:
         return [visible(line) for line in lines]
     rendered: list[list[str]] = [[]]
@@ -69,7 +69,8 @@ def highlighted_lines(lines: list[str], language: str, deadline: float) -> list[
 
 
 def lexing_deadline() -> float:
-    return time.monotonic() + _LEXING_SECONDS
+    # CPU time, so that a machine that is busy with a build still shows the same page.
+    return time.thread_time() + _LEXING_SECONDS
 
 
 def _tokens(lexer: "Lexer", text: str, deadline: float) -> Iterator[tuple[str, str]]:
@@ -77,7 +78,7 @@ def _tokens(lexer: "Lexer", text: str, deadline: float) -> Iterator[tuple[str, s
     text, position = text + "\n", 0
     styles: dict[object, str] = {}
     for _, kind, token in lexer.get_tokens_unprocessed(text):
-        if time.monotonic() > deadline or not text.startswith(token, position):
+        if time.thread_time() > deadline or not text.startswith(token, position):
             break
         if kind not in styles:
             matching = (style for name, style in _TOKEN_CLASSES if str(kind).startswith(name))

@@ -18,7 +18,7 @@ _DIRECTED = {"p", "ul", "ol", "blockquote", "th", "td", "h1", "h2", "h3", "h4", 
 
 
 def render_markdown(text: str, deadline: float) -> Markup:
-    """Render `text`, colouring its code until `deadline` on the monotonic clock."""
+    """Render `text`, colouring its code until `deadline` on this thread's CPU clock."""
     parser, env = _parser(), {"deadline": deadline}
     tokens = parser.parse(text, env)
     if is_inflated(tokens):

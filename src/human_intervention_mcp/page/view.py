@@ -73,7 +73,7 @@ class View:
             return self.render("form.html", **values)
 
     def markdown(self, text: str) -> Markup:
-        if text not in self._markdown and time.monotonic() > self._lexing_deadline + _PATIENCE:
+        if text not in self._markdown and time.thread_time() > self._lexing_deadline + _PATIENCE:
             self._markdown[text] = as_source(text)
         if text not in self._markdown:
             self._markdown[text] = render_markdown(text, self._lexing_deadline)
