@@ -2,9 +2,10 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from textual.events import Key
+from textual.events import Key, MouseDown, MouseUp
 
 from human_intervention_mcp.config.settings import Settings
+from human_intervention_mcp.inbox import request
 from human_intervention_mcp.inbox.app import Inbox
 from human_intervention_mcp.inbox.request import RequestScreen
 from tests.support.agent import PATIENCE
@@ -26,6 +27,11 @@ class Terminal:
         for key in keys:
             self.app.post_message(Key(key, key if len(key) == 1 else None))
 
+    def burst_click(self, selector):
+        x, y = self.app.screen.query_one(selector).region.offset
+        for kind in (MouseDown, MouseUp):
+            self.app.post_message(kind(None, x, y, 0, 0, 1, False, False, False))
+
     async def until(self, condition):
         async with asyncio.timeout(PATIENCE):
             while not condition():
@@ -45,8 +51,9 @@ class Terminal:
 
 
 @pytest.fixture
-def in_inbox():
-    """Run `async def steps(terminal)` at 80 by 24."""
+def in_inbox(monkeypatch):
+    """Run `async def steps(terminal)` at 80 by 24, with no wait before it may send."""
+    monkeypatch.setattr(request, "GUARD_SECONDS", 0)
 
     async def drive(steps):
         async with Inbox(Settings()).run_test(size=(80, 24)) as pilot:

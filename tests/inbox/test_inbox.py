@@ -116,24 +116,19 @@ def test_100_items_are_tallied_and_an_error_leads_to_its_item(connect, in_inbox)
     assert asking.value()["message"] == ""
 
 
-def test_keys_that_arrive_together_keep_their_order(connect, in_inbox, monkeypatch):
-    monkeypatch.setenv("EDITOR", "true")
-    items = [{"id": name, "title": name, "content": "x"} for name in "abc"]
-    asking = connect(tools="review").call("request_review", title="Review", items=items)
+def test_enter_in_the_filter_picks_the_match_over_the_default(connect, in_inbox):
+    choices = [*(f"n{number}" for number in range(16)), "prod"]
+    asking = connect(tools="prompts").call(
+        "hitl_choose", message="?", choices=choices, default="n3"
+    )
 
     @in_inbox
     async def _(terminal):
         await terminal.open_first()
-        terminal.burst("down", "enter", *"ask", "tab", "s", "r", *"bax", "backspace", "d")
-        terminal.burst("tab", *"thanks", "ctrl+s")
+        await terminal.press(*"prod", "enter", "ctrl+s")
         await terminal.sees("Nothing is waiting")
 
-    assert asking.value()["decisions"] == [
-        {"id": "a", "action": "skip", "comments": [{"line": 1, "quote": "x", "text": "ask"}]},
-        {"id": "b", "action": "reject", "reason": "bad"},
-        {"id": "c", "action": "skip"},
-    ]
-    assert asking.value()["message"] == "thanks"
+    assert asking.text() == "prod"
 
 
 def test_many_options_are_filtered_and_what_is_chosen_stays_in_view(agent, in_inbox):
@@ -146,7 +141,7 @@ def test_many_options_are_filtered_and_what_is_chosen_stays_in_view(agent, in_in
         await terminal.sees("[ ] 16. n15")
         assert "[x] 3. n2" in terminal.text
         assert "n14" not in terminal.text
-        await terminal.press("tab", "1", "down", "space", "ctrl+s")
+        await terminal.press("tab", "1", "space", "ctrl+s")
         await terminal.sees("Nothing is waiting")
 
     assert [option["id"] for option in asking.value()["selected_options"]] == ["n2", "n15"]
@@ -178,7 +173,10 @@ def test_a_questionnaire_in_two_parts(connect, in_inbox):
         await terminal.press("2", "tab", *"May", "ctrl+s")
         await terminal.sees("Sent: Later, May")
         terminal.app.screen.query_one("Checkbox").focus()
-        await terminal.press("space", "ctrl+s")
+        await terminal.sees("▐ ▌ Skip this question")
+        await terminal.press("space")
+        await terminal.sees("▐x▌ Skip this question")
+        await terminal.press("ctrl+s")
         await terminal.sees("Nothing is waiting")
 
     resolved = agent.call("hitl_wait").value()["resolved_questions"]

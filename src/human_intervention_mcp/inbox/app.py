@@ -15,7 +15,7 @@ from textual.widgets.option_list import Option
 
 from human_intervention_mcp.channels.launcher import find_launcher, launch
 from human_intervention_mcp.config.settings import Settings
-from human_intervention_mcp.inbox.key_order import OrderedKeysApp
+from human_intervention_mcp.inbox.input_order import OrderedInputApp
 from human_intervention_mcp.inbox.remote import Remote, new_client
 from human_intervention_mcp.inbox.request import RequestScreen
 from human_intervention_mcp.storage import history, records
@@ -137,7 +137,7 @@ class QueueScreen(Screen[None]):
         self.app.push_screen(HistoryScreen())
 
 
-class Inbox(OrderedKeysApp):
+class Inbox(OrderedInputApp):
     CSS_PATH = "inbox.tcss"
     ENABLE_COMMAND_PALETTE = False
 

@@ -1,10 +1,5 @@
 """A widget for each kind of field. Each writes what is entered into one shared sheet."""
 
-import os
-import subprocess
-import tempfile
-from contextlib import nullcontext
-from pathlib import Path
 from typing import ClassVar, Generic, TypeVar
 
 from rich.console import Group, RenderableType
@@ -13,16 +8,16 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import VerticalGroup
-from textual.events import Paste
+from textual.content import Content
 from textual.message import Message
 from textual.widgets import Button, Checkbox, Input, OptionList, Static, TextArea
 from textual.widgets.option_list import Option
 
 from human_intervention_mcp.answers import unix_newlines
-from human_intervention_mcp.config.kinds import split_command
 from human_intervention_mcp.form import Choice, Field, Number, Text, Toggle
 from human_intervention_mcp.inbox import rendering
-from human_intervention_mcp.inbox.rendering import Editable
+from human_intervention_mcp.inbox.boxes import ManyLines, OneLine
+from human_intervention_mcp.inbox.editor import edited
 from human_intervention_mcp.page.wording import hint
 from human_intervention_mcp.text.terminal import one_line
 
@@ -65,42 +60,35 @@ class Control(VerticalGroup, Generic[F]):
             self.post_message(Entered(name))
 
 
-class OneLine(Input):
-    def _on_paste(self, event: Paste) -> None:
-        if len(event.text.strip().splitlines()) > 1:  # Input would keep only the first
-            event.prevent_default().stop()
-            self.notify(
-                "Not pasted: this box takes one line. The page takes several.", severity="error"
-            )
-
-
 class Typed(Control[Text | Number]):
     def compose(self) -> ComposeResult:
         yield from self.heading()
-        field, self._editing = self.field, Editable(self.text)
-        if (isinstance(field, Text) and field.style == "multiline") or "\n" in self.text:
-            yield TextArea(
-                self._editing.shown, compact=True, placeholder=one_line(field.placeholder)
-            )
-        else:
-            yield OneLine(
-                self._editing.shown,
-                one_line(field.placeholder),
-                password=field.sensitive,
-                compact=True,
-            )
+        field = self.field
+        is_tall = (isinstance(field, Text) and field.style == "multiline") or "\n" in self.text
+        self._box = (
+            ManyLines(self.text, field.placeholder)
+            if is_tall
+            else OneLine(self.text, field.placeholder, masked=field.sensitive)
+        )
+        yield self._box
 
     @on(Input.Changed)
     @on(TextArea.Changed)
-    def typed(self, event: Input.Changed | TextArea.Changed) -> None:
-        text = event.value if isinstance(event, Input.Changed) else event.text_area.text
-        if (typed := self._editing.restored(text)) != unix_newlines(self.text):
-            self.enter([typed])
+    def typed(self) -> None:
+        if self._box.typed != unix_newlines(self.text):
+            self.enter([self._box.typed])
+
+
+class Tick(Checkbox):
+    def render(self) -> Content:
+        # The stock box always shows an X, and tells on from off by colour alone.
+        self.BUTTON_INNER = "x" if self.value else " "
+        return super().render()
 
 
 class Ticked(Control[Toggle]):
     def compose(self) -> ComposeResult:
-        yield Checkbox(rendering.plain(one_line(self.field.label)), bool(self.text), compact=True)
+        yield Tick(rendering.plain(one_line(self.field.label)), bool(self.text), compact=True)
         yield from self.advice()
 
     def on_checkbox_changed(self, event: Checkbox.Changed) -> None:
@@ -119,22 +107,8 @@ class Edited(Control[Text]):
         self.edit()
 
     def edit(self) -> None:
-        default = "notepad" if os.name == "nt" else "vi"
-        editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or default
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "item.txt")
-            path.write_text(unix_newlines(self.text), "utf-8")
-            with nullcontext() if self.app.is_headless else self.app.suspend():
-                try:
-                    status = subprocess.call([*split_command(editor), str(path)])
-                    problem = f"it exited with status {status}" if status else ""
-                except (OSError, ValueError) as error:
-                    problem = str(error)
-            text = path.read_text("utf-8-sig", "replace") if path.exists() else self.text
-        if problem:  # anything that was saved is kept all the same
-            self.notify(f"{editor}: {problem}", severity="error", markup=False)
-        self.enter([text])
-        self.query_one(Static).update(rendering.changes(self.field.default, text))
+        self.enter([edited(self.app, self.text)])
+        self.query_one(Static).update(rendering.changes(self.field.default, self.text))
 
 
 class Chosen(Control[Choice]):
@@ -145,8 +119,8 @@ class Chosen(Control[Choice]):
 
     def compose(self) -> ComposeResult:
         yield from self.heading()
-        self.filter = Input(placeholder="Filter; Tab to choose", compact=True)
-        self.choices = OptionList(*self._matching(""), compact=True)
+        self.filter = OneLine("", "Filter; Enter picks the first", masked=False)
+        self.choices = OptionList(*self._listed(), compact=True)
         self.follow_ups = VerticalGroup(*self._revealed(), classes="follow-ups")
         if self.field.has_filter:
             yield self.filter
@@ -156,7 +130,14 @@ class Chosen(Control[Choice]):
     @on(Input.Changed)
     def filtered(self, event: Input.Changed) -> None:
         if event.input is self.filter:
-            self.choices.set_options(self._matching(event.value)).action_first()
+            self.choices.set_options(self._listed())
+            if matches := self._matches():
+                self.choices.highlighted = self.choices.get_option_index(str(matches[0]))
+
+    @on(Input.Submitted)
+    async def filter_entered(self, event: Input.Submitted) -> None:
+        if event.input is self.filter and event.value.strip() and (matches := self._matches()):
+            await self.choose(matches[0])
 
     @on(OptionList.OptionSelected)
     async def selected(self, event: OptionList.OptionSelected) -> None:
@@ -180,15 +161,20 @@ class Chosen(Control[Choice]):
         await self.follow_ups.remove_children()
         await self.follow_ups.mount_all(self._revealed())
 
-    def _matching(self, typed: str) -> list[Option]:
-        """List the options that hold every typed word. What is chosen is never hidden."""
-        words = typed.lower().split()
+    def _matches(self) -> list[int]:
+        """The options that hold every word in the filter."""
+        words = self.filter.value.lower().split()
         return [
-            Option(self._prompt(index), str(index))
+            index
             for index, option in enumerate(self.field.options)
-            if str(index) in self.sheet[self.field.id]
-            or all(word in f"{option.label} {option.description}".lower() for word in words)
+            if all(word in f"{option.label} {option.description}".lower() for word in words)
         ]
+
+    def _listed(self) -> list[Option]:
+        """What is chosen is never hidden."""
+        shown = {*map(str, self._matches()), *self.sheet[self.field.id]}
+        indexes = range(len(self.field.options))
+        return [Option(self._prompt(index), str(index)) for index in indexes if str(index) in shown]
 
     def _revealed(self) -> list[VerticalGroup]:
         chosen = self.field.chosen(self.sheet)

@@ -10,27 +10,12 @@ from rich.syntax import Syntax
 from rich.text import Text
 
 from human_intervention_mcp import form
-from human_intervention_mcp.answers import unix_newlines
 from human_intervention_mcp.page.markdown import is_inflated
 from human_intervention_mcp.text.lines import Line
-from human_intervention_mcp.text.terminal import INVISIBLE, printable
+from human_intervention_mcp.text.terminal import printable
 
 _LINE_STYLES = {"added": "green", "removed": "red", "hunk": "cyan", "file": "bold", "note": "dim"}
 _SIGNS = {"added": "+", "removed": "-", "context": " "}
-
-
-class Editable:
-    """Text for an edit box, in which the names of its control characters stand for them."""
-
-    def __init__(self, text: str) -> None:
-        text = unix_newlines(text)
-        self._named = {printable(found): found for found in INVISIBLE.findall(text)}
-        self.shown = printable(text)
-
-    def restored(self, edited: str) -> str:
-        for name, character in self._named.items():
-            edited = edited.replace(name, character)
-        return edited
 
 
 def plain(text: str, style: str = "") -> Text:

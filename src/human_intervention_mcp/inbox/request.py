@@ -25,6 +25,8 @@ from human_intervention_mcp.page.snapshot import Snapshot
 from human_intervention_mcp.text.terminal import one_line
 
 _LOST = "The connection to the agent was lost."
+# The queue can change under an Enter, so keys that were meant for one request can reach another.
+GUARD_SECONDS = 1.5
 
 
 class RequestScreen(Screen[bool]):
@@ -46,6 +48,7 @@ class RequestScreen(Screen[bool]):
         self.state: dict[str, Any] = {"settled": {}, "canExtend": False}
         self.ended = False
         self._deadline: float | None = None
+        self._opened = time.monotonic()
         self._unsaved: set[str] = set()
         self._saving = asyncio.Lock()
         self._sending = asyncio.Lock()
@@ -66,15 +69,13 @@ class RequestScreen(Screen[bool]):
             if pictures := self.sheet["picture"]:
                 yield Static(f"Pictures attached in the browser: {len(pictures)}", classes="block")
         yield Static(id="problems")
-        with ItemGrid(id="actions", min_column_width=max(len(a.label) for a in form.actions) + 3):
-            for action in form.actions:
-                is_primary = action.tone == "primary"
-                yield Button(
-                    action.label,
-                    "primary" if is_primary else "default",
-                    name=action.id,
-                    compact=True,
-                )
+        primary, *others = form.actions
+        buttons = [
+            Button(f"{primary.label} ^s", "primary", name=primary.id, compact=True),
+            *(Button(action.label, name=action.id, compact=True) for action in others),
+        ]
+        width = max(len(button.label) for button in buttons) + 3
+        yield ItemGrid(*buttons, id="actions", min_column_width=width)
         yield Footer(compact=True)
 
     def _controls(self, field: Field) -> Iterator[Widget]:
@@ -144,15 +145,17 @@ class RequestScreen(Screen[bool]):
                 self.refresh_bindings()
 
     def on_entered(self, event: Entered) -> None:
-        private = {f.id for f in walk(self.form.fields) if not is_drafted(f)}
-        self._unsaved |= set(event.names) - private
+        self._unsaved.update(event.names)
         self.run_worker(self._save_draft())
 
     async def _save_draft(self) -> None:
         async with self._saving:
             names, self._unsaved = self._unsaved, set()
+            if not names:  # an earlier save took them along
+                return
+            private = {f.id for f in walk(self.form.fields) if not is_drafted(f)}
             try:
-                await self.remote.save_draft({name: self.sheet[name] for name in names})
+                await self.remote.save_draft({name: self.sheet[name] for name in names - private})
             except httpx.HTTPError:
                 self._unsaved |= names
 
@@ -163,6 +166,9 @@ class RequestScreen(Screen[bool]):
         await self._send(self.form.actions[0].id)
 
     async def _send(self, action: str) -> None:
+        if time.monotonic() - self._opened < GUARD_SECONDS:
+            self._report("Not sent: this request has only just opened. Read it, and press again.")
+            return
         settled = [field for field in self.form.fields if field.id in self.state["settled"]]
         left_out = {name for field in walk(settled) for name in (field.id, field.skip_id)}
         entries = {name: texts for name, texts in self.sheet.items() if name not in left_out}

@@ -3,14 +3,16 @@
 from textual.app import ComposeResult
 from textual.widgets import OptionList, Static, TextArea
 
+from human_intervention_mcp.form import NOTE
 from human_intervention_mcp.inbox import rendering
+from human_intervention_mcp.inbox.boxes import ManyLines
 from human_intervention_mcp.inbox.controls import Chosen
 
 
-class CommentBox(TextArea):
+class CommentBox(ManyLines):
     def __init__(self, row: int, written: str) -> None:
-        self.row, self.editing = row, rendering.Editable(written)
-        super().__init__(self.editing.shown, compact=True, placeholder="Comment; Tab when done")
+        super().__init__(written, "Comment; Tab when done")
+        self.row = row
 
 
 class Verdict(Chosen):
@@ -18,7 +20,8 @@ class Verdict(Chosen):
         assert self.field.subject
         *heading, choices, follow_ups = super().compose()
         self.rows, comments = self.field.subject.lines, self.field.comments(self.sheet)
-        prompts = (rendering.line(row, comments.get(n, "")) for n, row in enumerate(self.rows))
+        prompts = [rendering.line(row, comments.get(n, "")) for n, row in enumerate(self.rows)]
+        prompts = prompts or [rendering.plain("Empty", "dim")]
         self.listing = OptionList(*prompts, compact=True, classes="lines")
         yield from heading
         if self.field.subject.rendered:
@@ -26,15 +29,23 @@ class Verdict(Chosen):
         yield from (self.listing, choices, follow_ups)
 
     async def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        row = event.option_index
-        if event.option_list is self.listing and self.rows[row].number is not None:
-            await self.remove_children(CommentBox)
-            box = CommentBox(row, self.field.comments(self.sheet).get(row, ""))
-            await self.mount(box, after=self.listing)
-            box.focus()
+        """Always lead to a box, or the letters of the comment would act as a review's keys."""
+        if event.option_list is not self.listing:
+            return
+        numbered = [n for n, row in enumerate(self.rows) if row.number is not None]
+        if not numbered:
+            self.notify("This item has no lines to comment on. Write in the note.")
+            self.screen.query_one(f"#{NOTE} TextArea").focus()
+            return
+        row = next((n for n in numbered if n >= event.option_index), numbered[-1])
+        self.listing.highlighted = row
+        await self.remove_children(CommentBox)
+        box = CommentBox(row, self.field.comments(self.sheet).get(row, ""))
+        await self.mount(box, after=self.listing)
+        box.focus()
 
     def on_text_area_changed(self, event: TextArea.Changed) -> None:
         if isinstance(box := event.text_area, CommentBox):
-            row, text = box.row, box.editing.restored(box.text)
-            self.enter([text], f"{self.field.comments_id}-{row}")
-            self.listing.replace_option_prompt_at_index(row, rendering.line(self.rows[row], text))
+            self.enter([box.typed], f"{self.field.comments_id}-{box.row}")
+            prompt = rendering.line(self.rows[box.row], box.typed)
+            self.listing.replace_option_prompt_at_index(box.row, prompt)

@@ -1,0 +1,108 @@
+"""What is typed in the inbox is not lost, changed or sent by accident."""
+
+import math
+
+import pytest
+from textual.events import Paste
+
+from human_intervention_mcp.inbox import request
+from tests.support.examples import DIFF
+from tests.support.samples import field
+
+
+def test_a_click_waits_for_the_keys_before_it(agent, in_inbox):
+    asking = agent.ask(input_fields=[field("user"), field("host")])
+
+    @in_inbox
+    async def _(terminal):
+        await terminal.open_first()
+        terminal.burst(*"samuel")
+        terminal.burst_click("#field1 Input")
+        terminal.burst(*"db1")
+        terminal.burst_click("#actions Button")
+        await terminal.sees("Nothing is waiting")
+
+    assert asking.value()["input_values"] == {"user": "samuel", "host": "db1"}
+
+
+def test_nothing_is_sent_just_after_a_request_opens(connect, in_inbox, monkeypatch):
+    asking = connect(tools="prompts").call("hitl_confirm", message="Drop it?")
+    monkeypatch.setattr(request, "GUARD_SECONDS", math.inf)
+
+    @in_inbox
+    async def _(terminal):
+        await terminal.open_first()
+        await terminal.sees("Yes ^s")
+        await terminal.press("ctrl+s")
+        await terminal.sees("Not sent")
+
+    assert asking.waiting
+
+
+@pytest.mark.parametrize(("content", "comments", "note"), [(DIFF, ["bad"], ""), ("", [], "bad")])
+def test_enter_where_no_comment_fits_still_leads_to_a_box(
+    connect, in_inbox, content, comments, note
+):
+    item = {"id": "a", "title": "A", "content": content, "language": "diff"}
+    asking = connect(tools="review").call("request_review", title="Review", items=[item])
+
+    @in_inbox
+    async def _(terminal):
+        await terminal.open_first()
+        await terminal.press("enter", *"bad", "ctrl+s")
+        await terminal.sees("Nothing is waiting")
+
+    [decision] = asking.value()["decisions"]
+    assert (decision["action"], asking.value()["message"]) == ("skip", note)
+    assert [comment["text"] for comment in decision.get("comments", [])] == comments
+
+
+def test_typing_goes_on_from_the_end_of_a_draft(agent, in_inbox):
+    asking = agent.ask(input_fields=[field("name")])
+
+    @in_inbox
+    async def _(terminal):
+        await terminal.open_first()
+        await terminal.press(*"sa", "tab", *"on", "shift+tab", "m", "escape")
+        await terminal.sees("1 waiting")
+        await terminal.open_first()
+        await terminal.press("s", "tab", "e", "ctrl+s")
+        await terminal.sees("Nothing is waiting")
+
+    assert (asking.value()["input_values"], asking.value()["message"]) == ({"name": "sams"}, "one")
+
+
+def test_a_paste_arrives_whole(agent, in_inbox):
+    asking, odd = agent.ask(input_fields=[field("code")]), "a\x0cb\u2028c"
+
+    @in_inbox
+    async def _(terminal):
+        await terminal.open_first()
+        terminal.app.post_message(Paste(f"\r{odd}\r"))
+        terminal.burst("tab")
+        terminal.app.post_message(Paste(f"{odd}\rd"))
+        terminal.burst("ctrl+s")
+        await terminal.sees("Nothing is waiting")
+
+    assert asking.value()["input_values"] == {"code": odd}
+    assert asking.value()["message"] == f"{odd}\nd"
+
+
+def test_keys_that_arrive_together_keep_their_order(connect, in_inbox, monkeypatch):
+    monkeypatch.setenv("EDITOR", "true")
+    items = [{"id": name, "title": name, "content": "x"} for name in "abc"]
+    asking = connect(tools="review").call("request_review", title="Review", items=items)
+
+    @in_inbox
+    async def _(terminal):
+        await terminal.open_first()
+        terminal.burst("down", "enter", *"ask", "tab", "s", "r", *"bax", "backspace", "d")
+        terminal.burst("tab", *"thanks", "ctrl+s")
+        await terminal.sees("Nothing is waiting")
+
+    assert asking.value()["decisions"] == [
+        {"id": "a", "action": "skip", "comments": [{"line": 1, "quote": "x", "text": "ask"}]},
+        {"id": "b", "action": "reject", "reason": "bad"},
+        {"id": "c", "action": "skip"},
+    ]
+    assert asking.value()["message"] == "thanks"
