@@ -1,11 +1,13 @@
 """What is typed in the inbox is not lost, changed or sent by accident."""
 
+import asyncio
 import math
 
 import pytest
 from textual.events import Paste
 
 from human_intervention_mcp.inbox import request
+from human_intervention_mcp.inbox.remote import Remote
 from tests.support.examples import DIFF
 from tests.support.samples import field
 
@@ -70,6 +72,26 @@ def test_typing_goes_on_from_the_end_of_a_draft(agent, in_inbox):
         await terminal.sees("Nothing is waiting")
 
     assert (asking.value()["input_values"], asking.value()["message"]) == ({"name": "sams"}, "one")
+
+
+def test_news_that_arrives_as_the_screen_closes_is_harmless(agent, in_inbox, monkeypatch):
+    closing, told = asyncio.Event(), asyncio.Event()
+
+    async def states(remote):
+        await closing.wait()
+        told.set()
+        yield {"secondsLeft": 60, "settled": {}, "canExtend": False}
+
+    monkeypatch.setattr(Remote, "states", states)
+    assert agent.ask().url
+
+    @in_inbox
+    async def _(terminal):
+        await terminal.open_first()
+        terminal.app.screen.query_one("#asker").task.add_done_callback(lambda _: closing.set())
+        await terminal.press("escape")
+        await terminal.until(told.is_set)
+        await terminal.sees("1 waiting")
 
 
 def test_a_paste_arrives_whole(agent, in_inbox):

@@ -127,16 +127,23 @@ class RequestScreen(Screen[bool]):
         problems.display = bool(message)
 
     async def _follow(self) -> None:
+        # This worker outlives the screen's widgets for a moment. The screen's own queue does not.
         with suppress(httpx.HTTPError):
-            async for self.state in self.remote.states():  # noqa: B020
-                left = self.state["secondsLeft"]
-                self._deadline = None if left is None else time.monotonic() + left
-                for name, settlement in self.state["settled"].items():
-                    piece = self.query_one(f"#{name}-piece")
-                    piece.disabled = True
-                    piece.query_one(".settled", Static).update(rendering.plain(settlement))
-                self._show_asker()
-                self.refresh_bindings()
+            async for state in self.remote.states():
+                self.call_later(self._show_state, state)
+        self.call_later(self._show_end)
+
+    def _show_state(self, state: dict[str, Any]) -> None:
+        self.state, left = state, state["secondsLeft"]
+        self._deadline = None if left is None else time.monotonic() + left
+        for name, settlement in state["settled"].items():
+            piece = self.query_one(f"#{name}-piece")
+            piece.disabled = True
+            piece.query_one(".settled", Static).update(rendering.plain(settlement))
+        self._show_asker()
+        self.refresh_bindings()
+
+    async def _show_end(self) -> None:
         async with self._sending:  # the end may be this screen's own answer
             if not self.ended and not self.form.notice:
                 self.ended = True
