@@ -167,7 +167,7 @@ def rows(env, rounds, with_peer):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=11)
+    parser.add_argument("--rounds", type=int, default=31)
     parser.add_argument("--peer", action="store_true", help=f"also install and run {peer.PACKAGE}")
     options = parser.parse_args()
     if options.peer:

@@ -15,16 +15,23 @@ def build_parser() -> ArgumentParser:
     parser.add_argument("--version", action="version", version=f"{APP} {__version__}")
     add_flags(parser, listed=False)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    # Made once and shared: adding every flag to every command shows in the start-up time.
+    shared = {listed: ArgumentParser(add_help=False) for listed in (True, False)}
+    for listed, flags in shared.items():
+        add_flags(flags, listed=listed)
 
     def command(
         name: str, summary: str, operands: str = "", *, settings: bool = True
     ) -> ArgumentParser:
         usage = f"%(prog)s [options] {operands}"
-        added = commands.add_parser(
-            name, help=summary, description=summary, allow_abbrev=False, usage=usage
+        return commands.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            allow_abbrev=False,
+            usage=usage,
+            parents=[shared[settings]],
         )
-        add_flags(added, listed=settings)
-        return added
 
     command("mcp", "serve MCP over stdio")
     command("serve-http", "serve MCP over Streamable HTTP")
