@@ -1,17 +1,19 @@
 """The one validator: it turns what was entered into values, wherever it was entered."""
 
 import os
-import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, Literal
 
 from human_intervention_mcp import limits
+from human_intervention_mcp.entered import Row, is_filled
 from human_intervention_mcp.form import (
     Choice,
     Entries,
     Field,
     Form,
+    Image,
     Listing,
     Number,
     Responder,
@@ -20,8 +22,31 @@ from human_intervention_mcp.form import (
     Toggle,
     walk,
 )
+from human_intervention_mcp.text.line_ends import unix_newlines
 from human_intervention_mcp.text.numerals import read_number
 from human_intervention_mcp.text.patterns import matches
+
+
+@dataclass(frozen=True)
+class Submission:
+    """A button that was pressed, with what was entered."""
+
+    action_id: str
+    entries: Entries
+    by: Responder
+    pictures: tuple[Image, ...] = ()
+    # What to do with anything entered that the button does not send.
+    unsent: Literal["ask", "note", "discard"] = "ask"
+    elsewhere: tuple[Row, ...] = ()  # what the person entered that `entries` lacks
+    decimal_comma: bool = False  # the person's language writes one and a half as 1,5
+
+
+class WouldDrop(Exception):
+    """The answer is valid, but would leave out `rows`. The person has to say what they want."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        super().__init__()
+        self.rows = rows
 
 
 class InvalidAnswer(Exception):
@@ -42,12 +67,14 @@ class InvalidAnswer(Exception):
         ]
 
 
-def read_values(form: Form, fields: Iterable[Field], entries: Entries) -> dict[str, Any]:
+def read_values(
+    form: Form, fields: Iterable[Field], entries: Entries, decimal_comma: bool = False
+) -> dict[str, Any]:
     """Return the values of `fields` and of the follow-ups that they reveal, or every error."""
     values, errors = {}, {}
     for field in walk(fields, entries):
         try:
-            values[field.id] = _read(form, field, entries)
+            values[field.id] = _read(form, field, entries, decimal_comma)
         except ValueError as error:
             errors[field.id] = str(error)
         if isinstance(field, Choice) and field.subject:
@@ -57,7 +84,9 @@ def read_values(form: Form, fields: Iterable[Field], entries: Entries) -> dict[s
     return values
 
 
-def read_pieces(form: Form, entries: Entries, by: Responder) -> dict[str, Settled]:
+def read_pieces(
+    form: Form, entries: Entries, by: Responder, decimal_comma: bool = False
+) -> dict[str, Settled]:
     """Settle the fields of a piecemeal form that are filled in or skipped, or none of them."""
     pieces, errors = {}, {}
     for field in form.fields:
@@ -70,7 +99,7 @@ def read_pieces(form: Form, entries: Entries, by: Responder) -> dict[str, Settle
             pieces[field.id] = Settled("skipped", by)
         elif is_filled(field, entries):
             try:
-                values = read_values(form, [field], entries)
+                values = read_values(form, [field], entries, decimal_comma)
                 pieces[field.id] = Settled("answered", by, values, entries)
             except InvalidAnswer as invalid:
                 errors |= invalid.errors
@@ -79,21 +108,13 @@ def read_pieces(form: Form, entries: Entries, by: Responder) -> dict[str, Settle
     return pieces
 
 
-def is_filled(field: Field, entries: Entries) -> bool:
-    return any(text.strip() for text in entries.get(field.id, ()))
-
-
-def unix_newlines(text: str) -> str:
-    return re.sub(r"\r\n?", "\n", text)
-
-
-def _read(form: Form, field: Field, entries: Entries) -> Any:
+def _read(form: Form, field: Field, entries: Entries, decimal_comma: bool) -> Any:
     typed = next(iter(entries.get(field.id, ())), "")
     match field:
         case Text():
             return _read_text(field, typed, form.context.directory)
         case Number():
-            return _read_number(field, typed)
+            return _read_number(field, typed, decimal_comma)
         case Toggle():
             return typed == "on"
         case Choice():
@@ -136,12 +157,12 @@ def _read_path(field: Text, text: str, directory: str) -> str | None:
     return path
 
 
-def _read_number(field: Number, typed: str) -> int | float | str | None:
+def _read_number(field: Number, typed: str, decimal_comma: bool) -> int | float | str | None:
     if not typed.strip():
         if field.required:
             raise ValueError("Enter a number")
         return None
-    value = read_number(typed)
+    value = read_number(typed, decimal_comma and typed != field.default)  # that is the agent's
     number = int(value) if isinstance(value, str) else value
     _check_count(number, field.min, field.max, "Enter {}")
     start = field.min or 0

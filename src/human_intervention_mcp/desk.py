@@ -6,9 +6,10 @@ from math import inf
 
 from human_intervention_mcp import limits
 from human_intervention_mcp.config.settings import ServerSettings
+from human_intervention_mcp.draft import Draft
 from human_intervention_mcp.errors import ToolError
 from human_intervention_mcp.form import Form, NoReply
-from human_intervention_mcp.ticket import Draft, Origin, Ticket
+from human_intervention_mcp.ticket import Origin, Ticket
 
 _LONGEST_HOLD_SECONDS = 24 * 3600
 
@@ -23,6 +24,7 @@ class Desk:
         self.observers: list[Callable[[Ticket], None]] = []  # told of each request that ends
         self._drafts: dict[Origin, tuple[Form, Draft]] = {}
         self._held: dict[Ticket, asyncio.TimerHandle | None] = {}
+        self._held_past_deadline: set[Ticket] = set()
 
     @property
     def longest_call(self) -> float | None:
@@ -33,34 +35,49 @@ class Desk:
     def open(self, form: Form, origin: Origin, started: float) -> Ticket:
         """Put a form to the person. `started` is when the call began, on the loop's clock."""
         self._make_room(form)
-        ticket = Ticket(form, origin, *self._deadlines(form, started))
+        ticket = Ticket(form, origin, *self._deadlines(form, origin, started))
         try:
             self._present(ticket)
         except ToolError:
             ticket.end(NoReply("unreachable"))
             raise
-        earlier_form, draft = self._drafts.pop(origin, (None, None))
-        if draft and earlier_form and earlier_form.fields == form.fields:
-            ticket.draft = draft
+        if origin in self._drafts:
+            earlier, draft = self._drafts.pop(origin)
+            ticket.draft = draft.carried_over(earlier, form)
+            if earlier != form:
+                ticket.replaces = earlier
         self.open_tickets[ticket.id] = ticket
         ticket.on_end(lambda: self._ended(ticket))
         return ticket
 
-    def hold(self, ticket: Ticket) -> None:
-        """Keep a request whose call had to return, for the repeated call to rejoin."""
+    def hold(self, ticket: Ticket, *, past_deadline: bool = False) -> None:
+        """Keep a request that no call is waiting on, so that a later one can collect it."""
         self._held[ticket] = None
+        if past_deadline:
+            self._held_past_deadline.add(ticket)
 
     def rejoin(self, origin: Origin) -> Ticket | None:
         """Hand a held request to a repeat of its call. Each hold is handed over once."""
         ticket = next((held for held in self._held if held.origin == origin), None)
-        if ticket and (expiry := self._held.pop(ticket)):
-            expiry.cancel()
+        if ticket:
+            self._release(ticket)
         return ticket
+
+    def collect(self, ticket: Ticket) -> None:
+        """The caller has been given the outcome."""
+        self._release(ticket)
+        ticket.finish("collected")
 
     def abandon(self, ticket: Ticket) -> None:
         """The caller is gone. Even an answer that just missed it comes back as a draft."""
         ticket.end(NoReply("cancelled"))
-        self._keep_draft(ticket)
+        self._expire(ticket)
+
+    def outdate(self, ticket: Ticket) -> None:
+        """What the request shows has changed, so no answer to it counts. Its words are kept."""
+        ticket.end(NoReply("outdated"))
+        ticket.finish("outdated")
+        self._drafts[ticket.origin] = (ticket.form, ticket.draft)
 
     def close(self) -> None:
         for ticket in list(self.open_tickets.values()):
@@ -79,15 +96,25 @@ class Desk:
                 "(server.max_open_requests). Wait for an answer before asking more."
             )
 
-    def _deadlines(self, form: Form, started: float) -> tuple[float | None, float | None]:
+    def _deadlines(
+        self, form: Form, origin: Origin, started: float
+    ) -> tuple[float | None, float | None]:
         """Return the deadline, and the latest that it can be moved to."""
         allowed = min(self._settings.response_timeout_seconds or inf, form.time_limit or inf)
         if form.notice or allowed == inf:
             return None, None
-        if self.longest_call and allowed < (self._settings.host_timeout_seconds or 0):
-            latest = None if form.time_limit else started + self.longest_call
-            return started + min(allowed, self.longest_call), latest
-        return started + allowed, None
+        deadline = started + allowed
+        latest: float | None
+        if not origin.has_host:
+            latest = inf
+        elif not self.longest_call:  # the host's limit is unknown
+            latest = None
+        elif allowed < (self._settings.host_timeout_seconds or 0):
+            latest = started + self.longest_call
+            deadline = min(deadline, latest)
+        else:  # the call returns `pending` and is repeated, for as long as it takes
+            latest = inf if origin.can_rejoin else None
+        return deadline, None if form.time_limit else latest
 
     def _ended(self, ticket: Ticket) -> None:
         del self.open_tickets[ticket.id]
@@ -100,7 +127,9 @@ class Desk:
 
     def _await_collection(self, ticket: Ticket) -> None:
         # An outcome at the last moment still gets one call's time to be collected.
-        left = _LONGEST_HOLD_SECONDS if ticket.seconds_left is None else ticket.seconds_left
+        left = ticket.seconds_left
+        if left is None or ticket in self._held_past_deadline:
+            left = _LONGEST_HOLD_SECONDS
         seconds = max(left, self.longest_call or 0)
         self._held[ticket] = asyncio.get_running_loop().call_later(seconds, self._expire, ticket)
         uncollected = [held for held, expiry in self._held.items() if expiry]
@@ -108,12 +137,17 @@ class Desk:
             self._expire(uncollected[0])
 
     def _expire(self, ticket: Ticket) -> None:
-        if expiry := self._held.pop(ticket):
-            expiry.cancel()
+        self._release(ticket)
+        ticket.finish("uncollected")
         self._keep_draft(ticket)
 
+    def _release(self, ticket: Ticket) -> None:
+        self._held_past_deadline.discard(ticket)
+        if expiry := self._held.pop(ticket, None):
+            expiry.cancel()
+
     def _keep_draft(self, ticket: Ticket) -> None:
-        if ticket.draft != Draft():
+        if ticket.draft.entries or ticket.draft.pictures:
             self._drafts[ticket.origin] = (ticket.form, ticket.draft)
         if len(self._drafts) > limits.KEPT_DRAFTS:
             del self._drafts[next(iter(self._drafts))]

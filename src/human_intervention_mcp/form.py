@@ -64,6 +64,15 @@ class Listing:
     def lines(self) -> list[Line]:
         return diff_lines(self.text) if self.language == "diff" else text_lines(self.text)
 
+    def find(self, wanted: Line) -> int | None:
+        """Return the index of the one line that reads as a line of another version does."""
+        found = [
+            index
+            for index, line in enumerate(self.lines)
+            if (line.kind, line.file, line.text) == (wanted.kind, wanted.file, wanted.text)
+        ]
+        return found[0] if len(found) == 1 else None
+
 
 @dataclass(frozen=True, kw_only=True)
 class BaseField:
@@ -83,6 +92,11 @@ class BaseField:
     @property
     def skip_id(self) -> str:
         return f"{self.id}-skip"
+
+    @property
+    def typed_id(self) -> str:
+        """Where a draft notes that a password or secret was typed, in place of its value."""
+        return f"{self.id}-typed"
 
     def initial(self) -> list[str]:
         """The entries that the field shows before the person touches it."""
@@ -234,7 +248,9 @@ class Action:
     if_empty: str = ""  # the error for an answer with nothing in it, where that is not allowed
 
     def needs(self, form: Form) -> tuple[Field, ...]:
-        return tuple(f for f in form.fields if self.tone == "primary" or f.id == NOTE)
+        """Return the fields that it sends. Any answer can have a note, even with no box for it."""
+        fields = tuple(f for f in form.fields if self.tone == "primary" or f.id == NOTE)
+        return fields if any(f.id == NOTE for f in fields) else (*fields, note())
 
 
 @dataclass(frozen=True)
@@ -257,6 +273,7 @@ class Form:
     actions: tuple[Action, ...]
     risk: Risk | None = None
     takes_pictures: bool = False
+    is_yes_or_no: bool = False  # the button is the answer, so a note could contradict it
     piecemeal: bool = False  # its fields are answered, skipped or withdrawn a few at a time
     notice: Level | None = None  # nobody waits for it, so it has no deadline
     time_limit: float | None = None  # can only shorten the person's own limit
@@ -272,6 +289,18 @@ class Form:
 
     def action(self, action_id: str) -> Action | None:
         return next((action for action in self.actions if action.id == action_id), None)
+
+    def draftable(self, entries: Entries) -> dict[str, list[str]]:
+        """Return those of `entries` that a draft may hold."""
+        names = {field.id for field in walk(self.fields) if is_drafted(field)}
+        names |= {field.typed_id for field in walk(self.fields) if field.sensitive}
+        names |= {field.skip_id for field in self.fields}
+        commented = {item.comments_id for item in self.verdicts}
+        return {
+            name: texts
+            for name, texts in entries.items()
+            if name in names or name.rpartition("-")[0] in commented
+        }
 
 
 @dataclass(frozen=True)
@@ -289,6 +318,7 @@ class Settled:
     values: dict[str, Any] = default_field(default_factory=dict)
     entries: Entries = default_field(default_factory=dict)
     reason: str = ""
+    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -299,6 +329,7 @@ class Reply:
     values: Mapping[str, Any]
     by: Responder
     attachments: tuple[Image, ...] = ()
+    filled: frozenset[str] = frozenset()  # tells an option whose value is None from no choice
 
     @property
     def is_positive(self) -> bool:
@@ -311,8 +342,11 @@ class Reply:
 
 @dataclass(frozen=True)
 class NoReply:
-    reason: Literal["timeout", "cancelled", "shutdown", "unreachable"]
+    reason: Literal["timeout", "cancelled", "shutdown", "unreachable", "outdated"]
     detail: str = ""
 
 
 Outcome = Reply | NoReply
+
+# What became of an answer. "outdated" means that what it was about changed before it was collected.
+Delivery = Literal["awaiting", "collected", "uncollected", "outdated"]

@@ -34,6 +34,10 @@ class EmbeddedServer(uvicorn.Server):
         self._accepting = True
         self._stopped = asyncio.Event()
 
+    @property
+    def has_connections(self) -> bool:
+        return bool(self.server_state.connections)
+
     async def serve_until_stopped(self) -> None:
         await self.serve([self._listener])
 

@@ -3,14 +3,23 @@
 import asyncio
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Any
 
 from human_intervention_mcp import limits
-from human_intervention_mcp.answers import InvalidAnswer, is_filled, read_pieces, read_values
+from human_intervention_mcp.answers import (
+    InvalidAnswer,
+    Submission,
+    WouldDrop,
+    read_pieces,
+    read_values,
+)
+from human_intervention_mcp.draft import Draft, Writer
+from human_intervention_mcp.entered import as_markdown, is_filled, left_out_rows
 from human_intervention_mcp.form import (
+    NOTE,
     Action,
+    Delivery,
     Entries,
     Field,
     Form,
@@ -18,15 +27,15 @@ from human_intervention_mcp.form import (
     NoReply,
     Outcome,
     Reply,
-    Responder,
     Settled,
-    is_drafted,
+    note,
     walk,
 )
 from human_intervention_mcp.storage.secret_files import with_secrets_filed
 
 MORE_TIME_SECONDS = 900
 TYPING_MARGIN_SECONDS = 120
+_COLLECTION_SECONDS = 0.25
 
 
 class AlreadyEnded(Exception):
@@ -43,20 +52,8 @@ class Origin:
     session_id: str = ""
     run_id: str = ""
     channels: tuple[str, ...] = ()  # where it is sent; none means everywhere
-
-
-@dataclass
-class Draft:
-    """What the person has entered and not sent."""
-
-    entries: dict[str, list[str]] = field(default_factory=dict)
-    pictures: dict[str, Image] = field(default_factory=dict)
-
-    def copy(self) -> "Draft":
-        return Draft(dict(self.entries), dict(self.pictures))
-
-    def shown_in(self, control: Field) -> list[str]:
-        return self.entries.get(control.id, control.initial())
+    has_host: bool = True  # a script has no host, so nothing limits how long it waits
+    can_rejoin: bool = True
 
 
 class Ticket:
@@ -74,6 +71,8 @@ class Ticket:
         self.outcome: Outcome | None = None
         self.ended_at: datetime | None = None
         self.settled: dict[str, Settled] = {}
+        self.delivery: Delivery | None = None
+        self.replaces: Form | None = None  # what was shown before a file changed
         self.reached = False  # it has been shown to a person
         self.touched = False  # and they have started on it
         self.version = 0  # counts changes
@@ -89,6 +88,16 @@ class Ticket:
         return self.outcome is None
 
     @property
+    def is_finished(self) -> bool:
+        """Whether it has ended, and no answer is waiting for the agent to collect it."""
+        return not self.is_open and self.delivery != "awaiting"
+
+    @property
+    def sent_answers(self) -> int:
+        """How many questions of a piecemeal form a person has answered or skipped."""
+        return sum(piece.by.channel != "agent" for piece in self.settled.values())
+
+    @property
     def seconds_left(self) -> float | None:
         return None if self.deadline is None else max(0, self.deadline - self._loop.time())
 
@@ -96,39 +105,56 @@ class Ticket:
     def can_extend(self) -> bool:
         return self.is_open and (self.deadline or 0) < (self._latest or 0)
 
+    def settled_entries(self) -> dict[str, list[str]]:
+        """Return what each control of a settled question holds, whoever settled it."""
+        entries: dict[str, list[str]] = {}
+        for question in self.form.fields:
+            if question.id in self.settled:
+                given = self.settled[question.id].entries
+                entries |= {field.id: given.get(field.id, []) for field in walk([question])}
+        return entries
+
     def watch(self, watcher: Callable[[], object]) -> Callable[[], None]:
         """Call `watcher` after every change; return the function that stops this."""
         self._watchers.append(watcher)
         return lambda: self._watchers.remove(watcher) if watcher in self._watchers else None
 
     def on_end(self, callback: Callable[[], object]) -> None:
-        self.watch(lambda: self.is_open or callback())
+        self._once(lambda: not self.is_open, callback)
+
+    def on_finish(self, callback: Callable[[], object]) -> None:
+        self._once(lambda: self.is_finished, callback)
+
+    def _once(self, condition: Callable[[], bool], callback: Callable[[], object]) -> None:
+        def check() -> None:
+            if condition():
+                stop()
+                callback()
+
+        stop = self.watch(check)
 
     async def until(self, condition: Callable[[], bool], seconds: float | None = None) -> bool:
         """Wait for `condition` or the end of the request. False means that `seconds` ran out."""
         return await until([self], lambda: condition() or not self.is_open, seconds)
 
     async def changed_since(self, version: int, seconds: float) -> None:
-        await self.until(lambda: self.version != version, seconds)
+        await until([self], lambda: self.version != version, seconds)
+
+    async def allow_collection(self) -> None:
+        """Give a call that is waiting the moment that it needs to collect the answer."""
+        await until([self], lambda: self.delivery != "awaiting", _COLLECTION_SECONDS)
 
     def mark_reached(self) -> None:
         if self.is_open and not self.reached:
             self.reached = True
             self._changed()
 
-    def save_draft(self, entries: Entries) -> None:
+    def save_draft(self, entries: Entries, writer: Writer | None = None) -> None:
         """Remember entries, except secrets and consent. A field not mentioned stays as it was."""
-        kept = {f.id for f in walk(self.form.fields) if is_drafted(f)}
-        kept |= {field.skip_id for field in self.form.fields}
-        commented = {item.comments_id for item in self.form.verdicts}
-        given = {
-            name: list(texts)
-            for name, texts in entries.items()
-            if name in kept or name.rpartition("-")[0] in commented
-        }
-        self.draft.entries |= given
+        self.draft.save(self.form, entries, writer or Writer())
         self.touched = True
         self._move_deadline(self._loop.time() + TYPING_MARGIN_SECONDS)
+        self._changed()
 
     def attach(self, picture: Image) -> str:
         """Add a picture to the draft and return its name. Raises `ValueError` if it is full."""
@@ -143,50 +169,68 @@ class Ticket:
         self.touched = True
         self._move_deadline((self.deadline or 0) + MORE_TIME_SECONDS)
 
-    def answer(
-        self, action_id: str, entries: Entries, by: Responder, pictures: tuple[Image, ...] = ()
-    ) -> None:
-        """Take an answer, or raise `InvalidAnswer` or `AlreadyEnded`."""
+    def answer(self, submission: Submission) -> None:
+        """Take an answer, or raise `InvalidAnswer`, `WouldDrop` or `AlreadyEnded`."""
         if not self.is_open:
             raise AlreadyEnded
-        action = self.form.action(action_id)
+        action = self.form.action(submission.action_id)
         if action is None:
             labels = ", ".join(known.label for known in self.form.actions)
             raise InvalidAnswer({"": f"Press one of these buttons: {labels}"})
         if self.form.piecemeal and action.tone == "primary":
-            self.settle(read_pieces(self.form, entries, by))
+            self._answer_some(submission)
         else:
-            self.end(Reply(action, self._values(action, entries, bool(pictures)), by, pictures))
+            self._answer_all(action, submission)
 
     def settle(self, pieces: dict[str, Settled]) -> None:
         """Settle fields of a piecemeal form. The last one ends the request."""
         if late := [name for name in pieces if name in self.settled]:
             raise InvalidAnswer(dict.fromkeys(late, "This one was already settled. Send the rest"))
         self.settled |= pieces
-        last = next(iter(pieces.values()))
+        answered = [piece for piece in self.settled.values() if piece.status != "cancelled"]
         if len(self.settled) < len(self.form.fields):
             self._changed()
-        elif last.status == "cancelled":
-            self.end(NoReply("cancelled"))
+        elif answered:
+            self.end(Reply(self.form.actions[0], {}, answered[-1].by))
         else:
-            self.end(Reply(self.form.actions[0], {}, last.by))
+            self.end(NoReply("cancelled"))
 
     def end(self, outcome: Outcome) -> None:
         """Set the outcome, unless there already is one."""
         if not self.is_open:
             return
         self.outcome, self.ended_at = outcome, datetime.now(UTC)
+        if (isinstance(outcome, Reply) or self.sent_answers) and not self.form.notice:
+            self.delivery = "awaiting"
         if self._timer:
             self._timer.cancel()
         self._changed()
-        self._watchers.clear()
 
-    def _values(self, action: Action, entries: Entries, has_pictures: bool) -> dict[str, Any]:
-        fields = action.needs(self.form)
-        values = read_values(self.form, fields, entries)
-        if action.if_empty and not has_pictures and not any(is_filled(f, entries) for f in fields):
+    def finish(self, delivery: Delivery) -> None:
+        """Say what became of the answer, if one awaits collection."""
+        if self.delivery == "awaiting":
+            self.delivery = delivery
+            self._changed()
+
+    def _answer_some(self, submission: Submission) -> None:
+        pieces = read_pieces(self.form, submission.entries, submission.by, submission.decimal_comma)
+        fields = [field for field in self.form.fields if field.id in pieces]
+        written = read_values(self.form, [note()], submission.entries)[NOTE]
+        text = _note_with_unsent(written, fields, fields, submission) or ""
+        self.settle({name: replace(piece, note=text) for name, piece in pieces.items()})
+
+    def _answer_all(self, action: Action, submission: Submission) -> None:
+        fields, entries = action.needs(self.form), submission.entries
+        values = read_values(self.form, fields, entries, submission.decimal_comma)
+        filled = frozenset(field.id for field in fields if is_filled(field, entries))
+        if action.if_empty and not submission.pictures and not filled:
             raise InvalidAnswer({fields[0].id: action.if_empty})
-        return with_secrets_filed(fields, values)
+        unsettled = [field for field in self.form.fields if field.id not in self.settled]
+        values[NOTE] = _note_with_unsent(values[NOTE], unsettled, list(fields), submission)
+        values = with_secrets_filed(fields, values)
+        # If the answer is never collected, it comes back as the draft.
+        self.draft.save(self.form, {name: e for name, e in entries.items() if any(e)}, Writer())
+        self.end(Reply(action, values, submission.by, submission.pictures, filled))
 
     def _move_deadline(self, wanted: float) -> None:
         if self.can_extend and self._latest and wanted > (self.deadline or 0):
@@ -203,7 +247,23 @@ class Ticket:
     def _changed(self) -> None:
         self.version += 1
         for watcher in list(self._watchers):
-            watcher()
+            if watcher in self._watchers:  # an earlier one may have made a change of its own
+                watcher()
+        if self.is_finished:
+            self._watchers.clear()
+
+
+def _note_with_unsent(
+    written: str | None, fields: list[Field], sent: list[Field], submission: Submission
+) -> str | None:
+    """Return the note, with what would be left out if the person wants it. Else ask them."""
+    rows = [*left_out_rows(fields, sent, submission.entries), *submission.elsewhere]
+    if rows and submission.unsent == "ask":
+        raise WouldDrop(rows)
+    unsent = as_markdown(rows)
+    if submission.unsent == "discard" or not unsent:
+        return written
+    return f"{written or ''}\n\nEntered, but not part of the answer:\n\n{unsent}".lstrip()
 
 
 async def until(

@@ -9,6 +9,9 @@ from human_intervention_mcp.cli.common import announcer, configure
 from human_intervention_mcp.cli.startup import heavy_imports
 from human_intervention_mcp.config.flags import as_arguments, flags_of
 
+_NO_HOST_LIMIT = (
+    f"--host-timeout-seconds={365 * 24 * 3600}"  # this client waits as long as it takes
+)
 QUESTION = {
     "agent_name": "Demo agent",
     "question_title": "Which database should the new service use?",
@@ -45,7 +48,7 @@ async def _ask(flags: list[str]) -> int:
 
     server = StdioServerParameters(
         command=sys.executable,
-        args=["-m", "human_intervention_mcp", "mcp", *flags, "--tools=core"],
+        args=["-m", "human_intervention_mcp", "mcp", *flags, "--tools=core", _NO_HOST_LIMIT],
         env=dict(os.environ),
     )
     async with Client(server) as client:

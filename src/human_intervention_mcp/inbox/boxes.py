@@ -3,7 +3,7 @@
 from textual.events import Paste
 from textual.widgets import Input, TextArea
 
-from human_intervention_mcp.answers import unix_newlines
+from human_intervention_mcp.text.line_ends import unix_newlines
 from human_intervention_mcp.text.terminal import INVISIBLE, one_line, printable
 
 

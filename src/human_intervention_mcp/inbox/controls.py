@@ -13,12 +13,12 @@ from textual.message import Message
 from textual.widgets import Button, Checkbox, Input, OptionList, Static, TextArea
 from textual.widgets.option_list import Option
 
-from human_intervention_mcp.answers import unix_newlines
 from human_intervention_mcp.form import Choice, Field, Number, Text, Toggle
 from human_intervention_mcp.inbox import rendering
 from human_intervention_mcp.inbox.boxes import ManyLines, OneLine
 from human_intervention_mcp.inbox.editor import edited
 from human_intervention_mcp.page.wording import hint
+from human_intervention_mcp.text.line_ends import unix_newlines
 from human_intervention_mcp.text.terminal import one_line
 
 Sheet = dict[str, list[str]]

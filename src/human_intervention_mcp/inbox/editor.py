@@ -11,8 +11,8 @@ from typing import Any
 
 from textual.app import App
 
-from human_intervention_mcp.answers import unix_newlines
 from human_intervention_mcp.config.kinds import split_command
+from human_intervention_mcp.text.line_ends import unix_newlines
 
 
 def edited(app: App[Any], text: str) -> str:

@@ -6,9 +6,11 @@ from collections.abc import AsyncIterator
 from pydantic import TypeAdapter, ValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import Response, StreamingResponse
+from starlette.responses import JSONResponse, Response, StreamingResponse
 
+from human_intervention_mcp.entered import own_rows
 from human_intervention_mcp.page.page import Page, page_of
+from human_intervention_mcp.page.posted import writer_of
 
 # Browsers open six connections to a port. One has to stay free for the answer.
 STREAMS_PER_PORT = 5
@@ -17,11 +19,22 @@ _ENTRIES = TypeAdapter(dict[str, list[str]])
 
 
 async def save_draft(request: Request) -> Response:
+    """Save a tab's changes, and tell it of those that other tabs have made."""
+    ticket = page_of(request).ticket
+    writer = writer_of(request.query_params)
     try:
-        page_of(request).ticket.save_draft(_ENTRIES.validate_json(await request.body()))
+        entries = _ENTRIES.validate_json(await request.body())
     except ValidationError:
         raise HTTPException(400, "A draft maps each name to a list of texts.") from None
-    return Response(status_code=204)
+    if entries:
+        ticket.save_draft(entries, writer)
+    newer = ticket.draft.unseen_by(writer)
+    described = {row.name: row.text for row in own_rows(ticket.form.fields, newer)}
+    return JSONResponse({"revision": ticket.draft.revision, "newer": newer, "described": described})
+
+
+async def current_state(request: Request) -> Response:
+    return JSONResponse(page_of(request).state())
 
 
 async def events(request: Request) -> Response:
@@ -40,7 +53,7 @@ async def _states(page: Page) -> AsyncIterator[str]:
         while True:
             seen, state = ticket.version, page.state()
             yield f"data: {json.dumps(state)}\n\n"
-            if state["ending"]:
+            if state["finished"]:
                 return
             await ticket.changed_since(seen, _HEARTBEAT_SECONDS)
     finally:

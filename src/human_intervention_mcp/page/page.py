@@ -5,6 +5,7 @@ from typing import Any
 
 from starlette.requests import Request
 
+from human_intervention_mcp.entered import Row
 from human_intervention_mcp.page import wording
 from human_intervention_mcp.page.view import View
 from human_intervention_mcp.ticket import Ticket
@@ -14,23 +15,26 @@ from human_intervention_mcp.ticket import Ticket
 class Page:
     ticket: Ticket
     view: View
-    winner: str = ""  # the mark of the tab whose answer was taken
+    accepted: str = ""  # the attempt whose answer was taken last, as its tab named it
+    receipt: list[Row] | None = None  # set once an answer through this page has ended the request
     streams: int = 0
 
     def state(self) -> dict[str, Any]:
         """Return what an open tab needs to stay current."""
         ticket = self.ticket
+        settled = [field for field in ticket.form.fields if field.id in ticket.settled]
         return {
             "secondsLeft": ticket.seconds_left,
             "canExtend": ticket.can_extend,
-            "ending": wording.ending(ticket.outcome) if ticket.outcome else None,
-            "winner": self.winner,
+            "ending": None if ticket.is_open else wording.ending(ticket),
+            "delivery": wording.delivery(ticket) if ticket.delivery else None,
+            "finished": ticket.is_finished,
+            "accepted": self.accepted,
+            "answeredHere": self.receipt is not None,
+            "draftRevision": ticket.draft.revision,
             "remaining": wording.remaining(ticket),
-            "settled": {
-                field.id: wording.settlement(field, ticket.settled[field.id])
-                for field in ticket.form.fields
-                if field.id in ticket.settled
-            },
+            "settled": {field.id: wording.settlement(ticket, field) for field in settled},
+            "settledEntries": ticket.settled_entries(),
         }
 
 

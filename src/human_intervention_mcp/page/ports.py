@@ -26,6 +26,7 @@ class Ports:
         self._listening: dict[int, EmbeddedServer] = {}
         # By port, not by server: on a fixed port, a browser can reuse a lingering connection.
         self._pages: defaultdict[int, dict[str, Page]] = defaultdict(dict)
+        self._lingering: dict[EmbeddedServer, int] = {}
         self._serving: dict[asyncio.Task[None], EmbeddedServer] = {}
 
     def publish(self, ticket: Ticket) -> None:
@@ -34,7 +35,7 @@ class Ports:
         self._pages[port][token] = Page(ticket, View(ticket, self._settings))
         ticket.url = f"{self._base_url(port)}/{token}/"
         ticket.local_url = f"{local_origin(self._settings.host, port)}/{token}/"
-        ticket.on_end(lambda: self._withdraw(port, token))
+        ticket.on_finish(lambda: self._withdraw(port, token))
 
     async def aclose(self) -> None:
         await shut_down(self._serving)
@@ -70,21 +71,25 @@ class Ports:
             return public.replace("{port}", str(port))
         return local_origin(self._settings.host, port)
 
-    def _open_tickets(self, port: int) -> list[Ticket]:
-        return [page.ticket for page in self._pages[port].values() if page.ticket.is_open]
+    def _tickets(self, port: int) -> list[Ticket]:
+        return [page.ticket for page in self._pages[port].values()]
 
     def _streams(self, port: int) -> int:
-        return sum(not ticket.form.notice for ticket in self._open_tickets(port))
+        return sum(ticket.is_open and not ticket.form.notice for ticket in self._tickets(port))
 
     def _withdraw(self, port: int, token: str) -> None:
-        later = asyncio.get_running_loop().call_later
-        later(_LINGER_SECONDS, self._forget, port, token)
-        if not self._open_tickets(port):
+        asyncio.get_running_loop().call_later(_LINGER_SECONDS, self._forget, port, token)
+        if port in self._listening and all(ticket.is_finished for ticket in self._tickets(port)):
             server = self._listening.pop(port)
             server.close_port()
-            later(_LINGER_SECONDS, server.stop)
+            self._lingering[server] = port
 
     def _forget(self, port: int, token: str) -> None:
         del self._pages[port][token]
         if not self._pages[port]:
             del self._pages[port]
+        for server, its_port in list(self._lingering.items()):
+            # A newer page on the port may have come to use one of the server's connections.
+            if its_port == port and not (port in self._pages and server.has_connections):
+                del self._lingering[server]
+                server.stop()

@@ -20,6 +20,7 @@ ROUTER = Router(
         Route("/", answering.submit, methods=["POST"]),
         Route("/more-time", answering.more_time, methods=["POST"]),
         Route("/draft", live.save_draft, methods=["POST"]),
+        Route("/state", live.current_state),
         Route("/events", live.events),
         Route("/images/{index:int}", pictures.screenshot),
         Route("/pictures", pictures.upload, methods=["POST"]),

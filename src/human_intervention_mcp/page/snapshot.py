@@ -8,6 +8,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from human_intervention_mcp.form import Form, Image
+from human_intervention_mcp.page import wording
 from human_intervention_mcp.page.page import page_of
 
 
@@ -16,6 +17,8 @@ class Snapshot:
     form: Form
     entries: dict[str, list[str]]
     pictures: list[str]
+    revision: int = 0
+    asked_again: str = ""
 
 
 @cache
@@ -28,7 +31,11 @@ async def snapshot(request: Request) -> Response:
     ticket.mark_reached()
     blocks = (replace(b, data=b"") if isinstance(b, Image) else b for b in ticket.form.blocks)
     form, draft = replace(ticket.form, blocks=tuple(blocks)), ticket.draft
-    body = snapshot_adapter().dump_json(Snapshot(form, draft.entries, list(draft.pictures)))
+    body = snapshot_adapter().dump_json(
+        Snapshot(
+            form, draft.entries, list(draft.pictures), draft.revision, wording.asked_again(ticket)
+        )
+    )
     return Response(body, media_type="application/json")
 
 

@@ -13,6 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from human_intervention_mcp.config.settings import BrowserSettings
+from human_intervention_mcp.entered import comment_label, own_rows
 from human_intervention_mcp.form import Code, Context, Image, Listing
 from human_intervention_mcp.page import assets, wording
 from human_intervention_mcp.page.highlight import (
@@ -40,7 +41,11 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.globals.update(
-        styles=Markup(assets.styles()), scripts=list(assets.scripts()), wording=wording
+        styles=Markup(assets.styles()),
+        scripts=list(assets.scripts()),
+        wording=wording,
+        comment_label=comment_label,
+        own_rows=own_rows,
     )
     environment.filters.update(icon=_icon, visible=lambda text: Markup(visible(text)))
     return environment

@@ -1,22 +1,8 @@
 """What the page says about limits, time and answers."""
 
-from collections.abc import Iterable
-
 from human_intervention_mcp.config.settings import BROWSER_CHANNEL
-from human_intervention_mcp.form import (
-    CONSENT,
-    Choice,
-    Entries,
-    Field,
-    NoReply,
-    Number,
-    Outcome,
-    Settled,
-    Text,
-    Toggle,
-    walk,
-)
-from human_intervention_mcp.text.lines import Line
+from human_intervention_mcp.entered import Row, own_rows, sent_rows
+from human_intervention_mcp.form import Choice, Field, NoReply, Number, Responder, Text
 from human_intervention_mcp.ticket import Ticket
 
 _STYLE_HINTS = {
@@ -28,6 +14,25 @@ _ENDINGS = {
     "cancelled": "The request was cancelled, so the agent stopped waiting.",
     "shutdown": "The agent's session ended, so it stopped waiting.",
     "unreachable": "This page was not opened in time, so the agent stopped waiting.",
+    "outdated": "What this page shows has changed, so you are asked again on a new page.",
+}
+_DELIVERIES = {
+    "collected": ("good", "Sent", "Your answer has gone to {agent}. You can close this tab."),
+    "awaiting": (
+        "warn",
+        "Waiting for the agent to collect it",
+        "The answer is kept here, and {agent} has yet to collect it.",
+    ),
+    "uncollected": (
+        "bad",
+        "Not collected",
+        "{agent} did not collect the answer. If it still matters, give it in the chat.",
+    ),
+    "outdated": (
+        "bad",
+        "Not delivered",
+        "What this page showed has changed, so you are asked again on a new page, with your words.",
+    ),
 }
 
 
@@ -52,58 +57,80 @@ def _bounds(least: float | None, most: float | None, unit: str) -> str:
     return "" if most is None else f"At most {most}{unit}."
 
 
-def ending(outcome: Outcome) -> str:
-    """Say why a request ended without the answer on this page."""
+def ending(ticket: Ticket) -> str:
+    """Say how a request ended, to a page that did not send its last answer."""
+    outcome = ticket.outcome
+    assert outcome
+    if ticket.form.piecemeal and ticket.sent_answers:
+        cause = _ENDINGS[outcome.reason] if isinstance(outcome, NoReply) else ""
+        count = f"{ticket.sent_answers} of {len(ticket.form.fields)} answers were sent"
+        return f"Finished: {count}. {cause} {_after_sending(ticket)}".replace("  ", " ").strip()
     if isinstance(outcome, NoReply):
         return _ENDINGS[outcome.reason]
-    channel = outcome.by.channel
-    place = "in a browser tab" if channel == BROWSER_CHANNEL else f"through {channel}"
-    return f"This was already answered elsewhere ({place}), so the agent stopped waiting."
+    answered = f"This was already answered elsewhere ({_source(outcome.by)})."
+    return f"{answered} {_after_sending(ticket)}".strip()
 
 
-def settlement(field: Field, settled: Settled) -> str:
+def _after_sending(ticket: Ticket) -> str:
+    return "" if ticket.delivery in (None, "collected") else delivery(ticket)["text"]
+
+
+def delivery(ticket: Ticket) -> dict[str, str]:
+    """Say what became of an answer that was taken."""
+    kind = ticket.delivery or "collected"
+    look, title, text = _DELIVERIES[kind]
+    text = text.format(agent=ticket.form.context.agent)
+    return {"kind": kind, "look": look, "title": title, "text": text}
+
+
+def _source(by: Responder) -> str:
+    if by.channel == "agent":
+        return "by the agent, for you"
+    place = "in a browser tab" if by.channel == BROWSER_CHANNEL else f"through {by.channel}"
+    return f"by {by.name}, {place}" if by.name else place
+
+
+def settlement(ticket: Ticket, field: Field) -> str:
+    """Say who settled a question and how, with anything else that the draft holds for it."""
+    settled = ticket.settled[field.id]
+    is_own = settled.by in (Responder(BROWSER_CHANNEL), Responder("inbox"))
+    answer = _in_a_line(sent_rows([field], settled.entries))
     if settled.status == "cancelled":
-        return f"Withdrawn by the agent. {settled.reason}".strip()
-    by_agent = settled.by.channel == "agent"
-    if settled.status == "skipped":
-        return "Skipped by the agent, for you" if by_agent else "Skipped"
-    answer = ", ".join(text for _, text in receipt([field], settled.entries))
-    return f"Answered by the agent, for you: {answer}" if by_agent else f"Sent: {answer}"
+        said = f"Withdrawn by the agent. {settled.reason}".strip()
+    elif settled.status == "skipped":
+        said = "Skipped" if is_own else f"Skipped {_source(settled.by)}"
+    else:
+        said = f"Sent: {answer}" if is_own else f"Answered {_source(settled.by)}: {answer}"
+    drafted = _in_a_line(own_rows([field], ticket.draft.entries))
+    if drafted and drafted != _in_a_line(own_rows([field], settled.entries)):
+        said += f"\nNot sent, from your draft: {drafted}"
+    return said
+
+
+def _in_a_line(rows: list[Row]) -> str:
+    return ", ".join(row.text for row in rows)
 
 
 def remaining(ticket: Ticket) -> str:
     done, total = len(ticket.settled), len(ticket.form.fields)
     if not done:
         return "You can send some answers now and the rest later."
-    return f"{done} of {total} settled. The agent is still waiting for the rest."
+    return f"{done} of {total} settled. The rest are still open."
 
 
-def comment_label(line: Line) -> str:
-    return f"Comment on line {line.number}"
+def asked_again(ticket: Ticket) -> str:
+    """Say why a request is being asked afresh, if it is."""
+    if ticket.replaces is None:
+        return ""
+    changed = [item.label for item in ticket.form.verdicts if item not in ticket.replaces.fields]
+    what = ", ".join(changed) or "What it shows"
+    return (
+        f"{what} has changed since you last saw this request, so you are asked again. "
+        "Your words are kept here as a draft, and the agent has not been given them."
+    )
 
 
 def clock(seconds: float) -> str:
     minutes, second = divmod(round(seconds), 60)
     hour, minute = divmod(minutes, 60)
     return f"{hour}:{minute:02}:{second:02}" if hour else f"{minute}:{second:02}"
-
-
-def receipt(fields: Iterable[Field], entries: Entries) -> list[tuple[str, str]]:
-    """Return a label and a readable value for each field that was filled in."""
-    rows = []
-    for field in walk(fields, entries):
-        rows.append((field.label, "" if field == CONSENT else _entered(field, entries)))
-        if isinstance(field, Choice) and field.subject:
-            lines, comments = field.subject.lines, field.comments(entries)
-            rows += ((comment_label(lines[row]), text) for row, text in comments.items())
-    return [(label, text) for label, text in rows if text]
-
-
-def _entered(field: Field, entries: Entries) -> str:
-    if isinstance(field, Choice):
-        undecided = "Skip" if field.subject else ""
-        return "\n".join(option.label for option in field.chosen(entries)) or undecided
-    text = "".join(entries.get(field.id, ()))
-    if isinstance(field, Toggle):
-        return "Yes" if text else "No"
-    return "(hidden)" if text and field.sensitive else text

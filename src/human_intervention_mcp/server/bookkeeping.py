@@ -77,6 +77,10 @@ def _entry(ticket: Ticket) -> dict[str, object]:
         "channel": by and by.channel,
         "seconds": round((ticket.ended_at - ticket.opened_at).total_seconds(), 1),
     }
+    if form.piecemeal:
+        entry["answers_sent"] = ticket.sent_answers
+    if ticket.delivery in ("uncollected", "outdated"):
+        entry["ended_as"], entry["outcome"] = entry["outcome"], ticket.delivery
     if form.notice:  # it can outlive its server unread
         text = "\n".join(block.text for block in form.blocks if isinstance(block, Markdown))
         entry["notice"] = text.strip()[: limits.HISTORY_NOTICE_CHARS]

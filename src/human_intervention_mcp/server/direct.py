@@ -12,7 +12,7 @@ from human_intervention_mcp.tools.base import Result
 from human_intervention_mcp.tools.call import Caller, Progress
 from human_intervention_mcp.tools.catalogue import blocking_tool_names
 
-SCRIPT = Caller("script", "A script", takes_pictures=False)
+SCRIPT = Caller("script", "A script", has_host=False, takes_pictures=False)
 
 
 async def acall(tool: str, /, **arguments: Any) -> Any:

@@ -110,6 +110,8 @@ def _caller(context: ServerRequestContext[Any]) -> Caller:
 
 def _result(result: Result) -> types.CallToolResult:
     content: list[types.ContentBlock] = [types.TextContent(text=as_text(result.value))]
+    if result.note:
+        content.append(types.TextContent(text=f"The person added a note: {result.note}"))
     content += (
         types.ImageContent(data=base64.b64encode(image.data).decode(), mime_type=image.mime_type)
         for image in result.images

@@ -38,7 +38,7 @@ class Reception:
         self._ports.publish(ticket)
         self._books.note_open(ticket)
         if self._settings.history.enabled:
-            ticket.on_end(lambda: _spawn(self._books.note_ended(ticket), self._writes))
+            ticket.on_finish(lambda: _spawn(self._books.note_ended(ticket), self._writes))
         channels = self.channels_of(ticket)
         if BROWSER_CHANNEL in channels:
             has_others = self._notifier.is_set_up or len(channels) > 1

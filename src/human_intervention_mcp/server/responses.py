@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import Field
 
 from human_intervention_mcp import form
-from human_intervention_mcp.answers import InvalidAnswer, read_values
+from human_intervention_mcp.answers import InvalidAnswer, Submission, read_values
 from human_intervention_mcp.channels.envelope import kind_of, questions_of
 from human_intervention_mcp.errors import excerpt
 from human_intervention_mcp.form import Action, Form, NoReply, Responder
@@ -39,17 +39,20 @@ class Answer(Arguments):
         return given if isinstance(given, dict) else {"answer": given}
 
     def entries(self, ticket: Ticket, position: int) -> tuple[str, Entries]:
-        questions = [f for f in questions_of(ticket.form) if f.id not in ticket.settled]
-        field = self._target(questions, position)
+        # Positions count over the original list, so that they never come to mean another question.
+        field = self._target(questions_of(ticket.form), position, ticket)
+        if field.id in ticket.settled and self.answer is not None:
+            raise ValueError(f"{excerpt(field.label)} is already settled. Give null in its place")
         return field.id, entries_for(field, self.answer, self.fields, by_label=True)
 
-    def _target(self, questions: list[form.Field], position: int) -> form.Field:
+    def _target(self, questions: list[form.Field], position: int, ticket: Ticket) -> form.Field:
         """Find the question by id, else by its text, else by its position."""
         if self.id:
             found = [field for field in questions if self.id == (field.key or field.id)]
         else:
             in_place = questions[position : position + 1]
             found = [f for f in (*in_place, *questions) if f.label == self.question]
+            found.sort(key=lambda field: field.id in ticket.settled)
             found = found if self.question else in_place
         if not found:
             raise ValueError(
@@ -120,7 +123,8 @@ class Response(Arguments):
         try:
             if not errors:
                 by = Responder(self.responded_by.channel, self.responded_by.name)
-                ticket.answer(action.id, entries, by)
+                # A client cannot be asked, so whatever its status leaves out goes in the note.
+                ticket.answer(Submission(action.id, entries, by, unsent="note"))
             elif not ticket.form.piecemeal:
                 read_values(ticket.form, action.needs(ticket.form), entries)
         except InvalidAnswer as invalid:
@@ -147,6 +151,8 @@ class Response(Arguments):
                     if target in filled:
                         raise ValueError("this one is given twice")
                     filled.add(target)
+                    if target == form.NOTE:  # the answer and the message are both the note
+                        new = {target: ["\n\n".join(filter(None, [*new[target], self.message]))]}
                     entries |= new
                 except ValueError as error:
                     yield {"field": f"{name}[{index}]", "message": str(error)}
@@ -169,6 +175,8 @@ def report(ticket: Ticket) -> dict[str, Any]:
     fields = (f for f in questions_of(ticket.form) if f.id in known and f != form.CONSENT)
     answers = approvals.answers(fields, known)
     result = {"kind": kind, **approvals.response(ticket.outcome, ticket, answers)}
+    if ticket.delivery not in (None, "collected"):
+        result["collected"] = False
     if kind == "approval":
         result["approved"] = values is not None
     return result | (review.decisions(ticket.form, values) if kind == "review" else {})

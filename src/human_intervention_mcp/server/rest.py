@@ -56,6 +56,7 @@ class RestApi:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._finished: dict[str, dict[str, Any]] = {}
+        self._uncollected: dict[str, Ticket] = {}  # those that were created here
         service.desk.observers.append(self._remember)
         self.routes = [
             Route("/api/hitl/requests", self.create, methods=["POST"]),
@@ -71,7 +72,9 @@ class RestApi:
             raise HTTPException(
                 422, f"routing.channels has {excerpt(unknown[0])}. Use: {', '.join(known)}."
             )
-        caller = Caller(f"rest {new.session_id}", new.agent or "A script", takes_pictures=False)
+        caller = Caller(
+            f"rest {new.session_id}", new.agent or "A script", has_host=False, takes_pictures=False
+        )
         try:
             tool, call = self._service.prepare(_TOOLS[new.kind], new.arguments(), caller)
             form = await anyio.to_thread.run_sync(tool.form, call)
@@ -84,9 +87,13 @@ class RestApi:
             channels=tuple(dict.fromkeys(new.routing.channels)),
         )
         try:
-            return JSONResponse(self._envelope(replace(call, origin=origin).open(form)), 201)
+            ticket = replace(call, origin=origin).open(form)
         except ToolError as error:
             raise HTTPException(503, str(error)) from None
+        self._service.desk.hold(ticket, past_deadline=True)
+        self._uncollected[ticket.id] = ticket
+        ticket.on_finish(lambda: self._forget(ticket))
+        return JSONResponse(self._envelope(ticket), 201)
 
     async def list_requests(self, request: Request) -> Response:
         channel, listed = request.query_params.get("channel"), []
@@ -95,16 +102,18 @@ class RestApi:
                 ticket.mark_reached()
                 listed.append(self._envelope(ticket))
         only_pending = request.query_params.get("pending", "").lower() in ("true", "1")
-        return JSONResponse(listed if only_pending else [*self._finished.values(), *listed])
+        if only_pending:
+            return JSONResponse(listed)
+        return JSONResponse([*map(self._hand_over, list(self._finished)), *listed])
 
     async def wait(self, request: Request) -> Response:
         ticket = self._open_ticket(request)
-        if ticket is None:
-            return JSONResponse(self._finished[request.path_params["id"]])
-        while not await ticket.until(lambda: False, _DISCONNECT_CHECK_SECONDS):
+        while ticket and not await ticket.until(lambda: False, _DISCONNECT_CHECK_SECONDS):
             if await request.is_disconnected():
                 return Response(status_code=204)
-        return JSONResponse(responses.report(ticket))
+        if ticket:
+            await self._allow_collection(ticket)
+        return JSONResponse(self._hand_over(request.path_params["id"]))
 
     async def respond(self, request: Request) -> Response:
         response = await _body(request, responses.Response)
@@ -113,6 +122,7 @@ class RestApi:
             raise HTTPException(409, f"This request has already ended: {status}.")
         if errors := response.deliver(ticket):
             return JSONResponse({"error": "Nothing was changed.", "errors": errors}, 422)
+        await ticket.allow_collection()
         return JSONResponse(self._envelope(ticket) if ticket.is_open else responses.report(ticket))
 
     async def list_channels(self, request: Request) -> Response:
@@ -129,8 +139,29 @@ class RestApi:
     def _envelope(self, ticket: Ticket) -> dict[str, Any]:
         return envelope(ticket, self._service.reception.channels_of(ticket))
 
+    async def _allow_collection(self, ticket: Ticket) -> None:
+        if ticket.id not in self._uncollected:  # it is an agent's to collect
+            await ticket.allow_collection()
+
+    def _hand_over(self, request_id: str) -> dict[str, Any]:
+        """Return a response. For a request that was created here, that collects it."""
+        if ticket := self._uncollected.get(request_id):
+            self._service.desk.collect(ticket)
+        return self._finished[request_id]
+
+    def _forget(self, ticket: Ticket) -> None:
+        del self._uncollected[ticket.id]
+        if ticket.delivery != "uncollected":
+            self._service.desk.collect(ticket)
+
+    def _note_collection(self, ticket: Ticket) -> None:
+        if ticket.id in self._finished:
+            self._finished[ticket.id] = responses.report(ticket)
+
     def _remember(self, ticket: Ticket) -> None:
         self._finished[ticket.id] = responses.report(ticket)
+        if not ticket.is_finished:
+            ticket.on_finish(lambda: self._note_collection(ticket))
         if len(self._finished) > limits.FINISHED_REST_REQUESTS:
             del self._finished[next(iter(self._finished))]
 

@@ -82,7 +82,13 @@ class Service:
     ) -> tuple[T, Call]:
         """Check a call's arguments, or raise `ToolError`."""
         started, settings = asyncio.get_running_loop().time(), self.settings.server
-        origin = Origin(caller.id, kind.name, self._digest(arguments))
+        origin = Origin(
+            caller.id,
+            kind.name,
+            self._digest(arguments),
+            has_host=caller.has_host,
+            can_rejoin=not caller.is_anonymous,
+        )
         try:
             tool = kind.model_validate(arguments, context=settings)
         except ValidationError as error:

@@ -61,5 +61,7 @@ def as_row(entry: dict[str, Any]) -> list[str]:
         for key in ("time", "agent", "project", "outcome", "channel", "question", "notice")
     )
     outcome += f" ({channel})" if channel else ""
+    if entry.get("answers_sent"):
+        outcome += f", {entry['answers_sent']} sent"
     question += f": {notice}" if notice else ""
     return [one_line(cell) for cell in (local_time(time), agent, project, outcome, question)]

@@ -9,6 +9,12 @@ from human_intervention_mcp import limits
 
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,4})?")
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_AMBIGUOUS_POINT = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
+# Most other languages group thousands with a point. A wrong guess costs only a question.
+_DECIMAL_POINT_LANGUAGES = {
+    *("en", "zh", "ja", "ko", "he", "th", "ms", "fil", "tl", "sw", "ga", "cy", "mt", "ar", "fa"),
+    *("hi", "bn", "ta", "te", "mr", "gu", "kn", "ml", "pa", "ur", "ne", "si"),
+}
 _GROUPED = re.compile(
     r"(?P<whole>[+-]?[1-9]\d{0,2}(?P<mark>[,. '’_])\d{3}(?:(?P=mark)\d{3})*)"
     r"(?:(?!(?P=mark))[.,](?P<fraction>\d+))?"
@@ -16,7 +22,13 @@ _GROUPED = re.compile(
 _LEADING_ZEROS = re.compile(r"[+-]?0\d+")
 
 
-def read_number(typed: str) -> int | float | str:
+def has_decimal_comma(accept_language: str) -> bool:
+    """Whether any language in an Accept-Language header may write 1500 as 1.500."""
+    languages = re.findall(r"(?:^|,)\s*([a-z]{2,3})\b", accept_language.lower())
+    return not _DECIMAL_POINT_LANGUAGES.issuperset(languages)
+
+
+def read_number(typed: str, decimal_comma: bool = False) -> int | float | str:
     """Return the number, or the digits themselves when leading zeros make them a code.
 
     Raises `ValueError` with a message for the person.
@@ -27,6 +39,8 @@ def read_number(typed: str) -> int | float | str:
     plain = "".join(map(_plain_character, typed))
     if _LEADING_ZEROS.fullmatch(plain):
         return plain
+    if _AMBIGUOUS.fullmatch(plain) or (decimal_comma and _AMBIGUOUS_POINT.fullmatch(plain)):
+        raise ValueError(_both_readings(plain, decimal_comma))
     text = _without_separators(plain)
     if not _PLAIN.fullmatch(text):
         raise ValueError("Enter a number, such as 42 or 1.5")
@@ -51,12 +65,17 @@ def _plain_character(character: str) -> str:
     return {"\u2212": "-", "\u066b": ".", "\u2009": " "}.get(character, character)
 
 
+def _both_readings(text: str, decimal_comma: bool) -> str:
+    whole = re.sub("[.,]", "", text)
+    fraction = f"{float(text.replace(',', '.')):g}"
+    if decimal_comma and _AMBIGUOUS_POINT.fullmatch(fraction):
+        fraction += "0"
+    return f"{text} is ambiguous: write {whole} or {fraction}"
+
+
 def _without_separators(text: str) -> str:
     if _PLAIN.fullmatch(text):
         return text
-    if _AMBIGUOUS.fullmatch(text):
-        whole, fraction = text.replace(",", ""), f"{float(text.replace(',', '.')):g}"
-        raise ValueError(f"{text} is ambiguous: write {whole} or {fraction}")
     if grouped := _GROUPED.fullmatch(text):
         whole = grouped["whole"].replace(grouped["mark"], "")
         return f"{whole}.{grouped['fraction']}" if grouped["fraction"] else whole

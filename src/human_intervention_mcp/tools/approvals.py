@@ -145,6 +145,7 @@ class RequestApproval(CancellableTool):
             title=title,
             context=call.context(),
             category="Approval",
+            is_yes_or_no=True,
             blocks=(Markdown(body), *tool, *self._input_blocks()),
             details={"toolName": self.tool_name, "toolInput": self.tool_input},
             fields=(form.note(),),

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import anyio.to_thread
 
-from human_intervention_mcp.errors import NobodyAnswered
+from human_intervention_mcp.errors import NobodyAnswered, ToolError
 from human_intervention_mcp.form import Form, Image, NoReply, Outcome, Reply
 from human_intervention_mcp.ticket import Ticket
 from human_intervention_mcp.tools.arguments import Arguments
@@ -31,6 +31,7 @@ class Result:
     value: Any
     images: tuple[Image, ...] = ()
     is_yes: bool = False  # a person agreed or answered; scripts branch on this
+    note: str = ""  # the person's note, where `value` has no place for one
 
 
 class Tool(Arguments):
@@ -71,18 +72,35 @@ class BlockingTool(Tool):
     async def run(self, call: Call) -> Result:
         ticket = call.desk.rejoin(call.origin)
         try:
-            if ticket is None or self.reads_files():
-                form = await anyio.to_thread.run_sync(self.form, call, abandon_on_cancel=True)
-                if ticket and ticket.form.fields != form.fields:
-                    call.desk.abandon(ticket)  # its answer is about what the files held before
-                    ticket = None
-                ticket = ticket or call.open(form)
-            await call.wait_for_end(ticket)
+            if ticket is None:
+                ticket = call.open(await self._build(call))
+            elif self.reads_files():
+                ticket = call.reopen_if_changed(ticket, await self._build(call))
+            while ticket.is_open:
+                await call.wait_for_end(ticket)
+                if ticket.is_open:
+                    break
+                ticket = await self._check_files(call, ticket)
         except BaseException:
             if ticket:
                 call.desk.abandon(ticket)
             raise
+        if not ticket.is_open:
+            call.desk.collect(ticket)
         return self._conclude(call, ticket)
+
+    async def _build(self, call: Call) -> Form:
+        return await anyio.to_thread.run_sync(self.form, call, abandon_on_cancel=True)
+
+    async def _check_files(self, call: Call, ticket: Ticket) -> Ticket:
+        """Ask afresh if a yes has just been given to files that have changed since."""
+        if not self.reads_files() or values_of(ticket.outcome) is None:
+            return ticket
+        try:
+            form = await self._build(call)
+        except ToolError:  # nothing is there to be mistaken for what was shown
+            return ticket
+        return call.reopen_if_changed(ticket, form)
 
     def _conclude(self, call: Call, ticket: Ticket) -> Result:
         match outcome := ticket.outcome:
@@ -96,9 +114,9 @@ class BlockingTool(Tool):
                 call.desk.hold(ticket)
                 return Result(PENDING)
             case Reply():
-                return Result(
-                    self.result(outcome, ticket), outcome.attachments, self.is_yes(outcome)
-                )
+                value = self.result(outcome, ticket)
+                note = "" if isinstance(value, dict) else outcome.note.strip()
+                return Result(value, outcome.attachments, self.is_yes(outcome), note)
             case NoReply() if outcome.reason in self.reported:
                 return Result(self.result(outcome, ticket))
             case NoReply():
@@ -118,6 +136,6 @@ def status_of(outcome: Outcome, **values: Any) -> dict[str, Any]:
     }
 
 
-def values_of(outcome: Outcome) -> dict[str, Any] | None:
+def values_of(outcome: Outcome | None) -> dict[str, Any] | None:
     """Return the fields' values if the person pressed the primary button."""
     return dict(outcome.values) if isinstance(outcome, Reply) and outcome.is_positive else None

@@ -24,6 +24,7 @@ class Caller:
     id: str
     name: str
     is_anonymous: bool = False  # other callers may have the same id
+    has_host: bool = True
     takes_pictures: bool = True
     takes_secrets: bool = True  # false if it exits, deleting the file, before anyone can read it
 
@@ -50,9 +51,17 @@ class Call:
         has_secret = any(isinstance(f, Text) and f.style == "secret" for f in form.fields)
         if has_secret and not self.caller.takes_secrets:
             raise ToolError("A secret's file would be deleted as this command exits. Use password.")
-        if not self.caller.takes_pictures:
-            form = replace(form, takes_pictures=False)
-        return self.desk.open(form, self.origin, self.started)
+        return self.desk.open(self._fitted(form), self.origin, self.started)
+
+    def reopen_if_changed(self, ticket: Ticket, form: Form) -> Ticket:
+        """Return `ticket` if it shows exactly `form`. Otherwise ask afresh."""
+        if ticket.form == self._fitted(form):
+            return ticket
+        self.desk.outdate(ticket)
+        return self.open(form)
+
+    def _fitted(self, form: Form) -> Form:
+        return form if self.caller.takes_pictures else replace(form, takes_pictures=False)
 
     async def announce(self, tickets: list[Ticket]) -> None:
         """Send the pages' URLs as progress, which hosts show to the person and not the model."""

@@ -78,6 +78,9 @@ class CoreTool(BlockingTool):
             blocks.append(self.screenshot.load(context.directory, call.settings))
         return tuple(blocks)
 
+    def reads_files(self) -> bool:
+        return self.screenshot is not None and self.screenshot.kind == "file_path"
+
     def _fields(self) -> list[form.Field]:
         return [given.field(f"field{index}") for index, given in enumerate(self.input_fields)]
 
@@ -109,6 +112,7 @@ class RequestHumanAction(CoreTool):
             context=context,
             category="Action needed",
             risk=self.risk_level,
+            is_yes_or_no=True,
             blocks=self._blocks(
                 call, context, self.requested_action_markdown, self.reason_markdown
             ),

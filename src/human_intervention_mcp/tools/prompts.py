@@ -62,7 +62,14 @@ class BlockingPrompt(Prompt, BlockingTool):
 def _cancelled(outcome: Outcome) -> dict[str, Any]:
     if not isinstance(outcome, Reply):
         return {"action": "cancel", "timed_out": True}
-    return {"action": "cancel"} | ({"note": outcome.note} if outcome.note.strip() else {})
+    return _pressed(outcome)
+
+
+def _pressed(reply: Reply) -> dict[str, Any]:
+    result = {"action": reply.action.id}
+    if reply.note.strip():
+        result["note"] = reply.note
+    return result
 
 
 class Collect(BlockingPrompt):
@@ -158,13 +165,14 @@ class Choose(BlockingPrompt):
         return self._question(call, "Question", fields=fields, actions=(send, _CANCEL))
 
     def result(self, outcome: Outcome, ticket: Ticket) -> Any:
-        if not (values := values_of(outcome)):
+        if not isinstance(outcome, Reply) or not outcome.is_positive:
             return _cancelled(outcome)
-        chosen, note = values["options"], values[form.NOTE] or ""
-        if not note.strip():
+        chosen = outcome.values["options"]
+        if not outcome.note.strip():
             return chosen
-        selected = chosen if self.multiple else [] if chosen is None else [chosen]
-        return {"selected": selected, "note": note}
+        if not self.multiple:
+            chosen = [chosen] if "options" in outcome.filled else []
+        return {"selected": chosen, "note": outcome.note}
 
 
 class Confirm(BlockingPrompt):
@@ -190,6 +198,7 @@ class Confirm(BlockingPrompt):
             "Confirmation",
             Markdown("" if self.default is None else suggestion),
             risk=self.severity,
+            is_yes_or_no=True,
             time_limit=self.timeout_seconds or None,
             fields=(form.CONSENT,) if self.severity == "high" else (),
             actions=(Action("accept", "Yes", "primary"), Action("decline", "No"), _CANCEL),
@@ -198,9 +207,7 @@ class Confirm(BlockingPrompt):
     def result(self, outcome: Outcome, ticket: Ticket) -> Any:
         if not isinstance(outcome, Reply):
             return {"action": "decline", "timed_out": True}
-        return {"action": outcome.action.id} | (
-            {"timed_out": False} if self.timeout_seconds else {}
-        )
+        return _pressed(outcome) | ({"timed_out": False} if self.timeout_seconds else {})
 
 
 class Notify(Prompt):

@@ -9,6 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from human_intervention_mcp import form, limits
 from human_intervention_mcp.errors import ToolError
 from human_intervention_mcp.form import Action, Choice, Form, Listing, Option, Outcome, Reply, Text
+from human_intervention_mcp.text.line_ends import with_line_ends_of
 from human_intervention_mcp.ticket import Ticket
 from human_intervention_mcp.tools.arguments import (
     AnyCase,
@@ -170,28 +171,12 @@ def _decision(item: Choice, values: dict[str, Any]) -> dict[str, Any]:
     decision = {"id": item.key, "action": values[item.id] or "skip"}
     if decision["action"] == "modify" and item.subject:
         edited = values[edit_id(item.id)]
-        decision["modified_content"] = _with_line_ends_of(item.subject.text, edited)
+        decision["modified_content"] = with_line_ends_of(item.subject.text, edited)
     if decision["action"] == "reject":
         decision["reason"] = values[reason_id(item.id)]
     if comments := values[item.comments_id]:
         decision["comments"] = comments
     return decision
-
-
-def _with_line_ends_of(original: str, edited: str) -> str:
-    """Put back the CRLFs that a text box loses, so that lines nobody touched do not change."""
-    if "\r\n" not in original:
-        return edited
-    ends = {
-        line.removesuffix("\r"): "\r\n" if line.endswith("\r") else "\n"
-        for line in original.split("\n")[:-1]
-    }
-    *lines, last = edited.split("\n")
-    restored, end = [], next(iter(ends.values()))
-    for line in lines:
-        end = ends.get(line, end)
-        restored.append(line + end)
-    return "".join(restored) + last
 
 
 TOOLS = (RequestReview,)

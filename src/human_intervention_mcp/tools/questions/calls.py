@@ -86,7 +86,7 @@ class Wait(Tool):
         if problem := ledger.problem:
             ledger.problem = ""
             raise ToolError(problem)
-        snapshot = ledger.snapshot()
+        snapshot = ledger.hand_over()
         if not in_time:
             return Result(snapshot | PENDING)
         ledger.unheard.clear()
@@ -110,7 +110,9 @@ class GetQuestion(Tool):
     question_id: Name = Field(description="The id that you were given when you asked.")
 
     async def run(self, call: Call) -> Result:
-        return Result(Ledger.of(call).describe(self.question_id, "question_id"))
+        ledger = Ledger.of(call)
+        ledger.collect([self.question_id])
+        return Result(ledger.describe(self.question_id, "question_id"))
 
 
 class SubmitAnswers(Tool):
@@ -142,7 +144,7 @@ class SubmitAnswers(Tool):
             raise ToolError(" ".join([*problems, "Nothing was recorded."]))
         for ticket, settled in pieces.items():
             ticket.settle(settled)
-        return Result(ledger.snapshot())
+        return Result(ledger.hand_over())
 
     def _read(self, name: str, asked: Asked) -> dict[str, Settled]:
         entries = entries_from(asked.field, self.answers[name]) if name in self.answers else {}
@@ -171,7 +173,7 @@ class CancelQuestions(Tool):
         names = ledger.pending if self.cancel_all else dict.fromkeys(self.question_ids)
         for asked in [ledger.find_pending(name, "question_ids") for name in names]:
             asked.ticket.settle({asked.field.id: Settled("cancelled", _AGENT, reason=self.reason)})
-        return Result(ledger.snapshot())
+        return Result(ledger.hand_over())
 
 
 TOOLS = (Ask, Wait, GetPending, GetQuestion, SubmitAnswers, CancelQuestions)

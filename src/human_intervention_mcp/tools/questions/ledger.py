@@ -5,8 +5,9 @@ from functools import partial
 from typing import Any
 
 from human_intervention_mcp import form, limits
+from human_intervention_mcp.desk import Desk
 from human_intervention_mcp.errors import ToolError, excerpt
-from human_intervention_mcp.form import NoReply
+from human_intervention_mcp.form import NoReply, Reply
 from human_intervention_mcp.ticket import Ticket
 from human_intervention_mcp.tools.base import TIMED_OUT
 from human_intervention_mcp.tools.call import Call
@@ -24,9 +25,11 @@ class Asked:
 
 @dataclass
 class Ledger:
+    desk: Desk
     pending: dict[str, Asked] = field(default_factory=dict)
     resolved: dict[str, dict[str, Any]] = field(default_factory=dict)
     unheard: list[str] = field(default_factory=list)
+    uncollected: dict[str, Ticket] = field(default_factory=dict)  # by a person's answer
     problem: str = ""  # why the person could not be reached, until the caller has been told
 
     @staticmethod
@@ -37,7 +40,7 @@ class Ledger:
                 "x-agent-identity and x-agent-session-id."
             )
         ledgers: dict[str, Ledger] = call.memory.setdefault("questions", {})
-        ledger = ledgers[call.caller.id] = ledgers.pop(call.caller.id, Ledger())
+        ledger = ledgers[call.caller.id] = ledgers.pop(call.caller.id, Ledger(call.desk))
         if len(ledgers) > limits.QUESTION_CALLERS:
             idle = (caller for caller, kept in ledgers.items() if not kept.pending)
             if (longest_idle := next(idle)) != call.caller.id:
@@ -51,7 +54,22 @@ class Ledger:
     def add(self, ticket: Ticket, described: list[dict[str, Any]]) -> None:
         for question, control in zip(described, ticket.form.fields, strict=True):
             self.pending[question["question_id"]] = Asked(question, control, ticket)
+        self.desk.hold(ticket, past_deadline=True)
         ticket.watch(partial(self._follow, ticket))
+
+    def hand_over(self) -> dict[str, Any]:
+        """Return the snapshot for a tool's result, which collects every answer in it."""
+        self.collect(list(self.uncollected))
+        return self.snapshot()
+
+    def collect(self, question_ids: list[str]) -> None:
+        for name in question_ids:
+            if ticket := self.uncollected.pop(name, None):
+                self._finish_if_collected(ticket)
+
+    def _finish_if_collected(self, ticket: Ticket) -> None:
+        if not ticket.is_open and ticket not in self.uncollected.values():
+            self.desk.collect(ticket)
 
     def find_pending(self, question_id: str, argument: str) -> Asked:
         if question_id not in self.pending:
@@ -94,19 +112,27 @@ class Ledger:
         outcome = ticket.outcome
         if isinstance(outcome, NoReply) and outcome.reason == "unreachable":
             self.problem = outcome.detail
+        note = outcome.note if isinstance(outcome, Reply) else ""
         for name, asked in list(self.pending.items()):
             settled = ticket.settled.get(asked.field.id)
             if asked.ticket is not ticket or not (settled or outcome):
                 continue
-            if settled is None:
-                reason = outcome.reason if isinstance(outcome, NoReply) else "the person cancelled"
-                self._resolve(name, "cancelled", reason=reason)
+            if settled and settled.by.channel != "agent":
+                self.uncollected[name] = ticket
+            if settled is None and isinstance(outcome, Reply):
+                self.uncollected[name] = ticket
+                self._resolve(name, "cancelled", reason="the person cancelled", note=note)
+                note = ""  # once is enough
+            elif settled is None:
+                assert isinstance(outcome, NoReply)
+                self._resolve(name, "cancelled", reason=outcome.reason)
             elif settled.status == "answered":
                 by = "agent" if settled.by.channel == "agent" else "human"
                 answer = answer_from(asked.field, settled.values)
-                self._resolve(name, "answered", answer=answer, answered_by=by)
+                self._resolve(name, "answered", answer=answer, answered_by=by, note=settled.note)
             else:
-                self._resolve(name, settled.status, reason=settled.reason)
+                self._resolve(name, settled.status, reason=settled.reason, note=settled.note)
+        self._finish_if_collected(ticket)
 
     def _resolve(self, question_id: str, status: str, **details: Any) -> None:
         given = {key: value for key, value in details.items() if value}
@@ -117,4 +143,7 @@ class Ledger:
         while len(self.resolved) > max(limits.RESOLVED_QUESTIONS, len(self.unheard)):
             del self.resolved[next(iter(self.resolved))]
         if len(self.unheard) > limits.UNHEARD_QUESTIONS:
-            del self.resolved[self.unheard.pop(0)]
+            forgotten = self.unheard.pop(0)
+            del self.resolved[forgotten]
+            if ticket := self.uncollected.pop(forgotten, None):
+                ticket.finish("uncollected")

@@ -1,0 +1,102 @@
+"""Read a posted form into the draft, and into a submission."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from starlette.datastructures import ImmutableMultiDict, UploadFile
+from starlette.requests import Request
+
+from human_intervention_mcp import limits
+from human_intervention_mcp.answers import InvalidAnswer, Submission
+from human_intervention_mcp.config.settings import BROWSER_CHANNEL
+from human_intervention_mcp.draft import Writer
+from human_intervention_mcp.entered import Row, is_filled
+from human_intervention_mcp.form import Choice, Responder, Toggle, walk
+from human_intervention_mcp.page.pictures import attach
+from human_intervention_mcp.text.numerals import has_decimal_comma
+from human_intervention_mcp.ticket import Ticket
+
+_UNSENT: dict[str, Literal["note", "discard"]] = {"note": "note", "discard": "discard"}
+
+
+@dataclass
+class Posted:
+    entries: dict[str, list[str]]
+    writer: Writer
+    picture_problems: list[str] = field(default_factory=list)
+
+    def text(self, name: str) -> str:
+        return "".join(self.entries.get(name, ()))
+
+
+def writer_of(given: ImmutableMultiDict[str, Any]) -> Writer:
+    """Read which tab is writing. A client that does not say is taken to have seen everything."""
+    with suppress(KeyError, ValueError, TypeError):
+        disputed = frozenset(map(str, given.getlist("disputed")))
+        return Writer(str(given["tab"]), int(given["seen"]), int(given.get("serial", 0)), disputed)
+    return Writer()
+
+
+async def receive(request: Request, ticket: Ticket) -> Posted:
+    """Read the posted form, and keep it as the draft whatever becomes of it."""
+    form = ticket.form
+    # Browsers leave out boxes that are not ticked, so for those, absent means cleared.
+    entries: dict[str, list[str]] = {
+        control.id: [] for control in walk(form.fields) if isinstance(control, Choice | Toggle)
+    }
+    entries |= {control.skip_id: [] for control in form.fields if form.piecemeal}
+    uploads = []
+    async with request.form(
+        max_fields=limits.POSTED_FIELDS, max_part_size=limits.PAGE_BODY_BYTES
+    ) as given:
+        posted = Posted(entries, writer_of(given))
+        for name, value in given.multi_items():
+            if not isinstance(value, UploadFile):
+                entries.setdefault(name, []).append(value)
+            elif value.filename:
+                uploads.append((value.filename, await value.read()))
+    for control in walk(form.fields):
+        if control.sensitive and is_filled(control, entries):
+            entries[control.typed_id] = ["on"]
+    # A settled question's controls are disabled, and so are not posted either.
+    settled = ticket.settled_entries()
+    ticket.save_draft({n: texts for n, texts in entries.items() if n not in settled}, posted.writer)
+    # Without the script, unticking is how a picture is removed.
+    for name in set(entries.get("listed-picture", ())) - set(entries.get("picture", ())):
+        ticket.draft.pictures.pop(name, None)
+    for filename, data in uploads:
+        try:
+            entries.setdefault("picture", []).append(await attach(ticket, data))
+        except ValueError as error:
+            posted.picture_problems.append(f"{filename} {error}")
+    return posted
+
+
+def submission_of(request: Request, ticket: Ticket, posted: Posted) -> Submission:
+    """Return the answer that a posted form stands for, or raise `InvalidAnswer`."""
+    if posted.picture_problems:
+        raise InvalidAnswer({"": "; ".join(posted.picture_problems)})
+    draft = ticket.draft
+    names = set(posted.entries.get("picture", ()))
+    if ticket.is_open and names - draft.pictures.keys():
+        raise InvalidAnswer({"": "A picture was removed in another tab. Remove it here too"})
+    unsent = _UNSENT.get(request.query_params.get("unsent", ""))
+    elsewhere = []
+    if posted.writer.seen is not None:
+        elsewhere = draft.words_missing_from(ticket.form, posted.entries, posted.writer)
+        if unseen := draft.pictures.keys() - names:
+            elsewhere.append(
+                Row("picture", "Pictures (from another tab)", f"{len(unseen)} attached")
+            )
+        if unsent == "note":
+            names |= unseen
+    return Submission(
+        action_id=posted.text("status"),
+        entries=posted.entries,
+        by=Responder("inbox" if posted.text("via") == "inbox" else BROWSER_CHANNEL),
+        pictures=tuple(picture for name, picture in draft.pictures.items() if name in names),
+        unsent=unsent or "ask",
+        elsewhere=tuple(elsewhere),
+        decimal_comma=has_decimal_comma(request.headers.get("accept-language", "")),
+    )
