@@ -1,9 +1,13 @@
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
+from human_intervention_mcp.answers import Submission
+from human_intervention_mcp.config.settings import ServerSettings
 from human_intervention_mcp.form import NoReply
-from tests.support.clock import ORIGIN, PERSON, ClockedDesk
+from human_intervention_mcp.tools.call import Call, Caller
+from tests.support.clock import FORM, ORIGIN, PERSON, ClockedDesk
 
 TYPED = {"message": ["typed"]}
 
@@ -53,7 +57,22 @@ def test_a_held_answer_expires_with_its_request(clocked, answered_at, repeated_a
     clock.do(clock.desk.hold, ticket)
     clock.advance(answered_at)
     clock.do(ticket.save_draft, TYPED)
-    clock.do(ticket.answer, "answered", TYPED, PERSON)
+    clock.do(ticket.answer, Submission("answered", TYPED, PERSON))
     clock.advance(repeated_at - answered_at)
     assert clock.do(clock.desk.rejoin, ORIGIN) is (ticket if delivered else None)
     assert clock.open().draft.entries == ({} if delivered else TYPED)
+
+
+def test_a_request_that_is_asked_afresh_keeps_the_time_that_was_added(clocked):
+    clock = clocked(host_timeout_seconds=5000)
+    earlier = clock.open()
+    clock.do(earlier.extend)
+    clock.advance(1000)
+
+    def ask_afresh():
+        call = Call(clock.desk, ServerSettings(), ORIGIN, Caller("id", "agent"), 0, None, {})
+        return call.reopen_if_changed(earlier, replace(FORM, title="Changed"))
+
+    afresh = clock.do(ask_afresh)
+    clock.advance(1)
+    assert (earlier.outcome, afresh.outcome, afresh.deadline) == (NoReply("outdated"), None, 1800)

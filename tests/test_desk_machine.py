@@ -7,6 +7,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import Bundle, RuleBasedStateMachine, initialize, invariant, rule
 
+from human_intervention_mcp.answers import Submission
 from human_intervention_mcp.form import NoReply, Reply
 from human_intervention_mcp.ticket import AlreadyEnded, Origin
 from tests.support.clock import PERSON, ClockedDesk
@@ -35,7 +36,7 @@ class DeskMachine(RuleBasedStateMachine):
 
     @rule(ticket=tickets, text=st.sampled_from(["yes", "no"]))
     def answer(self, ticket, text):
-        answering = (ticket.answer, "answered", {"message": [text]}, PERSON)
+        answering = (ticket.answer, Submission("answered", {"message": [text]}, PERSON))
         if ticket.is_open:
             self.clock.do(*answering)
             self.sent[ticket] = text
@@ -90,7 +91,9 @@ class DeskMachine(RuleBasedStateMachine):
             if ticket.outcome == NoReply("timeout"):
                 assert 0 < self.allowed <= age
             if ticket.is_open and self.allowed:
-                assert age < max(self.allowed, self.host or 0)
+                assert self.clock.loop.now < ticket.deadline
+                if not self.host or self.host > self.allowed:  # no repeated call can wait longer
+                    assert age < max(self.allowed, self.host or 0)
 
     def teardown(self):
         if self.clock:

@@ -22,6 +22,7 @@ class Draft:
     pictures: dict[str, Image] = field(default_factory=dict)
     revision: int = 0
     last_writes: dict[str, tuple[int, Writer]] = field(default_factory=dict)
+    _serials: dict[tuple[str, str], int] = field(default_factory=dict)  # by tab and control
 
     def copy(self) -> "Draft":
         return Draft(dict(self.entries), dict(self.pictures), self.revision, dict(self.last_writes))
@@ -44,8 +45,9 @@ class Draft:
         unseen = self.unseen_by(writer)
         initial = {control.id: control.initial() for control in walk(form.fields)}
         for name, texts in form.draftable(entries).items():
-            if name in unseen or self._is_overtaken(name, writer):
+            if name in unseen or writer.serial < self._serials.get((writer.tab, name), 0):
                 continue
+            self._serials[writer.tab, name] = writer.serial  # even if it changes nothing
             if not same_texts(texts, self.entries.get(name, initial.get(name, []))):
                 self.revision += 1
                 self.entries[name] = list(texts)
@@ -101,7 +103,3 @@ class Draft:
                 moved[f"{after.comments_id}-{place}"] = texts
         self.entries |= moved
         return homeless
-
-    def _is_overtaken(self, name: str, writer: Writer) -> bool:
-        _, author = self.last_writes.get(name, (0, writer))
-        return author.tab == writer.tab and author.serial > writer.serial

@@ -169,6 +169,10 @@ class Ticket:
         self.touched = True
         self._move_deadline((self.deadline or 0) + MORE_TIME_SECONDS)
 
+    def keep_time_of(self, earlier: "Ticket") -> None:
+        """Keep any time that was added to the request that this one replaces."""
+        self._move_deadline(max(earlier.deadline or 0, self._loop.time() + TYPING_MARGIN_SECONDS))
+
     def answer(self, submission: Submission) -> None:
         """Take an answer, or raise `InvalidAnswer`, `WouldDrop` or `AlreadyEnded`."""
         if not self.is_open:

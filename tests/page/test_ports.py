@@ -1,6 +1,9 @@
 import socket
+from contextlib import closing
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
-from tests.support.agent import address, free_port, is_listening, web
+from tests.support.agent import PATIENCE, address, free_port, is_listening, web
 
 
 def test_a_fixed_port_serves_one_call_after_another_and_several_at_once(connect):
@@ -39,3 +42,28 @@ def test_ipv6_loopback(connect):
     asking = connect(browser_host="::1").ask()
     assert asking.url.startswith("http://[::1]:")
     assert asking.answer("declined")["status"] == "declined"
+
+
+def test_the_next_page_can_use_a_connection_that_lingers_on_a_fixed_port(connect):
+    agent = connect(browser_port=free_port())
+    with closing(HTTPConnection(*address((first := agent.ask()).url), timeout=PATIENCE)) as kept:
+
+        def status_of(asking, method="GET", body=None):
+            form = {"Content-Type": "application/x-www-form-urlencoded"}
+            kept.request(method, urlsplit(asking.url).path, body, form)
+            with kept.getresponse() as response:
+                response.read()
+                return response.status
+
+        assert status_of(first, "POST", "status=declined") == 200
+        second = agent.ask()
+        assert status_of(second) == 200
+        while status_of(first) == 200:  # until its own page is forgotten
+            pass
+        # A server that had been stopped would have hung up by the end of another page's lingering.
+        third = agent.ask()
+        third.answer("declined")
+        while status_of(third) == 200:
+            pass
+        assert status_of(second, "POST", "status=answered&message=kept") == 200
+    assert second.value()["message"] == "kept"

@@ -68,8 +68,12 @@ class Asking:
     def get(self, path="", **options):
         return web.get(self.url + path, **options)
 
-    def post(self, status, **entries):
-        return web.post(self.url, data={"status": status, **entries})
+    def state(self):
+        return self.get("state").json()
+
+    def post(self, status, *, unsent=None, headers=None, **entries):
+        query = {"unsent": unsent} if unsent else None
+        return web.post(self.url, params=query, headers=headers, data={"status": status, **entries})
 
     def answer(self, status, **entries):
         response = self.post(status, **entries)

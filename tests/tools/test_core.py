@@ -22,7 +22,7 @@ def test_an_action_is_completed_in_both_protocol_eras(connect, mode):
 @pytest.mark.parametrize("status", ["blocked", "declined", "need_more_context", "abort_task"])
 def test_other_buttons_skip_validation_and_return_only_the_note(agent, status):
     asking = agent.request(input_fields=[field("a", required=True), field("b")])
-    value = asking.answer(status, field1="typed", message="no")
+    value = asking.answer(status, unsent="discard", field1="typed", message="no")
     assert (value["status"], value["message"], value["input_values"]) == (status, "no", {})
 
 

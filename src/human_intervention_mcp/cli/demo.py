@@ -9,9 +9,8 @@ from human_intervention_mcp.cli.common import announcer, configure
 from human_intervention_mcp.cli.startup import heavy_imports
 from human_intervention_mcp.config.flags import as_arguments, flags_of
 
-_NO_HOST_LIMIT = (
-    f"--host-timeout-seconds={365 * 24 * 3600}"  # this client waits as long as it takes
-)
+# This client waits as long as it takes.
+_NO_HOST_LIMIT = f"--host-timeout-seconds={365 * 24 * 3600}"
 QUESTION = {
     "agent_name": "Demo agent",
     "question_title": "Which database should the new service use?",

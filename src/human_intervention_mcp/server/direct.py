@@ -1,5 +1,6 @@
 """Ask a person from a script, with no server running."""
 
+import logging
 from dataclasses import replace
 from typing import Any
 
@@ -8,9 +9,12 @@ from anyio.from_thread import start_blocking_portal
 from human_intervention_mcp.config.layers import load
 from human_intervention_mcp.config.settings import Settings
 from human_intervention_mcp.server.service import Service, no_progress
+from human_intervention_mcp.text.terminal import printable
 from human_intervention_mcp.tools.base import Result
 from human_intervention_mcp.tools.call import Caller, Progress
 from human_intervention_mcp.tools.catalogue import blocking_tool_names
+
+logger = logging.getLogger(__name__)
 
 SCRIPT = Caller("script", "A script", has_host=False, takes_pictures=False)
 
@@ -36,4 +40,7 @@ async def run_tool(
     # There is no host here, so no host's limit applies.
     server = replace(settings.server, tools=blocking_tool_names(), host_timeout_seconds=None)
     async with Service(replace(settings, server=server)) as service:
-        return await service.call(tool, arguments, caller, progress)
+        result = await service.call(tool, arguments, caller, progress)
+    if result.note:  # a script gets the bare value, which has no place for it
+        logger.warning("The person added a note: %s", printable(result.note))
+    return result

@@ -74,7 +74,7 @@ class BlockingTool(Tool):
         try:
             if ticket is None:
                 ticket = call.open(await self._build(call))
-            elif self.reads_files():
+            elif self.reads_files() and not isinstance(ticket.outcome, NoReply):
                 ticket = call.reopen_if_changed(ticket, await self._build(call))
             while ticket.is_open:
                 await call.wait_for_end(ticket)
@@ -98,8 +98,12 @@ class BlockingTool(Tool):
             return ticket
         try:
             form = await self._build(call)
-        except ToolError:  # nothing is there to be mistaken for what was shown
-            return ticket
+        except ToolError as error:
+            if not ticket.form.verdicts:  # doing the step may well have removed its screenshot
+                return ticket
+            raise ToolError(
+                f"A file changed during the review, so nothing is approved: {error}"
+            ) from None
         return call.reopen_if_changed(ticket, form)
 
     def _conclude(self, call: Call, ticket: Ticket) -> Result:

@@ -58,7 +58,9 @@ class Call:
         if ticket.form == self._fitted(form):
             return ticket
         self.desk.outdate(ticket)
-        return self.open(form)
+        afresh = self.open(form)
+        afresh.keep_time_of(ticket)
+        return afresh
 
     def _fitted(self, form: Form) -> Form:
         return form if self.caller.takes_pictures else replace(form, takes_pictures=False)

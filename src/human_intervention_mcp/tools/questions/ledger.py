@@ -125,7 +125,8 @@ class Ledger:
                 note = ""  # once is enough
             elif settled is None:
                 assert isinstance(outcome, NoReply)
-                self._resolve(name, "cancelled", reason=outcome.reason)
+                detail = outcome.detail if outcome.reason == "cancelled" else ""
+                self._resolve(name, "cancelled", reason=outcome.reason, note=detail)
             elif settled.status == "answered":
                 by = "agent" if settled.by.channel == "agent" else "human"
                 answer = answer_from(asked.field, settled.values)

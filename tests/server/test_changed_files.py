@@ -1,0 +1,91 @@
+"""An answer belongs to exactly what was shown."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.support.agent import PATIENCE, text_of
+from tests.support.samples import picture, saved
+
+REVIEW = {"title": "T", "items": [{"id": name, "title": name, "path": name} for name in "ab"]}
+
+
+@pytest.fixture(autouse=True)
+def files(home):
+    saved("a", "one\ntwo\nthree\n")
+    saved("b", "other\n")
+    Path("shot.png").write_bytes(picture())
+
+
+def follow_to_the_new_page(asking):
+    earlier = asking.url
+    while asking.url == earlier:
+        asking._first_progress = asking.progress.get(timeout=PATIENCE)
+
+
+@pytest.mark.parametrize(("colour", "status"), [("teal", "completed"), ("red", "pending")])
+def test_a_held_yes_is_only_for_the_screenshot_that_was_seen(connect, colour, status):
+    agent = connect(host_timeout_seconds=0.3)
+    held = agent.request(screenshot="shot.png")
+    assert held.value()["status"] == "pending"
+    assert held.post("completed").status_code == 200
+    Path("shot.png").write_bytes(picture(colour=colour))
+    assert agent.request(screenshot="shot.png").value()["status"] == status
+
+
+def test_a_file_that_changes_while_the_call_waits_is_asked_afresh(connect):
+    asking = connect(tools="review").call("request_review", **REVIEW)
+    assert asking.waiting
+    saved("a", "something else\n")
+    asking.post("reviewed", item0="0", item1="0", message="Looks fine")
+    follow_to_the_new_page(asking)
+    assert asking.waiting
+    snapshot = asking.get("snapshot").json()
+    assert snapshot["entries"] == {"item1": ["0"], "message": ["Looks fine"]}
+    assert asking.answer("reviewed", item1="0")["decisions"][0]["action"] == "skip"
+
+
+def test_a_review_whose_file_can_no_longer_be_shown_approves_nothing(connect):
+    asking = connect(tools="review").call("request_review", **REVIEW)
+    assert asking.waiting
+    saved("a", "something else\n")
+    Path("b").unlink()
+    asking.post("reviewed", item0="0", item1="0")
+    assert "nothing is approved" in asking.error()
+
+
+def test_a_step_may_remove_its_own_screenshot(agent):
+    asking = agent.request(screenshot="shot.png")
+    assert asking.waiting
+    Path("shot.png").unlink()
+    assert asking.answer("completed")["status"] == "completed"
+
+
+def test_a_changed_file_does_not_undo_a_timeout(connect):
+    agent = connect(host_timeout_seconds=0.3, tools="review")
+    assert agent.call("request_review", **REVIEW).value()["status"] == "pending"
+    saved("a", "something else\n")
+    agent.expire()
+    assert agent.call("request_review", **REVIEW).value()["metadata"] == {"timed_out": True}
+
+
+def test_a_held_review_keeps_its_words_and_says_why_it_asks_again(session, history):
+    with session(host_timeout_seconds=0.3, tools="review") as agent:
+        held = agent.call("request_review", **REVIEW)
+        assert held.value()["status"] == "pending"
+        words = {"item0-reason": "Too long", "item1-reason": "Not this", "message": "Overall"}
+        comments = {"item0-comments-0": "Moves down", "item0-comments-1": "Loses its line"}
+        assert held.post("reviewed", item0="2", item1="2", **words, **comments).status_code == 200
+        saved("a", "new\nnewer\none\nthree\n")
+        again = agent.call("request_review", **REVIEW)
+        assert again.value()["status"] == "pending"
+        assert "a has changed since you last saw this request" in text_of(again.get())
+        assert again.get("snapshot").json()["entries"] == {
+            "item0": ["2"],
+            "item0-reason": ["Too long"],
+            "item0-comments-2": ["Moves down"],
+            "item1": ["2"],
+            "item1-reason": ["Not this"],
+            "message": ["Overall\n\n**a, Comment on line 2**\n\n> two\n\nLoses its line"],
+        }
+    assert (history()[0]["outcome"], history()[0]["ended_as"]) == ("outdated", "reviewed")
