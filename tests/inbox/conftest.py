@@ -5,7 +5,7 @@ import pytest
 from textual.events import Key, MouseDown, MouseUp
 
 from human_intervention_mcp.config.settings import Settings
-from human_intervention_mcp.inbox import request
+from human_intervention_mcp.inbox import aim
 from human_intervention_mcp.inbox.app import Inbox
 from human_intervention_mcp.inbox.request import RequestScreen
 from tests.support.agent import PATIENCE
@@ -47,13 +47,14 @@ class Terminal:
         await self.until(lambda: self.app.screen.waiting)
         await self.press("enter")
         await self.until(lambda: isinstance(self.app.screen, RequestScreen))
+        await self.until(lambda: self.app.focused)
         await self.pilot.pause()
 
 
 @pytest.fixture
 def in_inbox(monkeypatch):
-    """Run `async def steps(terminal)` at 80 by 24, with no wait before it may send."""
-    monkeypatch.setattr(request, "GUARD_SECONDS", 0)
+    """Run `async def steps(terminal)` at 80 by 24, where keys count at once."""
+    monkeypatch.setattr(aim, "GUARD_SECONDS", 0)
 
     async def drive(steps):
         async with Inbox(Settings()).run_test(size=(80, 24)) as pilot:

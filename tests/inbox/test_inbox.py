@@ -47,7 +47,7 @@ def test_every_kind_of_field_from_the_keyboard(agent, in_inbox, monkeypatch):
     async def _(terminal):
         await terminal.open_first()
         await terminal.sees("Bold <b>move</b>")
-        await terminal.press("2", "enter", "space", "tab", *"1x", "enter", "ctrl+s")
+        await terminal.press("2", "tab", *"1x", "enter", "ctrl+s")
         await terminal.sees("Count: Enter a number")
         terminal.app.screen.focused.post_message(Paste("1\n2"))
         await terminal.press("backspace", "tab", "space", "tab", "1", "2", "tab", *"pw")
@@ -72,7 +72,7 @@ def test_a_review_with_the_editor(connect, in_inbox, home, monkeypatch):
     @in_inbox
     async def _(terminal):
         await terminal.open_first()
-        await terminal.press("end", "enter", *"hm", "tab", "s", "e")
+        await terminal.press("tab", "end", "enter", *"hm", "tab", "s", "e")
         await terminal.sees("+more")
         await terminal.press("j", "r", *"no", "ctrl+g", "ctrl+s")
         await terminal.sees("Nothing is waiting")
@@ -97,7 +97,7 @@ def test_100_items_are_tallied_and_an_error_leads_to_its_item(connect, in_inbox)
     @in_inbox
     async def _(terminal):
         await terminal.open_first()
-        await terminal.press("enter", *"hm", "tab", "s", "r", "shift+tab", "j", "ctrl+g")
+        await terminal.press("tab", "enter", *"hm", "tab", "s", "r", "shift+tab", "j", "ctrl+g")
         await terminal.sees("Item 3 of 100 · 98 approved · 1 rejected · 1 skipped")
         await terminal.press("escape")
         await terminal.sees("1 waiting")
@@ -239,7 +239,7 @@ def test_control_sequences_never_reach_the_terminal(agent, in_inbox):
         await terminal.open_first()
         await terminal.sees("Note to the agent")
         assert not set(screens + terminal.text) & set("\x1b\x07\x9b\u202e")
-        await terminal.press("ctrl+s")
+        await terminal.press("ctrl+s", "enter")
         await terminal.sees("Nothing is waiting")
 
     assert asking.value()["input_values"] == {"a": evil}

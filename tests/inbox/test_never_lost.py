@@ -1,12 +1,10 @@
 """What is typed in the inbox is not lost, changed or sent by accident."""
 
 import asyncio
-import math
 
 import pytest
 from textual.events import Paste
 
-from human_intervention_mcp.inbox import request
 from human_intervention_mcp.inbox.remote import Remote
 from tests.support.examples import DIFF
 from tests.support.samples import field
@@ -27,20 +25,6 @@ def test_a_click_waits_for_the_keys_before_it(agent, in_inbox):
     assert asking.value()["input_values"] == {"user": "samuel", "host": "db1"}
 
 
-def test_nothing_is_sent_just_after_a_request_opens(connect, in_inbox, monkeypatch):
-    asking = connect(tools="prompts").call("hitl_confirm", message="Drop it?")
-    monkeypatch.setattr(request, "GUARD_SECONDS", math.inf)
-
-    @in_inbox
-    async def _(terminal):
-        await terminal.open_first()
-        await terminal.sees("Yes ^s")
-        await terminal.press("ctrl+s")
-        await terminal.sees("Not sent")
-
-    assert asking.waiting
-
-
 @pytest.mark.parametrize(("content", "comments", "note"), [(DIFF, ["bad"], ""), ("", [], "bad")])
 def test_enter_where_no_comment_fits_still_leads_to_a_box(
     connect, in_inbox, content, comments, note
@@ -51,7 +35,7 @@ def test_enter_where_no_comment_fits_still_leads_to_a_box(
     @in_inbox
     async def _(terminal):
         await terminal.open_first()
-        await terminal.press("enter", *"bad", "ctrl+s")
+        await terminal.press("tab", "enter", *"bad", "shift+tab", "ctrl+s")
         await terminal.sees("Nothing is waiting")
 
     [decision] = asking.value()["decisions"]
@@ -80,7 +64,7 @@ def test_news_that_arrives_as_the_screen_closes_is_harmless(agent, in_inbox, mon
     async def states(remote):
         await closing.wait()
         told.set()
-        yield {"secondsLeft": 60, "settled": {}, "canExtend": False}
+        yield await remote.state()
 
     monkeypatch.setattr(Remote, "states", states)
     assert agent.ask().url
@@ -118,7 +102,7 @@ def test_keys_that_arrive_together_keep_their_order(connect, in_inbox, monkeypat
     @in_inbox
     async def _(terminal):
         await terminal.open_first()
-        terminal.burst("down", "enter", *"ask", "tab", "s", "r", *"bax", "backspace", "d")
+        terminal.burst("tab", "down", "enter", *"ask", "tab", "s", "r", *"bax", "backspace", "d")
         terminal.burst("tab", *"thanks", "ctrl+s")
         await terminal.sees("Nothing is waiting")
 

@@ -9,6 +9,7 @@ import httpx
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
+from textual.events import Event
 from textual.screen import Screen
 from textual.widgets import DataTable, Footer, OptionList, Static
 from textual.widgets.option_list import Option
@@ -16,14 +17,15 @@ from textual.widgets.option_list import Option
 from human_intervention_mcp.channels.launcher import find_launcher, launch
 from human_intervention_mcp.config.settings import Settings
 from human_intervention_mcp.inbox.input_order import OrderedInputApp
-from human_intervention_mcp.inbox.remote import Remote, new_client
-from human_intervention_mcp.inbox.request import RequestScreen
+from human_intervention_mcp.inbox.remote import Remote, State, new_client
+from human_intervention_mcp.inbox.request import SEE_HISTORY, RequestScreen
 from human_intervention_mcp.storage import history, records
 from human_intervention_mcp.storage.records import Record
 from human_intervention_mcp.text.terminal import local_time, one_line
 
 _POLL_SECONDS = 0.5
 _HISTORY_ROWS = 500
+_GOOD, _DOUBTFUL = "green", "yellow"
 
 
 class HistoryScreen(Screen[None]):
@@ -57,6 +59,7 @@ class QueueScreen(Screen[None]):
         super().__init__()
         self._settings, self._client = settings, client
         self.waiting: dict[str, Record] = {}
+        self._deliveries: dict[str, Text] = {}
 
     def compose(self) -> ComposeResult:
         yield Static("Nothing is waiting. Requests appear here as agents ask.", id="asker")
@@ -118,14 +121,43 @@ class QueueScreen(Screen[None]):
                     partial(self._report_sent, record),
                 )
             except httpx.HTTPError:
-                self.notify("That request has just ended.", severity="warning")
+                self.notify(
+                    "That request cannot be reached. It may have ended.", severity="warning"
+                )
 
-    def _report_sent(self, record: Record, sent: bool | None) -> None:
+    def _report_sent(self, record: Record, state: State | None) -> None:
         # Not a toast, which would linger over the next request as if that had been sent.
-        self.query_one("#sent", Static).update(
-            Text(f"Sent: {one_line(record.title)}" if sent else "")
-        )
+        self._deliveries = {n: line for n, line in self._deliveries.items() if line.style != _GOOD}
+        self._show_deliveries()
+        if state:
+            self.run_worker(self._follow_delivery(record, state))
         self._poll()
+
+    async def _follow_delivery(self, record: Record, state: State) -> None:
+        """Say what becomes of an answer, until that is final or can no longer be known."""
+        self._note_delivery(record, state)
+        if state["finished"]:
+            return
+        with suppress(httpx.HTTPError):
+            async for state in Remote(self._client, record.local_url).states():
+                self._note_delivery(record, state)
+        if not state["finished"]:
+            unknown = f"Collection could not be confirmed: {one_line(record.title)}. {SEE_HISTORY}"
+            self._deliveries[record.id] = Text(unknown, _DOUBTFUL)
+            self._show_deliveries()
+
+    def _note_delivery(self, record: Record, state: State) -> None:
+        delivery = state["delivery"] or {"look": "good", "title": "Sent"}  # a notice has none
+        line = f"{delivery['title']}: {record.title}"
+        if delivery["look"] == "bad":
+            line += f". {delivery['text']}"
+        style = _GOOD if delivery["look"] == "good" else _DOUBTFUL
+        self._deliveries[record.id] = Text(one_line(line), style)
+        self._show_deliveries()
+
+    def _show_deliveries(self) -> None:
+        for lines in self.query("#sent").results(Static):  # none, once the inbox is closing
+            lines.update(Text("\n").join(reversed(self._deliveries.values())))
 
     async def action_open(self) -> None:
         if record := self._current():
@@ -144,9 +176,20 @@ class Inbox(OrderedInputApp):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self._settings, self._client = settings, new_client()
+        self.animation_level = "none"  # what is in view must be known when the next key comes
 
     def on_mount(self) -> None:
         self.push_screen(QueueScreen(self._settings, self._client))
+
+    async def intercepts(self, event: Event) -> bool:
+        return isinstance(self.screen, RequestScreen) and await self.screen.aim.takes(event)
+
+    async def action_quit(self) -> None:
+        for screen in self.screen_stack:
+            if isinstance(screen, RequestScreen):
+                await screen.leave(self.exit)
+                return
+        self.exit()
 
     async def on_unmount(self) -> None:
         await self._client.aclose()

@@ -17,6 +17,7 @@ from human_intervention_mcp.form import Choice, Field, Number, Text, Toggle
 from human_intervention_mcp.inbox import rendering
 from human_intervention_mcp.inbox.boxes import ManyLines, OneLine
 from human_intervention_mcp.inbox.editor import edited
+from human_intervention_mcp.inbox.sight import Options
 from human_intervention_mcp.page.wording import hint
 from human_intervention_mcp.text.line_ends import unix_newlines
 from human_intervention_mcp.text.terminal import one_line
@@ -71,6 +72,8 @@ class Typed(Control[Text | Number]):
             else OneLine(self.text, field.placeholder, masked=field.sensitive)
         )
         yield self._box
+        if self.sheet.get(field.typed_id):
+            yield Static(rendering.plain("This is never saved. Enter it again.", "yellow"))
 
     @on(Input.Changed)
     @on(TextArea.Changed)
@@ -112,15 +115,12 @@ class Edited(Control[Text]):
 
 
 class Chosen(Control[Choice]):
-    BINDINGS: ClassVar = [
-        Binding("space", "pick", "Pick"),
-        *(Binding(str(digit), f"pick({digit - 1})", show=False) for digit in range(1, 10)),
-    ]
+    BINDINGS: ClassVar = [Binding("space", "pick", "Pick")]
 
     def compose(self) -> ComposeResult:
         yield from self.heading()
         self.filter = OneLine("", "Filter; Enter picks the first", masked=False)
-        self.choices = OptionList(*self._listed(), compact=True)
+        self.choices = Options(*self._listed(), compact=True)
         self.follow_ups = VerticalGroup(*self._revealed(), classes="follow-ups")
         if self.field.has_filter:
             yield self.filter
@@ -145,11 +145,14 @@ class Chosen(Control[Choice]):
         if event.option_list is self.choices:
             await self.choose(int(event.option_id or 0), toggle=True)
 
-    async def action_pick(self, index: int | None = None) -> None:
-        listed = {option.id: option for option in self.choices.options}
-        option = self.choices.highlighted_option if index is None else listed.get(str(index))
-        if option and self.choices.has_focus:
-            await self.choose(int(option.id or 0), toggle=True)
+    def action_pick(self) -> None:
+        if self.choices.has_focus:
+            self.choices.action_select()
+
+    def shows(self, index: int) -> bool:
+        """Whether the field's option at `index` is listed and in view."""
+        listed = [option.id for option in self.choices.options]
+        return str(index) in listed and self.choices.shows(listed.index(str(index)))
 
     async def choose(self, index: int, *, toggle: bool = False) -> None:
         before, name = self.sheet[self.field.id], str(index)

@@ -33,12 +33,18 @@ class OrderedInputApp(App[None]):
             self._released_input.remove(event)
         await super().on_event(event)
 
+    async def intercepts(self, event: Event) -> bool:
+        """Whether `event`, whose turn has come, was dealt with and must reach no widget."""
+        return False
+
     async def _release_in_turn(self) -> None:
         while True:
             event = await self._held_input.get()
             must_wait = not self._is_letter_for_a_box(event)  # its own queue keeps those in order
             if must_wait:
                 await self._settle()
+            if await self.intercepts(event):
+                continue
             self._released_input.add(event)
             self.post_message(event)
             if must_wait:

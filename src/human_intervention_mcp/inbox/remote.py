@@ -1,14 +1,20 @@
 """One request in another process, reached through its page's routes."""
 
 import json
+import os
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
+from urllib.parse import quote
 
 import httpx
 
+from human_intervention_mcp.draft import Writer
 from human_intervention_mcp.form import Entries
 from human_intervention_mcp.page.snapshot import Snapshot, snapshot_adapter
+
+State = dict[str, Any]
+_QUICK_SECONDS = 5  # for requests that the person may be waiting on
 
 
 def new_client() -> httpx.AsyncClient:
@@ -16,9 +22,19 @@ def new_client() -> httpx.AsyncClient:
     return httpx.AsyncClient(
         trust_env=False,
         timeout=30,
-        headers={"Accept": "application/json"},
+        headers={"Accept": "application/json", "Accept-Language": _language()},
         limits=httpx.Limits(max_keepalive_connections=0),
     )
+
+
+def _language() -> str:
+    """Return the language in which this terminal's locale writes numbers."""
+    name = os.environ.get("LC_ALL") or os.environ.get("LC_NUMERIC") or os.environ.get("LANG", "")
+    return quote(name.partition("_")[0])
+
+
+def _named(writer: Writer) -> dict[str, Any]:
+    return asdict(writer) | {"disputed": sorted(writer.disputed)}
 
 
 @dataclass(frozen=True)
@@ -35,14 +51,24 @@ class Remote:
         response = (await self.client.get(self.url + "snapshot")).raise_for_status()
         return snapshot_adapter().validate_json(response.content)
 
-    async def states(self) -> AsyncIterator[dict[str, Any]]:
+    async def state(self) -> State:
+        response = await self.client.get(self.url + "state", timeout=_QUICK_SECONDS)
+        state: State = response.raise_for_status().json()
+        return state
+
+    async def states(self) -> AsyncIterator[State]:
         async with self.client.stream("GET", self.url + "events", timeout=None) as response:
             async for line in response.aiter_lines():
                 if line.startswith("data: "):
                     yield json.loads(line.removeprefix("data: "))
 
-    async def save_draft(self, entries: Entries) -> None:
-        (await self.client.post(self.url + "draft", json=entries)).raise_for_status()
+    async def save_draft(self, entries: Entries, writer: Writer) -> dict[str, Any]:
+        """Return the draft's "revision", and the entries that are "newer" than the writer's."""
+        response = await self.client.post(
+            self.url + "draft", params=_named(writer), json=entries, timeout=_QUICK_SECONDS
+        )
+        reply: dict[str, Any] = response.raise_for_status().json()
+        return reply
 
     async def paths(self, typed: str) -> list[str]:
         response = await self.client.get(self.url + "paths", params={"typed": typed})
@@ -52,11 +78,12 @@ class Remote:
     async def extend(self) -> None:
         await self.client.post(self.url + "more-time")
 
-    async def answer(self, action: str, entries: Entries) -> dict[str, Any]:
-        """Return the page's reply: a "receipt", or "errors" and the "state"."""
-        response = await self.client.post(
-            self.url, data={**entries, "status": action, "via": "inbox"}
-        )
+    async def answer(
+        self, action: str, entries: Entries, writer: Writer, attempt: str, unsent: str
+    ) -> dict[str, Any]:
+        """Return the page's reply: the "state", and any "errors" or "unsent" rows."""
+        data = {**entries, **_named(writer), "status": action, "attempt": attempt, "via": "inbox"}
+        response = await self.client.post(self.url, params={"unsent": unsent}, data=data)
         if response.status_code not in (409, 422):
             response.raise_for_status()
         reply: dict[str, Any] = response.json()

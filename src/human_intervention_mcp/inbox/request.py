@@ -1,9 +1,11 @@
-"""The screen on which one request is read and answered. Its result is whether it was sent."""
+"""The screen on which one request is read and answered."""
 
 import asyncio
+import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any, ClassVar
 
 import httpx
@@ -14,22 +16,33 @@ from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Button, Footer, Input, Static
 
-from human_intervention_mcp.form import Field, Markdown, Text, Toggle, is_drafted, walk
+from human_intervention_mcp.entered import Row, as_markdown, own_rows, sent_rows
+from human_intervention_mcp.form import Field, Markdown, Text, Toggle, walk
 from human_intervention_mcp.inbox import rendering
+from human_intervention_mcp.inbox.aim import Aim
+from human_intervention_mcp.inbox.asking import AskFirst
 from human_intervention_mcp.inbox.controls import Entered, Sheet, control_for
+from human_intervention_mcp.inbox.drafting import Drafting
 from human_intervention_mcp.inbox.paths import PathSuggester
-from human_intervention_mcp.inbox.remote import Remote
+from human_intervention_mcp.inbox.remote import Remote, State
 from human_intervention_mcp.inbox.review import Review
+from human_intervention_mcp.inbox.shortcut import hesitation
+from human_intervention_mcp.inbox.sight import Refused
+from human_intervention_mcp.inbox.verdict import CommentBox
 from human_intervention_mcp.page import wording
 from human_intervention_mcp.page.snapshot import Snapshot
 from human_intervention_mcp.text.terminal import one_line
 
-_LOST = "The connection to the agent was lost."
-# The queue can change under an Enter, so keys that were meant for one request can reach another.
-GUARD_SECONDS = 1.5
+SEE_HISTORY = "Run `human-intervention-mcp history` to find out."
+_UNCONFIRMED = f"Your answer could not be confirmed: it may have arrived. {SEE_HISTORY}"
+_LOST = "The connection was lost, so whether this is still open is not known. Trying again."
+_NEWER = "Another tab has a newer draft, which is not overwritten. Open this again to see it."
+_RETRY_SECONDS = 1
 
 
-class RequestScreen(Screen[bool]):
+class RequestScreen(Screen[State | None]):
+    """Its result is the request's state, if an answer from here has ended it."""
+
     AUTO_FOCUS = None
     BINDINGS: ClassVar = [
         Binding("ctrl+s", "send", "Send", priority=True),
@@ -42,21 +55,22 @@ class RequestScreen(Screen[bool]):
     def __init__(self, remote: Remote, snapshot: Snapshot) -> None:
         super().__init__()
         self.remote, self.form = remote, snapshot.form
-        self.sheet: Sheet = {field.id: field.initial() for field in walk(self.form.fields)}
-        self.sheet |= {field.skip_id: [] for field in self.form.fields if self.form.piecemeal}
-        self.sheet |= {**snapshot.entries, "picture": snapshot.pictures}
-        self.state: dict[str, Any] = {"settled": {}, "canExtend": False}
-        self.ended = False
+        self.drafting = Drafting(remote, snapshot)
+        self.sheet = self.drafting.sheet
+        self.aim = Aim(self, self._report)
+        self.state: State = {"settled": {}, "canExtend": False, "ending": None, "draftRevision": 0}
+        self._asked_again = snapshot.asked_again
         self._deadline: float | None = None
-        self._opened = time.monotonic()
-        self._unsaved: set[str] = set()
-        self._saving = asyncio.Lock()
-        self._sending = asyncio.Lock()
+        self._is_lost = False
+        self._attempt = ""  # names the last send, which the state repeats if it was taken
+        self._is_unconfirmed = False
 
     def compose(self) -> ComposeResult:
         form = self.form
         yield Static(id="asker")
         with VerticalScroll(id="sheet"):
+            if self._asked_again:
+                yield Static(rendering.plain(self._asked_again, "yellow"))
             yield Static(rendering.plain(form.title, "bold"))
             for block in form.blocks:
                 if not isinstance(block, Markdown) or block.text.strip():
@@ -68,10 +82,11 @@ class RequestScreen(Screen[bool]):
                     yield VerticalGroup(*self._controls(field), id=f"{field.id}-piece")
             if pictures := self.sheet["picture"]:
                 yield Static(f"Pictures attached in the browser: {len(pictures)}", classes="block")
+        yield Static(id="draft")
         yield Static(id="problems")
         primary, *others = form.actions
         buttons = [
-            Button(f"{primary.label} ^s", "primary", name=primary.id, compact=True),
+            Button(primary.label, "primary", name=primary.id, compact=True),
             *(Button(action.label, name=action.id, compact=True) for action in others),
         ]
         width = max(len(button.label) for button in buttons) + 3
@@ -86,29 +101,41 @@ class RequestScreen(Screen[bool]):
             yield Static(classes="settled")
 
     def on_mount(self) -> None:
-        first = self.query("#sheet OptionList, #sheet Input, #sheet TextArea, #sheet Checkbox")
-        # Never a button, where a second Enter would send. And the question is read first.
-        (first.first() if first else self.query_one("#sheet")).focus(scroll_visible=False)
+        self.call_after_refresh(self.aim.start)
         for field in self.form.fields:
             if isinstance(field, Text) and field.style == "path":
                 for box in self.query_one(f"#{field.id}").query(Input):
                     box.suggester = PathSuggester(self.remote)
         self._show_asker()
         self.set_interval(1, self._show_asker)
+        self.set_interval(_RETRY_SECONDS, self._save_soon)
         self.run_worker(self._follow())
+
+    @property
+    def _is_closed(self) -> bool:
+        """Whether the widgets are gone or going. News can still arrive for a moment."""
+        return self not in self.app.screen_stack or not self.query_one_optional("#problems")
+
+    @property
+    def _is_answerable(self) -> bool:
+        return not self.state["ending"] and not self._is_lost
+
+    @property
+    def _unsettled(self) -> list[Field]:
+        return [field for field in self.form.fields if field.id not in self.state["settled"]]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return {
-            "send": not self.ended,
-            "more_time": bool(self.state["canExtend"]),
-            "copy_answer": self.ended,
-            "approve_rest": bool(self.form.verdicts) and not self.ended,
+            "send": self._is_answerable,
+            "more_time": bool(self.state["canExtend"]) and self._is_answerable,
+            "copy_answer": not self._is_answerable or self._is_unconfirmed,
+            "approve_rest": bool(self.form.verdicts) and self._is_answerable,
         }.get(action, True)
 
     def _show_asker(self) -> None:
         context, risk = self.form.context, self.form.risk
         parts = [f"{context.agent} in {context.project}", context.step, self.form.notice or ""]
-        if self._deadline is not None and not self.ended:
+        if self._deadline is not None and self._is_answerable:
             parts.append(f"{wording.clock(max(0, self._deadline - time.monotonic()))} left")
         line = rendering.plain(one_line(" · ".join(filter(None, parts))))
         if risk:
@@ -121,86 +148,194 @@ class RequestScreen(Screen[bool]):
             )
         self.query_one("#asker", Static).update(line)
 
-    def _report(self, message: str) -> None:
-        problems = self.query_one("#problems", Static)
-        problems.update(rendering.plain(message))
-        problems.display = bool(message)
+    def _report(self, message: str, place: str = "#problems") -> None:
+        if not self._is_closed:
+            line = self.query_one(place, Static)
+            line.update(rendering.plain(message))
+            line.display = bool(message)
+
+    def on_refused(self, event: Refused) -> None:
+        self.aim.refuse(event.reason)
 
     async def _follow(self) -> None:
-        # This worker outlives the screen's widgets for a moment. The screen's own queue does not.
-        with suppress(httpx.HTTPError):
-            async for state in self.remote.states():
-                self.call_later(self._show_state, state)
-        self.call_later(self._show_end)
+        # Through the screen's queue, where news waits until a send has had its reply.
+        while True:
+            with suppress(httpx.HTTPError):
+                async for state in self.remote.states():
+                    self.call_later(self._show_state, state)
+                    if state["finished"]:
+                        return
+            self.call_later(self._show_lost)
+            await asyncio.sleep(_RETRY_SECONDS)
 
-    def _show_state(self, state: dict[str, Any]) -> None:
+    def _show_lost(self) -> None:
+        if self._is_answerable and not self._is_closed:
+            self._is_lost = True
+            self._report(_UNCONFIRMED if self._is_unconfirmed else _LOST)
+            self._show_what_is_possible()
+
+    async def _show_state(self, state: State) -> None:
+        is_overtaken = self.state["ending"] and not state["ending"]  # by the reply to a send
+        if is_overtaken or self._is_closed:
+            return
+        is_taken = bool(self._attempt) and state["accepted"] == self._attempt
+        if is_taken and state["ending"]:
+            self.state, self._attempt = state, ""
+            while self.app.screen is not self:
+                await self.app.pop_screen()
+            self.dismiss(state)
+            return
+        if self._is_lost or (is_taken and self._is_unconfirmed):
+            self._report("")
+        self._is_lost = False
+        if is_taken or state["ending"]:
+            self._is_unconfirmed = False
         self.state, left = state, state["secondsLeft"]
         self._deadline = None if left is None else time.monotonic() + left
         for name, settlement in state["settled"].items():
-            piece = self.query_one(f"#{name}-piece")
-            piece.disabled = True
-            piece.query_one(".settled", Static).update(rendering.plain(settlement))
+            self._show_settled(self.query_one(f"#{name}-piece"), settlement)
+        if is_taken:  # some answers of a questionnaire, which may yet be ended by something else
+            self._attempt = ""
+        if state["ending"]:
+            is_unsent = bool(own_rows(self._unsettled, self.sheet))
+            what = "The rest of what you entered" if state["settled"] else "What you entered here"
+            self._report(state["ending"] + (f" {what} was not sent." if is_unsent else ""))
+        self._show_what_is_possible()
+
+    def _show_settled(self, piece: Widget, settlement: str) -> None:
+        if piece.has_focus_within:  # the rest of a sentence must not reach the next question
+            self.aim.withdraw()
+        piece.disabled = True
+        piece.add_class("is-settled")
+        piece.query_one(".settled", Static).update(rendering.plain(settlement))
+
+    def _show_what_is_possible(self) -> None:
+        actions = self.query_one("#actions")
+        if actions.has_focus_within and not self._is_answerable:
+            self.aim.withdraw()
+        actions.display = self._is_answerable
         self._show_asker()
         self.refresh_bindings()
 
-    async def _show_end(self) -> None:
-        async with self._sending:  # the end may be this screen's own answer
-            if not self.ended and not self.form.notice:
-                self.ended = True
-                self.query_one("#actions").display = False
-                self._report(f"{self.state.get('ending') or _LOST} What you entered was not sent.")
-                self.refresh_bindings()
-
     def on_entered(self, event: Entered) -> None:
-        self._unsaved.update(event.names)
-        self.run_worker(self._save_draft())
+        self.drafting.note_change(event.names)
+        self._save_soon()
 
-    async def _save_draft(self) -> None:
-        async with self._saving:
-            names, self._unsaved = self._unsaved, set()
-            if not names:  # an earlier save took them along
-                return
-            private = {f.id for f in walk(self.form.fields) if not is_drafted(f)}
-            try:
-                await self.remote.save_draft({name: self.sheet[name] for name in names - private})
-            except httpx.HTTPError:
-                self._unsaved |= names
+    def _save_soon(self) -> None:
+        if not self.state["ending"]:
+            self.run_worker(self._save())
 
-    async def on_button_pressed(self, event: Button.Pressed) -> None:
-        await self._send(event.button.name or "")
+    async def _save(self) -> None:
+        await self.drafting.save(self.state["draftRevision"])
+        message = ""
+        if self.drafting.has_failed:
+            message = "Draft not saved. Trying again."
+        elif self.drafting.writer.disputed & self._open_entries().keys():
+            message = _NEWER
+        self.call_later(self._report, message, "#draft")
 
-    async def action_send(self) -> None:
-        await self._send(self.form.actions[0].id)
-
-    async def _send(self, action: str) -> None:
-        if time.monotonic() - self._opened < GUARD_SECONDS:
-            self._report("Not sent: this request has only just opened. Read it, and press again.")
-            return
+    def _open_entries(self) -> Sheet:
         settled = [field for field in self.form.fields if field.id in self.state["settled"]]
         left_out = {name for field in walk(settled) for name in (field.id, field.skip_id)}
-        entries = {name: texts for name, texts in self.sheet.items() if name not in left_out}
-        async with self._sending:
-            if self.ended:
-                return
-            try:
-                reply = await self.remote.answer(action, entries)
-            except httpx.HTTPError:
-                reply = {
-                    "errors": [{"label": "", "message": "That did not get through. Try again."}]
-                }
-            if "receipt" in reply:
-                self.ended = True
-                self.dismiss(True)
-                return
-        lines = (": ".join(filter(None, (e["label"], e["message"]))) for e in reply["errors"])
+        return {name: texts for name, texts in self.sheet.items() if name not in left_out}
+
+    async def on_button_pressed(self, event: Button.Pressed) -> None:
+        if self.aim.is_guarded:  # the second half of a double click in the queue
+            self._report("Not sent: this has only just appeared. Read it, and press again.")
+        else:
+            await self._send(event.button.name or "")
+
+    async def action_send(self) -> None:
+        primary = self.query_one("#actions Button")
+        if isinstance(self.focused, CommentBox):
+            self.query_one(Review).end_comment()
+        elif isinstance(self.focused, Button) and self.focused is not primary:
+            self._report(f"Not sent: the focus is on “{self.focused.label}”. Enter presses it.")
+        elif reason := hesitation(self.form, self._open_entries()):
+            self._report(f"Not sent: {reason}. Tab to a button, and press Enter.")
+            self.set_focus(primary)
+        else:
+            await self._send(self.form.actions[0].id)
+
+    async def _send(self, action: str, unsent: str = "ask") -> None:
+        if not self._is_answerable:
+            return
+        if not self._is_unconfirmed:  # or the state may yet name the earlier attempt
+            self._attempt = secrets.token_hex(6)
+        try:
+            reply = await self.remote.answer(
+                action, self._open_entries(), self.drafting.writer, self._attempt, unsent
+            )
+        except httpx.HTTPError as error:
+            await self._find_out(error)
+        else:
+            await self._show_reply(action, reply)
+
+    async def _show_reply(self, action: str, reply: dict[str, Any]) -> None:
+        errors = reply.get("errors", [])
+        lines = (": ".join(filter(None, (e["label"], e["message"]))) for e in errors)
         self._report("\n".join(lines))
-        for review in self.query(Review):
-            await review.show_first_of({error.get("field") for error in reply["errors"]})
+        await self._show_state(reply["state"])
+        if "unsent" in reply:
+            self._ask_first(action, [Row(**row) for row in reply["unsent"]])
+        elif errors:
+            for review in self.query(Review):
+                await review.show_first_of({error.get("field") for error in errors})
+
+    async def _find_out(self, error: httpx.HTTPError) -> None:
+        """Say what is known about a send that got no reply."""
+        is_refused = isinstance(error, httpx.ConnectError)
+        if isinstance(error, httpx.HTTPStatusError):
+            is_refused = error.response.is_client_error
+        if is_refused and not self._is_unconfirmed:
+            self._report("Not sent: that did not get through.")
+            return
+        self._is_unconfirmed = True
+        self._report(_UNCONFIRMED)
+        self.refresh_bindings()
+        with suppress(httpx.HTTPError):
+            state = await self.remote.state()
+            # After a timeout, the server may still be working on it.
+            if state["accepted"] != self._attempt and not isinstance(error, httpx.TimeoutException):
+                self._is_unconfirmed = False
+                self._report("Not sent: that did not get through. Try again.")
+            await self._show_state(state)
+
+    def _ask_first(self, action: str, rows: list[Row]) -> None:
+        def send(choice: str | None) -> None:
+            if choice:
+                self.call_later(self._send, action, choice)
+
+        question = "Not sent yet: that button would leave this out."
+        if any(row.is_private for row in rows):
+            question += " A password or secret never goes in the note."
+        choices = {"discard": "Send without it"}
+        if not all(row.is_private for row in rows):
+            choices = {"note": "Send it in the note", **choices}
+        self.app.push_screen(AskFirst(question, rows, choices), send)
 
     async def action_back(self) -> None:
-        if self._unsaved or self._saving.locked():
-            await self._save_draft()
-        self.dismiss(False)
+        if isinstance(self.focused, CommentBox):
+            self.query_one(Review).end_comment()
+        else:
+            await self.leave(partial(self.dismiss, None))
+
+    async def leave(self, go: Callable[[], object]) -> None:
+        """Call `go`, but ask first if that would lose words that are saved nowhere else."""
+
+        def decide(choice: str | None) -> None:
+            if choice:
+                go()
+
+        rows = own_rows(self._unsettled, self.sheet)
+        if self._is_answerable:
+            await self.drafting.save()
+            rows = [row for row in rows if row.name in self.drafting.only_here()]
+        if not rows:
+            decide("leave")
+        elif self.is_active:
+            question = "If you leave, this may be lost."
+            self.app.push_screen(AskFirst(question, rows, {"leave": "Leave anyway"}), decide)
 
     async def action_more_time(self) -> None:
         with suppress(httpx.HTTPError):
@@ -210,7 +345,10 @@ class RequestScreen(Screen[bool]):
         await self.query_one(Review).approve_rest()
 
     def action_copy_answer(self) -> None:
-        rows = wording.receipt((f for f in self.form.fields if not f.sensitive), self.sheet)
-        sections = (f"**{label}**\n\n{text}" for label, text in rows)
-        self.app.copy_to_clipboard("\n\n".join((f"## {self.form.title}", *sections)))
+        rows = {row.name: row for row in sent_rows(self._unsettled, self.sheet)}
+        rows |= {row.name: row for row in own_rows(self._unsettled, self.sheet)}
+        parts = [f"## {self.form.title}", as_markdown(rows.values())]
+        if pictures := self.sheet["picture"]:
+            parts.append(f"Pictures attached in the browser, and not copied: {len(pictures)}")
+        self.app.copy_to_clipboard("\n\n".join(parts))
         self.app.notify("Copied, if your terminal allows it")

@@ -11,13 +11,14 @@ from textual.widgets import Static, TextArea
 from human_intervention_mcp.form import Choice, walk
 from human_intervention_mcp.inbox import rendering
 from human_intervention_mcp.inbox.controls import Edited, Entered, Sheet
+from human_intervention_mcp.inbox.sight import OUT_OF_VIEW, Refused, is_in_view
 from human_intervention_mcp.inbox.verdict import Verdict
 
 _KEYS = {"a": "Approve", "e": "Edit", "r": "Reject", "s": "Skip"}
 _TALLIED = {"approve": "approved", "modify": "modified", "reject": "rejected", "skip": "skipped"}
 
 
-class Review(VerticalGroup):
+class Review(VerticalGroup, can_focus=True):
     BINDINGS: ClassVar = [
         *(Binding(key, f"decide({n})", label) for n, (key, label) in enumerate(_KEYS.items())),
         Binding("j", "move(1)", "Next"),
@@ -31,7 +32,7 @@ class Review(VerticalGroup):
 
     def compose(self) -> ComposeResult:
         yield Static(self._tally(), id="tally")
-        advice = "j and k change the item. Enter comments on a line. Ctrl+G approves the rest."
+        advice = "j and k change the item. Tab, Enter comments. Ctrl+G approves the rest."
         yield Static(rendering.plain(advice, "dim"))
         yield self._shown
 
@@ -40,6 +41,11 @@ class Review(VerticalGroup):
 
     async def action_decide(self, index: int) -> None:
         item = self._shown
+        if not self._is_item_in_view():
+            self.post_message(Refused(OUT_OF_VIEW))
+            return
+        if item.refuses_key_for(index):
+            return
         item.listing.focus()  # the focused widget may be a follow-up that is about to go
         await item.choose(index)
         if editors := item.follow_ups.query(Edited):
@@ -48,6 +54,13 @@ class Review(VerticalGroup):
             boxes.first().focus()
         else:
             await self.action_move(1)
+
+    def _is_item_in_view(self) -> bool:
+        # An item that `_show` has only just mounted has no place yet, and is about to be shown.
+        return is_in_view(self._shown) or (is_in_view(self) and not self._shown.region)
+
+    def end_comment(self) -> None:
+        self.screen.set_focus(self._shown.listing, scroll_visible=False)
 
     async def action_move(self, step: int) -> None:
         await self._show(self._position + step)

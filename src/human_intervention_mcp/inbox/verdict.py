@@ -3,15 +3,17 @@
 from textual.app import ComposeResult
 from textual.widgets import OptionList, Static, TextArea
 
+from human_intervention_mcp.entered import own_rows
 from human_intervention_mcp.form import NOTE
 from human_intervention_mcp.inbox import rendering
 from human_intervention_mcp.inbox.boxes import ManyLines
 from human_intervention_mcp.inbox.controls import Chosen
+from human_intervention_mcp.inbox.sight import Options, Refused
 
 
 class CommentBox(ManyLines):
     def __init__(self, row: int, written: str) -> None:
-        super().__init__(written, "Comment; Tab when done")
+        super().__init__(written, "Comment; Esc when done")
         self.row = row
 
 
@@ -22,11 +24,22 @@ class Verdict(Chosen):
         self.rows, comments = self.field.subject.lines, self.field.comments(self.sheet)
         prompts = [rendering.line(row, comments.get(n, "")) for n, row in enumerate(self.rows)]
         prompts = prompts or [rendering.plain("Empty", "dim")]
-        self.listing = OptionList(*prompts, compact=True, classes="lines")
+        self.listing = Options(*prompts, compact=True, classes="lines")
         yield from heading
         if self.field.subject.rendered:
             yield Static(rendering.markdown(self.field.subject.text))
         yield from (self.listing, choices, follow_ups)
+
+    def refuses_key_for(self, index: int) -> bool:
+        """Refuse, and say so, where one key would set aside a typed reason or an edit."""
+        chosen = self.field.chosen(self.sheet)
+        if self.field.options[index] in chosen:
+            return False
+        if not any(own_rows(option.reveals, self.sheet) for option in chosen):
+            return False
+        advice = "Nothing changed: you wrote something here. Pick a verdict with Space."
+        self.post_message(Refused(advice))
+        return True
 
     async def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         """Always lead to a box, or the letters of the comment would act as a review's keys."""
