@@ -264,11 +264,13 @@ def test_one_request_answered_from_each_place_while_the_others_watch(
     asking = connect(over_http, api.mcp_url, TOKEN).ask()
     page, [listed] = visit(asking.url), api.pending()
     page.get_by_label("Your answer").fill("browser")
+    expect(page.get_by_text("Draft saved")).to_be_visible()
     turn = threading.Event()
 
     async def watch(terminal):
         await terminal.open_first()
         await terminal.press("f7", *"inbox")
+        await terminal.until(lambda: not terminal.app.screen.drafting.only_here())
         turn.set()
         if winner == "inbox":
             await terminal.press("ctrl+s")
@@ -279,6 +281,7 @@ def test_one_request_answered_from_each_place_while_the_others_watch(
         assert turn.wait(PATIENCE)
         if winner == "browser":
             press(page, "Send answer")
+            page.get_by_role("button", name="Send without it").click()
         elif winner == "rest":
             api.respond(listed["requestId"], answers=["rest"])
         watching.result()
