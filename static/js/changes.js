@@ -1,6 +1,6 @@
 // Shows what an edit has changed, line by line, as it is typed.
 
-import { $, $$, element, form } from "./dom.js";
+import { $, $$, element, onEntry } from "./dom.js";
 
 const MOST_COMPARISONS = 4_000_000; // beyond this, the whole changed stretch is shown as replaced
 
@@ -43,5 +43,5 @@ function show(editor) {
   $(".code", preview).replaceChildren(...rows.slice(0, 2000));
 }
 
-form.addEventListener("input", ({ target }) => target.matches(".editor") && show(target));
+onEntry((control) => control.matches(".editor") && show(control));
 $$(".editor[data-original]").forEach(show);

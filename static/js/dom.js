@@ -22,15 +22,33 @@ export const changed = (control) => control.dispatchEvent(new Event("input", { b
 
 export const isShown = (node) => node.getClientRects().length > 0;
 
-export const isTyping = (target) =>
-  target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
+/** Hear of each control that changes, whether the person or the server changed it. */
+export function onEntry(handler) {
+  for (const type of ["input", "written"]) form.addEventListener(type, ({ target }) => handler(target));
+}
+
+export const isTextBox = (target) => target.matches?.("textarea, [type=text], [type=password], [type=search]");
+
+/** Return a block's text with the characters that are shown by name put back. */
+export function sourceOf(code) {
+  const clone = code.cloneNode(true);
+  for (const mark of $$(".invisible", clone)) mark.replaceWith(String.fromCodePoint(mark.dataset.code));
+  return clone.textContent;
+}
 
 export const post = (path, body, options) =>
   fetch(path, { method: "POST", body, headers: { Accept: "application/json" }, ...options });
 
-export function say(message) {
+/** Show a passing status. News of the draft never replaces a refusal, whose look is "warn". */
+export function say(message, look = "") {
   const status = $("#status");
-  if (status) status.textContent = message;
+  if (!status || (look.startsWith("draft") && status.className === "warn")) return;
+  if (status.textContent !== message) status.textContent = message;
+  status.className = look;
+}
+
+export function unsay(message) {
+  if ($("#status")?.textContent === message) say("");
 }
 
 /** Copy text, and say on the button whether that worked. */

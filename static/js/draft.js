@@ -1,35 +1,160 @@
-// Keeps the server's copy of the draft current. Only changed controls are sent, so that two
-// open tabs do not overwrite each other's other fields.
+// Keeps this tab and the server's draft in step. Neither overwrites the other's newer words.
 
-import { form, post, say } from "./dom.js";
+import { $, element, form, post, say } from "./dom.js";
+import { controlsNamed, holds, read, write } from "./entries.js";
 
 const KEEPALIVE_CHARACTERS = 15000; // browsers allow 64 KB for requests that outlive the page
+const RETRY_MILLISECONDS = 2000;
+const STORAGE_KEY = `unsaved ${location.pathname}`;
+
+const writer = { tab: form.elements.tab.value, seen: Number(form.elements.seen.value), serial: 0 };
 const unsaved = new Set();
-let saving = false;
+const onTheWay = new Set();
+const typedHere = new Set();
+const disputed = new Set();
+let newestRevision = writer.seen;
+let isSaving = false;
+let hasFailed = false;
+let retry;
+
+/** Whether this tab holds words that the server's draft does not. */
+export const isOnlyHere = () => hasFailed || disputed.size > 0;
+
+/** Return what tells the server which tab is writing, and how much it has seen. */
+export function writerFields() {
+  writer.serial++;
+  return [...Object.entries(writer), ...[...disputed].map((name) => ["disputed", name])];
+}
+
+function entriesOf(names) {
+  const entries = {};
+  for (const name of names) {
+    const [control] = controlsNamed(name);
+    // For a secret, only the fact that it was typed goes out.
+    if (control?.dataset.typed) entries[control.dataset.typed] = control.value ? ["on"] : [];
+    else entries[name] = control?.matches("[data-private]") ? [] : read(name);
+  }
+  return entries;
+}
 
 function request(names) {
-  const entries = new FormData(form);
-  const body = JSON.stringify(Object.fromEntries(names.map((name) => [name, entries.getAll(name)])));
-  return post("draft", body, { keepalive: body.length < KEEPALIVE_CHARACTERS });
+  const body = JSON.stringify(entriesOf(names));
+  const path = `draft?${new URLSearchParams(writerFields())}`;
+  return post(path, body, { keepalive: body.length < KEEPALIVE_CHARACTERS });
+}
+
+function agree(name) {
+  disputed.delete(name);
+  $(`[data-dispute="${CSS.escape(name)}"]`)?.remove();
+}
+
+function dispute(name, texts, described) {
+  agree(name);
+  disputed.add(name);
+  const button = (label, choose) => {
+    const onclick = () => {
+      agree(name);
+      choose();
+      saveDraft();
+    };
+    return element("button", { type: "button", className: "small", onclick }, label);
+  };
+  const box = element(
+    "div",
+    { className: "banner warn dispute" },
+    element("p", {}, "Another tab has a newer version of this, so yours is not saved:"),
+    element("blockquote", { dir: "auto" }, described || "(empty)"),
+    button("Use the newer one", () => write(name, texts)),
+    button("Keep mine", () => unsaved.add(name)),
+  );
+  box.dataset.dispute = name;
+  controlsNamed(name)[0].closest(".field").append(box);
+}
+
+/** Take what other tabs have written, unless that would replace words that were typed here. */
+function follow({ revision, newer, described }) {
+  writer.seen = revision;
+  for (const [name, texts] of Object.entries(newer)) {
+    const [control] = controlsNamed(name);
+    const isText = control?.matches("textarea, [type=text]");
+    const isPending = unsaved.has(name) || onTheWay.has(name);
+    const goesOn = isText && !isPending && texts.join("").includes(control.value);
+    if (holds(name, texts)) agree(name);
+    else if (control && typedHere.has(name) && !goesOn) dispute(name, texts, described[name]);
+    else write(name, texts);
+  }
 }
 
 export async function saveDraft() {
-  if (saving || !unsaved.size) return;
-  const names = [...unsaved];
+  if (isSaving || (!unsaved.size && newestRevision <= writer.seen)) return;
+  clearTimeout(retry);
+  unsaved.forEach((name) => onTheWay.add(name));
   unsaved.clear();
-  saving = true;
-  const saved = await request(names).then((response) => response.ok, () => false);
-  saving = false;
-  if (!saved) names.forEach((name) => unsaved.add(name));
-  say(!saved ? "Draft not saved" : unsaved.size ? "" : "Draft saved");
-  if (saved) saveDraft();
+  isSaving = true;
+  const reply = await request([...onTheWay])
+    .then((response) => (response.ok ? response.json() : null))
+    .catch(() => null);
+  isSaving = false;
+  const names = [...onTheWay];
+  if (reply && form.isConnected) follow(reply);
+  onTheWay.clear();
+  hasFailed = !reply && names.length > 0;
+  if (!reply) {
+    names.forEach((name) => unsaved.add(name));
+    if (hasFailed) say("Draft not saved", "draft-failed");
+    if (form.isConnected && !$(".actions").hidden) retry = setTimeout(saveDraft, RETRY_MILLISECONDS);
+    return;
+  }
+  const isPrivate = names.every((name) => controlsNamed(name)[0]?.matches("[data-private]"));
+  if (disputed.size) say("Draft not saved: another tab has a newer one", "draft-failed");
+  else if (!unsaved.size && !isPrivate) say("Draft saved", "draft-saved");
+  saveDraft();
+}
+
+function noteChange(name) {
+  typedHere.add(name);
+  unsaved.add(name);
 }
 
 form.addEventListener("input", ({ target }) => {
   if (!target.name || !target.closest(".field")) return;
-  // For a secret, only the fact that someone is typing goes out, which keeps the deadline away.
-  unsaved.add(target.matches("[data-private]") ? "typing" : target.name);
+  $(".again", target.closest(".field"))?.remove();
+  say("");
+  noteChange(target.name);
   saveDraft();
 });
 
-addEventListener("pagehide", () => unsaved.size && request([...unsaved]).catch(() => {}));
+form.addEventListener("state", ({ detail: state }) => {
+  newestRevision = state.draftRevision;
+  saveDraft();
+});
+
+// A reload can overtake the last save, so what is not confirmed also waits in the tab's storage.
+addEventListener("pagehide", () => {
+  const names = [...new Set([...unsaved, ...onTheWay, ...disputed])];
+  if (!names.length || !form.isConnected) return;
+  request(names).catch(() => {});
+  const kept = { writer, disputed: [...disputed], entries: entriesOf(names) };
+  withStorage((storage) => storage.setItem(STORAGE_KEY, JSON.stringify(kept)));
+});
+
+function withStorage(use) {
+  try {
+    use(sessionStorage);
+  } catch {
+    // It is switched off or full. The save that is on its way is the only copy.
+  }
+}
+
+withStorage((storage) => {
+  const kept = JSON.parse(storage.getItem(STORAGE_KEY));
+  storage.removeItem(STORAGE_KEY);
+  if (!kept) return;
+  Object.assign(writer, kept.writer);
+  kept.disputed.forEach((name) => disputed.add(name));
+  for (const [name, texts] of Object.entries(kept.entries)) {
+    write(name, texts);
+    if (controlsNamed(name).length) noteChange(name);
+  }
+  saveDraft();
+});

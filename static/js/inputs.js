@@ -1,5 +1,6 @@
 // Conveniences around single controls.
 
+import { rest } from "./aim.js";
 import { $, $$, changed, element, form, isShown, onClick } from "./dom.js";
 
 const optionsOf = (control) => $$(":scope > .options > .option", control.closest("fieldset"));
@@ -36,7 +37,7 @@ onClick("[data-select]", (button) => {
     if (!all || isShown(option)) $("input", option).checked = all;
   }
   changed($("input", options[0]));
-  $("input", options.find(isShown) ?? options[0]).focus({ preventScroll: true });
+  rest($("input", options.find(isShown) ?? options[0]));
 });
 
 // A one-line box would silently join the lines of a pasted key, so it becomes a textarea.

@@ -1,76 +1,116 @@
-// Shortcuts, and the guard that keeps a stray key from sending anything.
+// The shortcuts, under the rule that a yes is deliberate.
 
-import { $, $$, form, isShown, isTyping, say } from "./dom.js";
+import { ignoreTyping, rest } from "./aim.js";
+import { $, $$, changed, form, isShown, isTextBox, say } from "./dom.js";
+import { enteredNames } from "./entries.js";
+import { isInView } from "./sight.js";
 
-// A tab can open in the middle of typing that was meant for another window.
-const GUARD_MILLISECONDS = 1500;
 const primary = $("button.primary");
 const isRisky = "risky" in form.dataset;
-let focusedAt = performance.now();
-let heldBack = false;
+const isYesOrNo = "yesOrNo" in form.dataset;
+const bareKeys = new Map();
 
-for (const type of ["focus", "visibilitychange"]) {
-  addEventListener(type, () => (focusedAt = performance.now()));
-}
+/** Run `handler` for a key that is pressed outside any text box. */
+export const onBareKey = (key, handler) => bareKeys.set(key, handler);
 
 /** Safari ends a composition before its Enter arrives, and marks that Enter only with 229. */
-const isComposing = (event) => event.isComposing || event.keyCode === 229;
+export const isComposing = (event) => event.isComposing || event.keyCode === 229;
 
-export const isSettled = () => performance.now() - focusedAt >= GUARD_MILLISECONDS;
+/** Return why no key may press the primary button now, or "" if one may. */
+function reasonToAsk() {
+  const names = enteredNames();
+  if (!names.length) return "Nothing is entered yet.";
+  const noteDecides = isRisky || (isYesOrNo && names.length === 1);
+  return noteDecides && names.includes("message") ? "Your note could go with any button." : "";
+}
 
-export const isBareKey = (event) =>
-  !(event.ctrlKey || event.metaKey || event.altKey || isComposing(event) || isTyping(event.target));
+function moveToButtons(reason) {
+  $(".actions").focus();
+  say(`Not sent. ${reason} Choose a button with Tab and Space, or click one.`, "warn");
+}
 
-function maySend(event) {
-  if (!isSettled()) say("Not sent: this tab has only just got the focus. Press again.");
-  return isSettled() && !event.repeat && !isComposing(event);
+function sendByKey() {
+  const reason = reasonToAsk();
+  if (reason) moveToButtons(reason);
+  else form.requestSubmit(primary);
+}
+
+function onButtonKey(event) {
+  const isShortcut = event.ctrlKey || event.metaKey;
+  if (event.repeat) {
+    event.preventDefault();
+  } else if (isShortcut) {
+    event.preventDefault();
+    if (event.target === primary && !reasonToAsk()) form.requestSubmit(primary);
+    else say(`Not sent. For “${event.target.textContent}”, press Space.`, "warn");
+  } else if (event.key === "Enter" && isRisky) {
+    event.preventDefault();
+    say("Not sent. At this risk level, press Space or click.", "warn");
+  }
+}
+
+function enterInOneLine(box) {
+  const controls = $$(".field [name]:enabled:not(#message, .skip *)", form).filter(isShown);
+  const next = controls[controls.indexOf(box) + 1];
+  if (next) (controls.find((other) => other.name === next.name && other.checked) ?? next).focus();
+  else if (!isInView(box)) box.scrollIntoView({ block: "nearest" });
+  else if (isRisky) moveToButtons("This step is risky.");
+  else sendByKey();
 }
 
 function onEnter(event) {
   const { target } = event;
   const isShortcut = event.ctrlKey || event.metaKey;
-  const isPlain = !isShortcut && !event.shiftKey && !event.altKey;
-  const isOneLine = target.matches(".box > input:not([list])");
+  if (target.matches("a")) return;
   if (isShortcut || target.matches("input:not([type=file])")) event.preventDefault();
-  if ((isShortcut || (isPlain && isOneLine && !isRisky)) && maySend(event)) {
-    form.requestSubmit(primary);
-  }
+  if (event.repeat || $("dialog[open]") || event.shiftKey || event.altKey) return;
+  if (isShortcut) sendByKey();
+  else if (target.matches(".box > input:not([list])")) enterInOneLine(target);
 }
 
-const digitGroup = () => $$("fieldset.cards:enabled", form).find(isShown);
-
-function pick(event) {
-  const group = event.target.closest("fieldset.cards, fieldset.inline") ?? digitGroup();
-  const option = group && $$(":scope > .options > .option > input", group)[event.key - 1];
-  if (!option || !isShown(option) || event.repeat) return;
+function onOtherKey(event) {
+  const { key, target } = event;
+  if (event.ctrlKey || event.metaKey || event.altKey || key.length > 1 || key === " ") return;
+  if (isTextBox(target) || target.matches("select") || $("dialog[open]")) return;
+  // A letter that means nothing here starts a sentence, whose other letters must not act either.
+  if (!bareKeys.has(key)) return ignoreTyping(event);
   event.preventDefault();
-  option.focus();
-  option.click();
+  bareKeys.get(key)(event);
 }
 
 document.addEventListener("keydown", (event) => {
-  const isEnter = event.key === "Enter";
-  const onButton = event.target.matches("button[name=status]");
-  if (onButton && (isEnter || event.key === " ") && !event.ctrlKey && !event.metaKey) {
-    heldBack = !maySend(event) || (isEnter && isRisky);
-    if (heldBack) event.preventDefault();
-    if (isEnter && isRisky) say("At this risk level, press Space or click.");
-  } else if (isEnter && !isComposing(event)) {
-    onEnter(event);
-  } else if (/^[1-9]$/.test(event.key) && isBareKey(event)) {
-    pick(event);
-  }
+  if (isComposing(event) || event.defaultPrevented) return;
+  const presses = event.key === "Enter" || event.key === " ";
+  if (presses && event.target.matches("button[name=status]")) onButtonKey(event);
+  else if (event.key === "Enter") onEnter(event);
+  else onOtherKey(event);
 });
 
-// Space presses a button when it is released.
-document.addEventListener("keyup", (event) => {
-  if (event.target.matches("button[name=status]") && (heldBack || !isSettled())) {
-    event.preventDefault();
-  }
-});
+const optionsOf = (group) => (group ? $$(":scope > .options > .option", group) : []);
+const numberedGroup = $$("fieldset.cards:enabled", form).find(isShown);
 
+function pick(event) {
+  const group = event.target.closest("fieldset.cards, fieldset.inline") ?? numberedGroup;
+  const option = optionsOf(group)[event.key - 1];
+  const input = option && $("input:enabled", option);
+  if (!input || event.repeat) return;
+  if (!isInView(input)) return say(`Nothing chosen: option ${event.key} is out of view.`, "warn");
+  rest(input);
+  input.click();
+  changed(input); // choosing the default is an answer too
+}
+
+for (const digit of "123456789") onBareKey(digit, pick);
+
+function showShortcutEffect() {
+  const movesOnly = (isYesOrNo || isRisky) && reasonToAsk();
+  $("#shortcut-effect").textContent = movesOnly ? "go to the buttons" : primary.textContent;
+}
+
+form.addEventListener("input", showShortcutEffect);
+showShortcutEffect();
 if (/Mac|iPhone|iPad/.test(navigator.platform)) $("[data-modifier]").textContent = "⌘";
-const numbered = digitGroup() ? $$(":scope > .options > .option", digitGroup()).slice(0, 9) : [];
+const numbered = optionsOf(numberedGroup).slice(0, 9);
 numbered.forEach((option, index) => (option.dataset.key = index + 1));
 $("[data-if=digits]").hidden = numbered.length < 2;
 $("[data-if=digits] kbd + kbd").textContent = numbered.length;

@@ -1,21 +1,15 @@
-// Follows the request on the server: the countdown, and how it ended.
+// Follows the request on the server: its state, and the countdown.
 
-import { $, $$, form, onClick, post } from "./dom.js";
-import { saveDraft } from "./draft.js";
+import { $, form, onClick, post } from "./dom.js";
 
-const LOST =
-  "The connection to the agent was lost: it crashed, was killed, or a tunnel closed. " +
-  "What you entered is still here.";
-const title = document.title.replace(/^Error: /, "");
+const SILENCE_MILLISECONDS = 45000; // the server speaks every 20 s
+const PROBE_MILLISECONDS = 5000;
 const timer = $("[role=timer]");
 let deadline = null;
 let stream;
+let watchdog;
 let retries = 0;
-
-/** `sending` holds back news of the end, which may be this tab's own answer. */
-export const live = { sending: false, state: null, finished: false };
-export const tab = crypto.getRandomValues(new Uint32Array(2)).join("-");
-export const setTitle = (prefix) => (document.title = prefix + title);
+let isFinished = false;
 
 function tick() {
   if (!timer || deadline === null) return;
@@ -26,66 +20,70 @@ function tick() {
   timer.classList.toggle("soon", left <= 60);
 }
 
-function warn(message) {
-  const alert = $("#ended [role=alert]");
-  $("#ended").hidden = !message;
-  if (alert.textContent === message) return;
-  alert.textContent = message;
-  setTitle(message ? "Not sent · " : "");
-}
-
-export function finish() {
-  live.finished = true;
+function hangUp() {
   stream?.close();
-  for (const part of $$(".clock, #more-time, .progress, .actions, .shortcuts")) part.hidden = true;
+  clearTimeout(watchdog);
 }
 
-export function apply(state) {
-  live.state = state;
-  if (live.finished) return;
-  form.dispatchEvent(new CustomEvent("state", { detail: state }));
-  if (state.ending) {
-    stream?.close();
-    if (live.sending) return;
-    if (state.winner === tab) return form.dispatchEvent(new Event("won"));
-    finish();
-    warn(`${state.ending} What you entered here was not sent.`);
-    return;
-  }
-  warn("");
+/** Pass on a state that has just come from the server. */
+export function announce(state) {
+  if (isFinished) return;
+  isFinished = state.finished;
+  if (isFinished) hangUp();
   deadline = state.secondsLeft === null ? null : Date.now() + state.secondsLeft * 1000;
   $("#more-time")?.toggleAttribute("hidden", !state.canExtend);
   tick();
+  form.dispatchEvent(new CustomEvent("state", { detail: state }));
+}
+
+/** Ask for the state, and announce either it or that the server cannot be reached. */
+export async function probe() {
+  const state = await fetch("state", { signal: AbortSignal.timeout(PROBE_MILLISECONDS) })
+    .then((response) => (response.ok ? response.json() : null))
+    .catch(() => null);
+  if (state) announce(state);
+  else if (!isFinished) form.dispatchEvent(new Event("disconnected"));
+}
+
+function listenAgainIn(milliseconds) {
+  hangUp();
+  watchdog = setTimeout(listen, milliseconds);
+}
+
+function onLoss() {
+  if (isFinished) return;
+  listenAgainIn(Math.min(10000, 500 * ++retries));
+  probe();
+}
+
+function expectNews() {
+  clearTimeout(watchdog);
+  watchdog = setTimeout(onLoss, SILENCE_MILLISECONDS);
 }
 
 function listen() {
-  if (live.finished) return;
+  if (isFinished) return;
   stream = new EventSource("events");
-  stream.onopen = () => {
-    retries = 0;
-    saveDraft();
-  };
+  expectNews();
+  stream.onerror = onLoss;
   stream.onmessage = (event) => {
     const state = JSON.parse(event.data);
-    apply(state);
-    if (!state.poll) return;
-    // Other tabs hold every connection that the browser can spare for this port.
-    stream.close();
-    setTimeout(listen, 1000);
-  };
-  stream.onerror = () => {
-    stream.close();
-    if (!live.finished && !live.sending) warn(LOST);
-    setTimeout(listen, Math.min(10000, 500 * ++retries));
+    retries = 0;
+    // With `poll`, other tabs hold every connection that the browser can spare for this port.
+    if (state.poll) listenAgainIn(1000);
+    else expectNews();
+    announce(state);
   };
 }
 
 onClick("#more-time", (_, event) => {
   event.preventDefault();
-  post("more-time").catch(() => warn(LOST));
+  post("more-time").catch(probe);
 });
 
 // A notice stays readable whatever becomes of the agent, so it has nothing to follow.
-if (!$("#ended").hidden) finish();
-else if (!("notice" in form.dataset)) listen();
+if ($("#ended").hidden && !("notice" in form.dataset)) {
+  listen();
+  for (const type of ["offline", "online"]) addEventListener(type, onLoss);
+}
 setInterval(tick, 500);

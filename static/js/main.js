@@ -1,4 +1,5 @@
-import { $$, form, isShown } from "./dom.js";
+import { offerFirstBox } from "./aim.js";
+import { $$ } from "./dom.js";
 import "./changes.js";
 import "./comments.js";
 import "./draft.js";
@@ -12,11 +13,4 @@ import "./send.js";
 
 document.documentElement.classList.add("scripted");
 for (const output of $$(".terminal pre")) output.scrollTop = output.scrollHeight;
-
-if (document.activeElement === document.body) {
-  const controls = $$(".field :is([name], .option > input):enabled", form);
-  const first = controls.find(isShown);
-  const chosen = controls.find((control) => control.name === first?.name && control.checked);
-  // The question is read first, so the page stays at its top.
-  (chosen ?? first)?.focus({ preventScroll: true });
-}
+if (document.activeElement === document.body) offerFirstBox();

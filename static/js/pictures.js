@@ -1,31 +1,37 @@
 // Pasted, dropped and picked pictures. Each goes to the server at once, as part of the draft.
 
-import { $, onClick } from "./dom.js";
+import { $, $$, onClick, say } from "./dom.js";
 
 const area = $("#pictures");
+const problems = $("#picture-problems");
 const uploading = new Set();
 let queue = Promise.resolve();
 
 /** Wait for the uploads that are under way, and tell whether they all worked. */
-export const uploadsSucceeded = async () => (await Promise.all(uploading)).every(Boolean);
+export async function uploadsSucceeded() {
+  const results = await Promise.all(uploading);
+  await queue; // and for the removals
+  return results.every(Boolean);
+}
 
 async function upload(file) {
   const { name, problem } = await fetch("pictures", { method: "POST", body: file })
     .then((response) => (response.status === 413 ? { problem: "is too large" } : response.json()))
     .catch(() => ({ problem: "could not be uploaded" }));
   if (problem) {
-    $(".error", area).append(`${file.name || "The picture"} ${problem}. `);
+    problems.append(`${file.name || "The picture"} ${problem}. `);
     return false;
   }
   const preview = $("template", area).content.cloneNode(true);
   $("img", preview).src = `pictures/${name}`;
-  $("input", preview).value = name;
+  for (const input of $$("input", preview)) input.value = name;
   $("ul", area).append(preview);
+  say("Picture attached");
   return true;
 }
 
 function attach(files) {
-  $(".error", area).textContent = "";
+  problems.textContent = "";
   for (const file of files) {
     const job = (queue = queue.then(() => upload(file)));
     uploading.add(job);
@@ -38,7 +44,9 @@ for (const type of ["dragover", "drop"]) {
   addEventListener(type, (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
-    if (area && type === "drop") attach(event.dataTransfer.files);
+    if (type !== "drop") return;
+    if (area) attach(event.dataTransfer.files);
+    else problems.textContent = "This request takes no attachments.";
   });
 }
 

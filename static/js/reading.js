@@ -1,13 +1,6 @@
 // Copying code, and looking closely at a screenshot.
 
-import { $, $$, copy, element, onClick } from "./dom.js";
-
-/** Return a block's text with the characters that are shown by name put back. */
-function sourceOf(code) {
-  const clone = code.cloneNode(true);
-  for (const mark of $$(".invisible", clone)) mark.replaceWith(String.fromCodePoint(mark.dataset.code));
-  return clone.textContent;
-}
+import { $, $$, copy, element, onClick, sourceOf } from "./dom.js";
 
 for (const block of $$("[data-copy]")) {
   block.prepend(element("button", { type: "button", className: "small copy" }, "Copy"));

@@ -1,15 +1,18 @@
 // Deciding item by item: the tally, the keys, and "Approve the rest".
 
-import { $, $$, changed, form, isShown, onClick } from "./dom.js";
-import { isBareKey, isSettled } from "./keys.js";
+import { $, $$, changed, form, isShown, onClick, onEntry, say } from "./dom.js";
+import { enteredNames } from "./entries.js";
+import { isComposing, onBareKey } from "./keys.js";
+import { bandHeight, isInView, visibleHeight } from "./sight.js";
 
 const items = $$(".verdict");
 const ACTIONS = { a: "approve", e: "modify", r: "reject", s: "skip" };
 const WORDS = { approve: "approved", modify: "modified", reject: "rejected", skip: "skipped" };
-let current = items[0];
+let current = null;
 
 const radio = (item, action) => $(`:scope > .options > .${action} > input`, item);
 const chosen = (item) => $(":scope > .options :checked", item);
+const followUp = (item) => $$(":scope > [class^=under-] textarea", item).find(isShown);
 
 function tally() {
   const counts = Object.entries(WORDS).map(([action, word]) => [
@@ -24,26 +27,55 @@ function tally() {
   $("#approve-rest").disabled = !undecided;
 }
 
-function move(step) {
-  const item = items[items.indexOf(current) + step];
+/** An item is being read if its buttons show, or if it fills a good part of the window. */
+const isBeingRead = (item) => isInView(radio(item, "approve")) || visibleHeight(item) > bandHeight() / 3;
+
+function mark(item) {
+  current?.classList.remove("in-hand");
+  current = item;
+  current?.classList.add("in-hand");
+}
+
+/** Return the item that the keys act on: the one last used while it is in view, else the first. */
+function itemInView() {
+  if (!current || !isBeingRead(current)) mark(items.find(isBeingRead));
+  return current;
+}
+
+function goTo(item) {
   if (!item) return;
-  (chosen(item) ?? radio(item, "approve")).focus({ preventScroll: true });
+  item.focus({ preventScroll: true });
   item.scrollIntoView();
+  mark(item);
+}
+
+function move(step) {
+  const from = itemInView();
+  const isAbove = (item) => item.getBoundingClientRect().top < 0;
+  if (from) goTo(items[items.indexOf(from) + step]);
+  else goTo(step > 0 ? items.find((item) => !isAbove(item)) : items.findLast(isAbove));
 }
 
 function decide(action) {
-  radio(current, action).click();
-  const box = $$(`.under-${action} textarea`, current).find(isShown);
-  if (box) box.focus();
+  const item = itemInView();
+  if (!item) return say("Nothing decided: no item is in view.", "warn");
+  const wanted = radio(item, action);
+  if (!wanted.checked && enteredNames().includes(followUp(item)?.name)) {
+    return say(`Nothing changed: you have written on this item. Click ${wanted.labels[0].textContent} to switch.`, "warn");
+  }
+  wanted.click();
+  if (followUp(item)) followUp(item).focus();
   else move(1);
 }
 
 if (items.length) {
   tally();
-  form.addEventListener("input", ({ target }) => target.type === "radio" && tally());
+  onEntry((control) => control.type === "radio" && tally());
   for (const type of ["focusin", "pointerdown"]) {
-    form.addEventListener(type, ({ target }) => (current = target.closest(".verdict") ?? current));
+    form.addEventListener(type, ({ target }) => mark(target.closest(".verdict") ?? current));
   }
+  addEventListener("scroll", itemInView, { passive: true });
+  requestAnimationFrame(itemInView);
 
   onClick("#approve-rest", () => {
     for (const item of items.filter((item) => !chosen(item))) {
@@ -52,13 +84,13 @@ if (items.length) {
     }
   });
 
-  document.addEventListener("keydown", (event) => {
-    const { key, target } = event;
-    if (key === "Escape" && target.matches(".verdict textarea") && !event.isComposing) move(0);
-    if (!isBareKey(event) || !isSettled()) return;
-    if (key === "j" || key === "k") move(key === "j" ? 1 : -1);
-    else if (ACTIONS[key] && !event.repeat) decide(ACTIONS[key]);
-    else return;
-    event.preventDefault();
+  onBareKey("j", () => move(1));
+  onBareKey("k", () => move(-1));
+  for (const [key, action] of Object.entries(ACTIONS)) {
+    onBareKey(key, (event) => event.repeat || decide(action));
+  }
+  form.addEventListener("keydown", (event) => {
+    const isLeaving = event.key === "Escape" && !event.defaultPrevented && !isComposing(event);
+    if (isLeaving) event.target.closest(".verdict")?.focus({ preventScroll: true });
   });
 }

@@ -1,12 +1,16 @@
 // Sends the form without leaving the page, so that a failure loses nothing.
 
 import { $, $$, element, form, onClick, post, say } from "./dom.js";
-import { apply, finish, live, setTitle, tab } from "./live.js";
+import { writerFields } from "./draft.js";
+import { announce, probe } from "./live.js";
 import { uploadsSucceeded } from "./pictures.js";
+import { closeForm, isAccepted, known, setTitle, showStatus } from "./status.js";
 
 const FAILED = "Your answer did not get through. It is still here: try again.";
 const TOO_LARGE = "Your answer is too large to send. Shorten it and try again.";
+const NO_PICTURE = "A picture could not be attached. Check, then send again.";
 const summary = $("#errors");
+const unsent = $("#unsent");
 
 function showErrors(errors) {
   for (const field of $$("[data-field]")) {
@@ -22,61 +26,78 @@ function showErrors(errors) {
   });
   $("ul", summary).replaceChildren(...items);
   summary.hidden = !errors.length;
-  setTitle(errors.length ? "Error: " : "");
+  setTitle(errors.length ? "Error" : "");
   if (errors.length) summary.focus();
 }
 
-function showSent(receipt) {
-  finish();
-  summary.hidden = true;
-  setTitle("Sent · ");
-  if (receipt) {
-    $("main").innerHTML = receipt;
-    $("main h1").focus();
-  } else {
-    // The server took the answer, but its reply was lost: the form itself shows what was sent.
-    $("#ended").replaceWith(element("p", { className: "banner good", role: "status" }, "Sent"));
-  }
-  setTimeout(() => window.close(), 900);
+function askFirst(question) {
+  showErrors([]);
+  unsent.innerHTML = question;
+  unsent.hidden = false;
+  unsent.focus();
 }
 
 function dismiss() {
-  finish();
-  setTitle("Read · ");
+  closeForm();
+  setTitle("Read");
   window.close();
 }
 
+/** Return the server's reply, or null if none came. */
 async function deliver(button) {
-  if (!(await uploadsSucceeded())) {
-    return { errors: [{ message: "A picture could not be attached. Check, then send again." }] };
-  }
+  if (!(await uploadsSucceeded())) return { errors: [{ message: NO_PICTURE }] };
+  const attempt = crypto.getRandomValues(new Uint32Array(2)).join("-");
+  known.attempts = [attempt, ...known.attempts];
   const body = new FormData(form);
-  body.set("status", button.value);
-  body.set("tab", tab);
+  for (const name of ["tab", "seen"]) body.delete(name);
+  const added = [["status", button.value], ["attempt", attempt], ...writerFields()];
+  for (const [name, value] of added) body.append(name, value);
   try {
-    const response = await post("./", body);
+    const response = await post(button.getAttribute("formaction") ?? "./", body);
     return response.status === 413 ? { errors: [{ message: TOO_LARGE }] } : await response.json();
   } catch {
-    return { errors: [{ message: FAILED }] };
+    return null;
   }
+}
+
+/** With no reply, only the server's state can tell whether the answer arrived. */
+async function findOut() {
+  known.isUnconfirmed = true;
+  await probe();
+  const hasArrived = isAccepted() && known.state.accepted === known.attempts[0];
+  return { errors: known.isConnected && !hasArrived ? [{ message: FAILED }] : [] };
 }
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  if (live.sending || live.finished || event.submitter?.name !== "status") return;
-  live.sending = true;
+  const isOver = known.state?.ending || !known.isConnected || $(".actions").hidden;
+  if (known.isSending || isOver || event.submitter?.name !== "status") return;
+  known.isSending = true;
+  unsent.hidden = true;
   say("Sending…");
-  const reply = await deliver(event.submitter);
-  live.sending = false;
-  say("");
+  let reply = await deliver(event.submitter);
   if ("notice" in form.dataset) return dismiss();
-  const state = reply.state ?? live.state;
-  if (reply.receipt || state?.winner === tab) return showSent(reply.receipt);
-  showErrors(state?.ending ? [] : reply.errors);
-  if (state) apply(state);
+  reply ??= await findOut();
+  if (reply.state) announce(reply.state);
+  known.isSending = false;
+  say("");
+  if (reply.receipt) {
+    $("main").innerHTML = reply.receipt;
+    $("main h1").focus();
+  } else if (!known.state?.ending) {
+    if (reply.question) askFirst(reply.question);
+    else showErrors(reply.errors);
+  }
+  showStatus();
 });
 
-form.addEventListener("won", () => showSent());
+// The question is about what the form held when it was asked.
+form.addEventListener("input", () => (unsent.hidden = true));
+unsent.addEventListener("keydown", ({ key }) => key === "Escape" && $("[data-keep-editing]").click());
+onClick("[data-keep-editing]", () => {
+  unsent.hidden = true;
+  $(".actions").focus();
+});
 
 onClick("#errors a", (link, event) => {
   event.preventDefault();

@@ -80,6 +80,7 @@ def test_every_error_is_listed_and_the_rest_is_kept(agent, open_form):
     expect(page.get_by_label("Note")).to_have_value("\n</textarea> keep me")
     assert "s3cr3t" not in page.content() + asking.get().text
     press(page, "Decline")
+    press(page, "Send without it")
     assert asking.value()["status"] == "declined"
 
 

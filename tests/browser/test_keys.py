@@ -1,84 +1,235 @@
-import pytest
-from playwright.sync_api import expect
+"""A key changes only what the person sees and aims at, and a yes is deliberate."""
 
-from tests.support.samples import field
+import base64
+from contextlib import closing
+
+import pytest
+
+from tests.support.examples import DIFF
+from tests.support.firefox import FirefoxPage, firefox
+from tests.support.hands import STILL, Hands
+from tests.support.samples import field, picture
+
+LONG = "line\n\n" * 100
+TARGET = field("target", "select", options=["staging", "production"], default="staging")
+
+
+@pytest.fixture(scope="module")
+def firefox_session():
+    with firefox() as send:
+        yield send
 
 
 @pytest.fixture
-def open_still(visit):
-    """Open a page whose clock stands still, and record each time that its form is submitted."""
-
-    def prepare(page):
-        page.add_init_script(
-            "window.now = 0; performance.now = () => now;"
-            "window.submits = 0; addEventListener('submit', () => submits++, true);"
-        )
-
-    return lambda asking: visit(asking.url, prepare)
+def in_chromium(visit):
+    return lambda asking: Hands(visit(asking.url, lambda page: page.add_init_script(STILL)))
 
 
-def wait_out_the_guard(page):
-    page.evaluate("now += 1500")
+@pytest.fixture
+def in_firefox(firefox_session, stack):
+    def open_page(asking):
+        return Hands(stack.enter_context(closing(FirefoxPage(firefox_session, asking.url, STILL))))
+
+    return open_page
 
 
-def sends(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-    return page.evaluate("submits") > 0
+@pytest.fixture(params=["in_chromium", "in_firefox"])
+def look_at(request):
+    return request.getfixturevalue(request.param)
 
 
-def test_two_keys_answer(agent, open_still):
+@pytest.fixture
+def agent(connect):
+    return connect(tools="core,review,approvals,prompts")
+
+
+def review(agent, count=2, **more):
+    item = {"title": "Item", "content": DIFF, "language": "diff"}
+    items = [item | {"id": str(number)} for number in range(count)]
+    return agent.call("request_review", title="Review", items=items, **more)
+
+
+def test_a_digit_and_the_shortcut_answer(agent, look_at):
     asking = agent.ask(options=["A", "B"])
-    page = open_still(asking)
-    expect(page.get_by_label("A", exact=True)).to_be_focused()
-    expect(page.locator(".shortcuts")).to_contain_text("1–2 choose Ctrl Enter Send answer")
-    wait_out_the_guard(page)
-    assert not sends(page, "2", "Enter")
-    assert sends(page, "Control+Enter")
+    person = look_at(asking).pause()
+    assert person.has_focus("body")
+    assert not person.sends("2", "Enter")
+    assert person.sends("Control+Enter")
     assert asking.value()["selected_options"][0]["id"] == "B"
 
 
-def test_typing_meant_for_another_window_sends_nothing(agent, open_still):
-    asking = agent.ask(options=["A"], input_fields=[field("name")])
-    page = open_still(asking)
-    assert not sends(page, "1", "Space", "Enter", "Control+Enter")
-    wait_out_the_guard(page)
-    page.evaluate("dispatchEvent(new Event('focus')); now += 1499")
-    for control in (page.get_by_label("Name"), page.get_by_role("button", name="Decline")):
-        control.focus()
-        assert not sends(page, "Space", "Enter", "Meta+Enter")
+def test_a_code_and_enter_complete_a_step_with_no_click(agent, look_at):
+    asking = agent.request(input_fields=[field("code")])
+    person = look_at(asking).pause()
+    person.type("048213")
+    assert person.sends("Enter")
+    assert asking.value()["input_values"] == {"code": "048213"}
+
+
+def test_scroll_keys_scroll_a_long_page_and_change_nothing(agent, look_at):
+    for asking in (
+        agent.ask(question_markdown=LONG, input_fields=[TARGET]),
+        agent.ask(question_markdown=LONG, input_fields=[field("force", "boolean")]),
+        agent.ask(question_markdown=LONG, options=["A", "B"]),
+        agent.ask(question_markdown=LONG),
+        review(agent, summary_markdown=LONG),
+    ):
+        person = look_at(asking).pause()
+        before = person.choices
+        person.press("ArrowDown")
+        assert person.has_scrolled_past(0)
+        person.press("Space")
+        assert person.has_scrolled_past(200)
+        person.press("1", "a")
+        assert person.choices == before
+        assert person.at("#message", "value") == ""
+
+
+def test_scroll_keys_scroll_after_a_click_and_choose_only_after_tab(agent, look_at):
+    person = look_at(agent.ask(options=list("ABCDEFGHIJKLMNO"), input_fields=[TARGET]))
+    person.click("#options-0")
+    person.press("ArrowDown", "ArrowRight")
+    assert person.has_scrolled_past(0)
+    assert "options=0" in person.choices
+    person.press("Tab", "Shift+Tab", "ArrowDown")
+    assert "options=1" in person.choices
+    person.at("#field0", "focus()")
+    person.scroll_to(0)
+    person.press("ArrowDown", "p")
+    assert person.choices == ["options=1", "field0=0"]
+
+
+def test_typing_meant_for_another_window_counts_for_nothing_until_it_pauses(agent, look_at):
+    asking = agent.request(input_fields=[field("name")])
+    person = look_at(asking)
+    person.type("see you at lunch", milliseconds_a_key=200)
+    assert not person.sends("Enter")
+    assert person.at("#field0", "value") == ""
+    assert "Typing ignored" in person.status
+    person.pause().type("Sam")
+    assert "Typing ignored" not in person.status
+    person.page.evaluate("dispatchEvent(new Event('focus'))")
+    assert not person.sends("x", "Control+Enter")
+    person.click("#field0")
+    assert person.sends("End", "!", "Enter")
+    assert asking.value()["input_values"] == {"name": "Sam!"}
+
+
+def test_an_early_yes_does_not_count(agent, look_at):
+    person = look_at(agent.request(risk_level="critical"))
+    assert person.has_focus("#consent")
+    person.type("yes")
+    assert person.at("#consent", "value") == ""
+
+
+def test_a_rejection_typed_as_a_review_opens_decides_nothing(agent, look_at):
+    person = look_at(review(agent))
+    person.type("rno way", milliseconds_a_key=300)
+    assert not person.sends("Control+Enter")
+    person.pause().type("no way")
+    assert person.choices == []
+
+
+def test_review_keys_act_on_the_item_in_view_and_keep_a_reason(agent, look_at):
+    person = look_at(review(agent, 20)).pause()
+    person.type("rtoo slow")
+    person.press("Escape", "a")
+    assert person.choices == ["item0=2"]
+    assert "you have written" in person.status
+    person.at("#item12", "scrollIntoView()")
+    person.press("a")
+    assert person.choices == ["item0=2", "item12=0"]
+    person.reload()
+    person.at("#item15", "scrollIntoView()")
+    person.pause().press("s")
+    assert person.choices == ["item0=2", "item12=0", "item15=3"]
+    assert person.at("#item0-reason", "value") == "too slow"
+
+
+@pytest.mark.parametrize("key", ["Escape", "Control+Enter"])
+def test_ending_a_line_comment_stays_on_its_line(agent, look_at, key):
+    person = look_at(review(agent, 8))
+    person.click("#item6 .added .num")
+    person.type("why")
+    place = person.page.evaluate("scrollY")
+    assert not person.sends(key)
+    assert person.has_focus("#item6 .lines:has(.added.current)")
+    assert person.page.evaluate("scrollY") == place
+    assert person.choices == []
+
+
+def test_no_key_sends_an_untouched_form(agent, look_at):
+    for asking in (
+        agent.request(input_fields=[field("name", default="main")]),
+        agent.call("hitl_confirm", message="Drop it?"),
+        review(agent),
+    ):
+        person = look_at(asking).pause()
+        assert not person.sends("Enter", "Control+Enter", "Control+Enter", "Enter")
+        assert person.has_focus(".actions")
+    assert person.sends("Tab", "Space")
+
+
+def test_enter_goes_to_the_next_field_and_sends_from_the_last(agent, look_at):
+    asking = agent.request(input_fields=[field(name) for name in "abc"])
+    person = look_at(asking).pause()
+    assert not person.sends("x", "Enter", "y", "Enter", "z")
+    assert person.sends("Enter")
+    assert asking.value()["input_values"] == {"a": "x", "b": "y", "c": "z"}
+
+
+def test_the_shortcut_never_presses_the_primary_button_from_elsewhere(agent, look_at):
+    screenshot = {"data": base64.b64encode(picture()).decode()}
+    asking = agent.request(input_fields=[field("name")], screenshot=screenshot)
+    person = look_at(asking).pause()
+    person.type("Sam")
+    person.at("[value=declined]", "focus()")
+    assert not person.sends("Control+Enter")
+    person.click(".zoom")
+    assert not person.sends("Control+Enter")
     assert asking.waiting
-    wait_out_the_guard(page)
-    assert sends(page, "Enter")
-    assert asking.value()["status"] == "declined"
 
 
-def test_a_key_held_through_the_guard_sends_nothing(agent, open_still):
-    page = open_still(agent.request(input_fields=[field("name")]))
-    page.keyboard.down("Enter")
-    wait_out_the_guard(page)
-    page.keyboard.down("Enter")
-    assert not sends(page)
-
-
-def test_enter_that_confirms_a_composition_sends_nothing(agent, open_still):
-    page = open_still(agent.request(input_fields=[field("name")]))
-    wait_out_the_guard(page)
-    devtools = page.context.new_cdp_session(page)
-    devtools.send("Input.imeSetComposition", {"text": "に", "selectionStart": 1, "selectionEnd": 1})
-    assert not sends(page, "Control+Enter", "Enter")
-    devtools.send("Input.insertText", {"text": "日本"})
-    assert sends(page, "Enter")
+def test_the_shortcut_in_a_note_that_could_say_no_moves_to_the_buttons(agent, look_at):
+    for asking in (
+        agent.call("request_approval", message="Push?"),
+        agent.request(),
+        agent.request(risk_level="high", input_fields=[field("name")]),
+    ):
+        person = look_at(asking).pause()
+        person.type("No, ")
+        person.click("#message")
+        person.type("do not push")
+        assert not person.sends("Control+Enter", "Control+Enter")
+        assert person.has_focus(".actions")
 
 
 @pytest.mark.parametrize(("risk", "sent"), [("medium", True), ("high", False), ("critical", False)])
-def test_plain_enter_sends_only_from_one_line_at_low_risk(agent, open_still, risk, sent):
-    page = open_still(agent.request(risk_level=risk, input_fields=[field("name")]))
-    wait_out_the_guard(page)
-    page.get_by_label("Note").focus()
-    assert not sends(page, "1", "Enter")
-    page.get_by_label("Name").focus()
-    assert sends(page, "Enter") == sent
+def test_plain_enter_sends_only_at_low_risk(agent, look_at, risk, sent):
+    person = look_at(agent.request(risk_level=risk, input_fields=[field("name")])).pause()
+    assert person.sends("x", "Enter", "Enter") == sent
+
+
+def test_a_held_key_sends_nothing(agent, look_at):
+    person = look_at(agent.request(input_fields=[field("name"), field("more")])).pause()
+    person.type("x")
+    for _ in range(3):
+        person.page.keyboard.down("Enter")
+    assert not person.sends()
+
+
+def test_an_input_method_is_ignored_at_first_and_its_enter_sends_nothing(agent, in_chromium):
+    person = in_chromium(agent.request(input_fields=[field("name")]))
+    devtools = person.page.context.new_cdp_session(person.page)
+    composing = {"text": "に", "selectionStart": 1, "selectionEnd": 1}
+    devtools.send("Input.imeSetComposition", composing)
+    devtools.send("Input.insertText", {"text": "日本"})
+    assert person.at("#field0", "value") == ""
+    person.pause()
+    devtools.send("Input.imeSetComposition", composing)
+    assert not person.sends("Control+Enter", "Enter")
+    devtools.send("Input.insertText", {"text": "日本"})
+    assert person.sends("Enter")
 
 
 def test_without_javascript_enter_never_sends(connect, visit):

@@ -64,7 +64,9 @@ def test_a_typed_yes_is_not_kept_for_the_repeat(agent, visit):
     expect(visit(repeated.url).get_by_label("to confirm")).to_have_value("")
 
 
-@pytest.mark.parametrize(("how", "said"), [("kill", "crashed"), ("terminate", "session ended")])
+@pytest.mark.parametrize(
+    ("how", "said"), [("kill", "lost its connection"), ("terminate", "session ended")]
+)
 def test_the_agent_dies_while_the_person_writes(visit, how, said):
     with process("mcp", "--browser-open=false") as server:
         page = visit(raw_call(server, "ask_operator", QUESTION | FORM), permissions=CLIPBOARD)
@@ -109,7 +111,7 @@ def test_an_answer_whose_reply_is_lost_is_still_called_sent(agent, visit):
     fill_in(page)
     page.route(asking.url, lambda route: (route.fetch(), route.abort()))
     press(page, "Send answer")
-    expect(page.get_by_role("status")).to_have_text("Sent")
+    expect(page.get_by_role("status")).to_contain_text("Sent")
     expect(page.get_by_role("alert")).to_have_count(0)
     assert asking.value()["message"] == "half a thought"
 

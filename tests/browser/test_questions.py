@@ -59,7 +59,7 @@ def test_the_page_follows_what_the_agent_submits_and_cancels(connect, visit):
     expect(page.get_by_label("Anything else")).to_have_value("typing")
     assert agent.call("hitl_get_question", question_id=ids[0]).value()["answered_by"] == "agent"
     agent.call("hitl_cancel_questions", cancel_all=True).value()
-    expect(page.get_by_role("alert")).to_contain_text("cancelled")
+    expect(page.get_by_role("alert")).to_contain_text("answered elsewhere")
 
 
 def test_relayed_answers_are_all_or_nothing(connect):

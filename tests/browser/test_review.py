@@ -74,6 +74,7 @@ def test_reject_needs_a_reason_and_modify_a_change(review, visit, scripted):
         ]
     )
     press(page, "Decline")
+    press(page, "Send without it")
     assert (asking.value()["status"], asking.value()["decisions"]) == ("declined", [])
 
 
@@ -88,8 +89,7 @@ def test_comments_on_a_diff_and_a_plan_survive_a_reload(review, visit):
     page.keyboard.type("Why?")
     expect(item(page, 1).get_by_role("heading", name="Plan")).to_be_visible()
     page.get_by_text("Source and line comments").click()
-    item(page, 1).locator(".lines").focus()
-    for key in ("ArrowDown", "ArrowDown", "ArrowDown", "Enter"):
+    for key in ("Tab", "ArrowDown", "ArrowDown", "ArrowDown", "Enter"):
         page.keyboard.press(key)
     with page.expect_response(lambda reply: "First" in (reply.request.post_data or "")):
         page.keyboard.insert_text("First")

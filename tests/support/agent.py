@@ -19,7 +19,8 @@ from human_intervention_mcp.form import NoReply
 from human_intervention_mcp.server.protocol import build_server
 from human_intervention_mcp.server.service import Service
 
-PATIENCE = 30  # how long to wait for something that should happen at once
+# How many seconds to wait for something that should happen at once.
+PATIENCE = int(os.environ.get("TEST_PATIENCE", "30"))
 COMMAND = [sys.executable, "-m", "human_intervention_mcp"]
 QUESTION = {"question_title": "Which one?", "question_markdown": "Please pick."}
 ACTION = {

@@ -6,6 +6,7 @@ import io
 from PIL import Image, ImageDraw
 
 from human_intervention_mcp.cli.demo import QUESTION
+from tests.support.agent import web
 from tests.support.samples import field
 
 WHO = {"agent_name": "Claude Code", "working_directory": "/home/dev/orders-service"}
@@ -179,6 +180,35 @@ def sent(agent, visit):
 
 
 @scene
+def asked_first(agent, visit):
+    page = visit(publish(agent).url)
+    page.get_by_label("Code").fill("0482")
+    press(page, "I'm blocked")
+    page.get_by_text("would leave this out").wait_for()
+    return page
+
+
+@scene
+def newer_draft(agent, visit):
+    asking = agent.ask(**QUESTION | WHO)
+    page = visit(asking.url)
+    page.get_by_label("Note").fill("Either will do.")
+    page.get_by_text("Draft saved").wait_for()
+    web.post(asking.url + "draft", json={"message": ["Use the shared cluster."]})
+    page.get_by_text("Another tab has a newer version").wait_for()
+    return page
+
+
+@scene
+def awaiting_collection(agent, visit):
+    page = visit(agent.call("hitl_ask", title="Launch", questions=QUESTIONS[2:3]).url)
+    page.get_by_label("Yes").check()
+    press(page, "Send answers")
+    page.get_by_role("heading", name="Waiting for the agent").wait_for()
+    return page
+
+
+@scene
 def many_options(agent, visit):
     options = [f"{area}-{kind}" for area in ("cart", "orders", "search", "users") for kind in KINDS]
     asking = agent.ask(
@@ -241,8 +271,7 @@ def timed_out(agent, visit):
 @scene
 def connection_lost(agent, visit):
     page = question(agent, visit)
-    page.route("**/events", lambda route: route.abort())
-    page.reload()
+    page.context.set_offline(True)
     page.get_by_role("alert").wait_for()
     return page
 

@@ -1,0 +1,88 @@
+// The rule that the page says only what it knows: sent, not sent, awaiting collection, or unknown.
+
+import { $, $$, element, form, unsay } from "./dom.js";
+import { enteredNames } from "./entries.js";
+
+const FIND_OUT = "To find out, look at the agent's chat, or run: human-intervention-mcp history";
+const DISCONNECTED =
+  "This page has lost its connection, so it cannot tell whether the request is still open. " +
+  "What you entered is still here.";
+const UNCONFIRMED = `It could not be confirmed whether your answer arrived. ${FIND_OUT}`;
+const COLLECTION_UNKNOWN = {
+  look: "warn",
+  title: "Not confirmed",
+  text: `This page has lost its connection, so it cannot tell whether the agent collected your answer. ${FIND_OUT}`,
+};
+
+const title = document.title.replace(/^Error: /, "");
+export const setTitle = (prefix) => (document.title = prefix ? `${prefix} · ${title}` : title);
+
+/** `attempts` names this tab's posts. `isUnconfirmed` means that the last one got no reply. */
+export const known = { state: null, isConnected: true, isSending: false, isUnconfirmed: false, attempts: [] };
+
+export const isAccepted = () => known.attempts.includes(known.state?.accepted);
+export const isAnsweredHere = () => isAccepted() && known.state.answeredHere;
+
+function showDelivery() {
+  const { delivery, finished } = known.state;
+  const shown = finished || known.isConnected ? delivery : COLLECTION_UNKNOWN;
+  if (!$("#delivery")) {
+    // The server took the answer, but its reply was lost: the form itself shows what was sent.
+    const parts = [element("h2"), element("p")];
+    $("#ended").replaceWith(element("div", { id: "delivery", role: "status" }, ...parts));
+  }
+  const banner = $("#delivery");
+  banner.className = `banner ${shown.look}`;
+  banner.firstElementChild.textContent = shown.title;
+  banner.lastElementChild.textContent = shown.text;
+  setTitle(shown.title);
+  if (delivery.kind === "collected") setTimeout(() => window.close(), 900);
+}
+
+function warning() {
+  const { state } = known;
+  if (state?.ending) {
+    const isPartlySent = Object.keys(state.settled).length > 0;
+    if (!enteredNames().length) return [isPartlySent ? "Finished" : "Ended", state.ending];
+    const lost = isPartlySent ? "The rest of what you entered" : "What you entered here";
+    return ["Not sent", `${state.ending} ${lost} was not sent.`];
+  }
+  if (known.isConnected) return ["", ""];
+  return known.isUnconfirmed ? ["Not confirmed", UNCONFIRMED] : ["Disconnected", DISCONNECTED];
+}
+
+function showWarning() {
+  const [prefix, message] = warning();
+  const alert = $("#ended [role=alert]");
+  $("#ended").hidden = !message;
+  if (alert.textContent === message) return;
+  alert.textContent = message;
+  setTitle(prefix);
+}
+
+export function closeForm() {
+  const parts = ".time, .clock, .progress, .actions, .footnotes, #unsent, #errors";
+  for (const part of $$(parts)) part.hidden = true;
+}
+
+export function showStatus() {
+  if (known.isSending) return; // news of the end may be about this tab's own answer
+  for (const clock of $$(".time")) clock.hidden = !known.isConnected;
+  for (const button of $$("button[name=status]")) button.disabled = !known.isConnected;
+  if (known.state?.ending) closeForm();
+  if (!known.isConnected && form.isConnected) $("#errors").hidden = true;
+  if (isAnsweredHere()) showDelivery();
+  else showWarning();
+}
+
+form.addEventListener("state", ({ detail: state }) => {
+  Object.assign(known, { state, isConnected: true, isUnconfirmed: false });
+  // The other listeners first disable the questions that this state has settled.
+  queueMicrotask(showStatus);
+});
+
+form.addEventListener("disconnected", () => {
+  known.isConnected = false;
+  unsay("Draft saved");
+  showStatus();
+});

@@ -1,0 +1,60 @@
+"""A person at a page whose clock stands still, in either browser."""
+
+import json
+
+STILL = (
+    "window.now = 0; performance.now = () => now;"
+    "window.submits = 0; addEventListener('submit', () => submits++, true);"
+)
+CHOICES = (
+    "[...document.querySelectorAll('.field :checked')]"
+    ".map((c) => `${c.name ?? c.parentElement.name}=${c.value}`)"
+)
+
+
+class Hands:
+    def __init__(self, page):
+        self.page, self.click, self.reload = page, page.click, page.reload
+
+    def pause(self):
+        """Let 1.5 s pass."""
+        self.page.evaluate("now += 1500")
+        return self
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def type(self, text, milliseconds_a_key=0):
+        for letter in text:
+            self.page.keyboard.type(letter)
+            self.page.evaluate(f"now += {milliseconds_a_key}")
+
+    def sends(self, *keys):
+        self.press(*keys)
+        return self.page.evaluate("submits") > 0
+
+    def at(self, selector, member):
+        return self.page.evaluate(f"document.querySelector({json.dumps(selector)}).{member}")
+
+    def has_focus(self, selector):
+        return self.page.evaluate(f"document.activeElement.matches({json.dumps(selector)})")
+
+    def scroll_to(self, y):
+        self.page.evaluate(f"scrollTo(0, {y})")
+
+    def has_scrolled_past(self, y):
+        """Wait for it, since a browser scrolls for its own keys a moment later."""
+        return self.page.evaluate(
+            "new Promise((done) => { const late = Date.now() + 10000; const look = () =>"
+            f" scrollY > {y} || Date.now() > late ? done(scrollY > {y})"
+            " : requestAnimationFrame(look); look(); })"
+        )
+
+    @property
+    def choices(self):
+        return self.page.evaluate(CHOICES)
+
+    @property
+    def status(self):
+        return self.at("#status", "textContent")
