@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 
-from human_intervention_mcp import limits
+from human_intervention_mcp.config import limits
 from human_intervention_mcp.page import view
 from tests.support.agent import PATIENCE, over_stdio, text_of, web
 from tests.support.samples import bomb, field, saved

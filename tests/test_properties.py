@@ -5,12 +5,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from human_intervention_mcp.form import Listing
+from human_intervention_mcp.model.form import Listing
 from human_intervention_mcp.page.highlight import terminal_html
 from human_intervention_mcp.page.listing import listing_html
 from human_intervention_mcp.page.markdown import render_markdown
 from human_intervention_mcp.text.numerals import read_number
-from human_intervention_mcp.text.terminal import clip, settle
+from human_intervention_mcp.text.terminal import clip, flatten
 from tests.support.agent import Document
 from tests.support.examples import EXAMPLES
 
@@ -70,7 +70,7 @@ def test_any_arguments_give_a_page_or_a_clear_error(connect, example):
         arguments.pop("timeout_seconds", None)  # it could close the page before it is fetched
         asking = agent.call(example.tool, **arguments)
         if asking.has_page:
-            assert asking.get().status_code == asking.get("snapshot").status_code == 200
+            assert asking.get().status_code == asking.get("document").status_code == 200
             agent.expire()
             assert not asking.result().is_error
         elif asking.result().is_error:
@@ -149,6 +149,6 @@ def test_the_diff_reader_never_crashes(text):
     st.integers(1, 60),
 )
 def test_the_terminal_reader_never_crashes(text, limit):
-    html = terminal_html(clip(settle(text), limit))
+    html = terminal_html(clip(flatten(text), limit))
     assert "\x1b" not in html
     assert {tag for tag, _ in Document(html).elements} <= {"span"}

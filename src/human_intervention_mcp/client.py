@@ -11,10 +11,10 @@ from urllib.parse import quote, urlsplit
 
 import httpx
 
-from human_intervention_mcp.addresses import is_loopback
 from human_intervention_mcp.config.layers import API_URL_VARIABLE
 from human_intervention_mcp.config.settings import KEYS
 from human_intervention_mcp.errors import ToolError
+from human_intervention_mcp.net.addresses import is_loopback
 
 __all__ = ["ask_user", "create_request", "request_approval", "wait_response"]
 

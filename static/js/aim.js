@@ -43,7 +43,7 @@ export function ignoreTyping(event) {
   take(event);
   holdUntilPause();
   isMidSentence = true;
-  say(STRAY, "warn");
+  say(STRAY, "warn stray");
 }
 
 function isForTheBrowser(event) {
@@ -93,7 +93,7 @@ function onKey(event) {
   wasClicked = false;
   if (isGuarded()) return guard(event);
   isMidSentence = false;
-  unsay(STRAY);
+  unsay("stray");
   if (event.key === "Tab") resting = null;
   const control = event.target.closest?.("input, select, textarea, button, summary, .lines");
   if (!control || event.isComposing) return;
@@ -125,7 +125,7 @@ for (const type of ["pointerdown", "pointerup"]) {
   addEventListener(type, () => {
     guardedUntil = 0;
     wasClicked = true;
-    unsay(STRAY);
+    unsay("stray");
   });
 }
 

@@ -42,13 +42,13 @@ export const post = (path, body, options) =>
 /** Show a passing status. News of the draft never replaces a refusal, whose look is "warn". */
 export function say(message, look = "") {
   const status = $("#status");
-  if (!status || (look.startsWith("draft") && status.className === "warn")) return;
+  if (!status || (look.startsWith("draft") && status.classList.contains("warn"))) return;
   if (status.textContent !== message) status.textContent = message;
   status.className = look;
 }
 
-export function unsay(message) {
-  if ($("#status")?.textContent === message) say("");
+export function unsay(look) {
+  if ($("#status")?.classList.contains(look)) say("");
 }
 
 /** Copy text, and say on the button whether that worked. */

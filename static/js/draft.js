@@ -125,7 +125,7 @@ form.addEventListener("input", ({ target }) => {
 });
 
 form.addEventListener("state", ({ detail: state }) => {
-  newestRevision = state.draftRevision;
+  newestRevision = state.draft_revision;
   saveDraft();
 });
 

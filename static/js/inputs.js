@@ -60,7 +60,8 @@ form.addEventListener("paste", (event) => {
 
 onClick("[data-reveal]", (button) => {
   const box = button.previousElementSibling;
-  const show = button.textContent === "Show";
+  const show = button.dataset.shown === "false";
+  button.dataset.shown = show;
   if (box.matches("input")) box.type = show ? "text" : "password";
   else box.classList.toggle("masked", !show);
   button.textContent = show ? "Hide" : "Show";

@@ -30,8 +30,8 @@ export function announce(state) {
   if (isFinished) return;
   isFinished = state.finished;
   if (isFinished) hangUp();
-  deadline = state.secondsLeft === null ? null : Date.now() + state.secondsLeft * 1000;
-  $("#more-time")?.toggleAttribute("hidden", !state.canExtend);
+  deadline = state.seconds_left === null ? null : Date.now() + state.seconds_left * 1000;
+  $("#more-time")?.toggleAttribute("hidden", !state.can_extend);
   tick();
   form.dispatchEvent(new CustomEvent("state", { detail: state }));
 }

@@ -5,7 +5,7 @@ import "./comments.js";
 import "./draft.js";
 import "./inputs.js";
 import "./keys.js";
-import "./pieces.js";
+import "./questions.js";
 import "./reading.js";
 import "./rescue.js";
 import "./review.js";

@@ -6,7 +6,7 @@ const LINE_PIXELS = 40;
 
 function visibleBand() {
   const top = Math.max(0, $(".masthead").getBoundingClientRect().bottom);
-  const bottom = Math.min(innerHeight, $(".dock")?.getBoundingClientRect().top ?? innerHeight);
+  const bottom = Math.min(innerHeight, $(".action-bar")?.getBoundingClientRect().top ?? innerHeight);
   return { top, bottom };
 }
 
@@ -22,7 +22,7 @@ export function visibleHeight(node) {
 }
 
 export function isInView(node) {
-  if (node.closest(".masthead, .dock, dialog")) return true;
+  if (node.closest(".masthead, .action-bar, dialog")) return true;
   return visibleHeight(node) > Math.min(node.offsetHeight, LINE_PIXELS) / 2;
 }
 

@@ -9,19 +9,19 @@ const DISCONNECTED =
   "What you entered is still here.";
 const UNCONFIRMED = `It could not be confirmed whether your answer arrived. ${FIND_OUT}`;
 const COLLECTION_UNKNOWN = {
-  look: "warn",
+  tone: "warn",
   title: "Not confirmed",
   text: `This page has lost its connection, so it cannot tell whether the agent collected your answer. ${FIND_OUT}`,
 };
 
-const title = document.title.replace(/^Error: /, "");
+const title = $("title").dataset.plain;
 export const setTitle = (prefix) => (document.title = prefix ? `${prefix} · ${title}` : title);
 
 /** `attempts` names this tab's posts. `isUnconfirmed` means that the last one got no reply. */
 export const known = { state: null, isConnected: true, isSending: false, isUnconfirmed: false, attempts: [] };
 
 export const isAccepted = () => known.attempts.includes(known.state?.accepted);
-export const isAnsweredHere = () => isAccepted() && known.state.answeredHere;
+export const isAnsweredHere = () => isAccepted() && known.state.ended_by_accepted;
 
 function showDelivery() {
   const { delivery, finished } = known.state;
@@ -32,7 +32,7 @@ function showDelivery() {
     $("#ended").replaceWith(element("div", { id: "delivery", role: "status" }, ...parts));
   }
   const banner = $("#delivery");
-  banner.className = `banner ${shown.look}`;
+  banner.className = `banner ${shown.tone}`;
   banner.firstElementChild.textContent = shown.title;
   banner.lastElementChild.textContent = shown.text;
   setTitle(shown.title);
@@ -83,6 +83,6 @@ form.addEventListener("state", ({ detail: state }) => {
 
 form.addEventListener("disconnected", () => {
   known.isConnected = false;
-  unsay("Draft saved");
+  unsay("draft-saved");
   showStatus();
 });

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from human_intervention_mcp.images import as_attachment
+from human_intervention_mcp.model.images import as_attachment
 from tests.support.gallery import press
 from tests.support.samples import opened, picture
 

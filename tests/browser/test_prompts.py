@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from human_intervention_mcp import limits
+from human_intervention_mcp.config import limits
 from tests.support.agent import text_of
 from tests.support.gallery import press
 from tests.support.samples import saved
@@ -99,7 +99,7 @@ def test_a_notice_returns_at_once_stays_readable_and_uses_no_slot(connect, visit
     assert notice.value() == {"acknowledged": True}
     assert agent.call("hitl_confirm", message="Outlast the timeout").value()["timed_out"]
     page = visit(notice.url)
-    agent.portal.call(agent.service.desk.close)
+    agent.portal.call(agent.service.registry.close)
     press(page, "Dismiss")
     expect(page.get_by_role("button", name="Dismiss")).to_be_hidden()
     expect(page.get_by_text("green", exact=True)).to_be_visible()
@@ -109,7 +109,7 @@ def test_a_notice_returns_at_once_stays_readable_and_uses_no_slot(connect, visit
 def test_only_the_newest_notices_stay(agent):
     for number in range(limits.OPEN_NOTICES + 1):
         agent.call("hitl_notify", message=str(number)).value()
-    titles = [ticket.form.title for ticket in agent.service.desk.open_tickets.values()]
+    titles = [request.form.title for request in agent.service.registry.open_requests.values()]
     assert (titles[0], len(titles)) == ("1", limits.OPEN_NOTICES)
 
 

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from human_intervention_mcp import limits
+from human_intervention_mcp.config import limits
 from tests.support.agent import over_http, over_stdio
 from tests.support.gallery import QUESTIONS, press
 

@@ -62,7 +62,7 @@ def test_a_held_answer_is_followed_until_it_is_collected(connect, visit, comes_b
     if comes_back:
         assert agent.ask().value()["status"] == "declined"
     else:
-        agent.portal.call(agent.service.desk.close)
+        agent.portal.call(agent.service.registry.close)
     expect(page.locator("h1")).to_have_text(title)
 
 

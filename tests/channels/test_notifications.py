@@ -47,7 +47,7 @@ def test_with_a_notifier_an_unopened_page_waits_the_full_time(connect):
 @pytest.fixture
 def faults(caplog):
     """A queue of the levels at which faults are logged."""
-    levels, logger = queue.Queue(), logging.getLogger("human_intervention_mcp.channels.faults")
+    levels, logger = queue.Queue(), logging.getLogger("human_intervention_mcp.channels.warn_once")
     caplog.set_level(logging.DEBUG, logger.name)
 
     def note(record):

@@ -5,9 +5,9 @@ import pytest
 from textual.events import Key, MouseDown, MouseUp
 
 from human_intervention_mcp.config.settings import Settings
-from human_intervention_mcp.inbox import aim
-from human_intervention_mcp.inbox.app import Inbox
-from human_intervention_mcp.inbox.request import RequestScreen
+from human_intervention_mcp.inbox.terminal import aim
+from human_intervention_mcp.inbox.terminal.app import Inbox
+from human_intervention_mcp.inbox.terminal.request import RequestScreen
 from tests.support.agent import PATIENCE
 
 

@@ -248,12 +248,12 @@ def test_control_sequences_never_reach_the_terminal(agent, in_inbox):
 def test_being_listed_counts_as_reaching_the_person(connect, in_inbox):
     agent = connect()
     assert agent.ask().url
-    [ticket] = agent.service.desk.open_tickets.values()
-    assert not ticket.reached
+    [opened] = agent.service.registry.open_requests.values()
+    assert not opened.reached
 
     @in_inbox
     async def _(terminal):
-        await terminal.until(lambda: ticket.reached)
+        await terminal.until(lambda: opened.reached)
 
 
 @pytest.mark.parametrize("winner", ["browser", "inbox", "rest"])

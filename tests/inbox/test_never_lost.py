@@ -5,7 +5,7 @@ import asyncio
 import pytest
 from textual.events import Paste
 
-from human_intervention_mcp.inbox.remote import Remote
+from human_intervention_mcp.inbox.terminal.remote import Remote
 from tests.support.examples import DIFF
 from tests.support.samples import field
 

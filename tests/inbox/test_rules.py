@@ -5,8 +5,8 @@ import asyncio
 import httpx
 import pytest
 
-from human_intervention_mcp.inbox import aim
-from human_intervention_mcp.inbox.remote import Remote
+from human_intervention_mcp.inbox.terminal import aim
+from human_intervention_mcp.inbox.terminal.remote import Remote
 from tests.support.agent import web
 from tests.support.samples import field
 
@@ -18,9 +18,9 @@ def draft_of(asking):
     return web.get(asking.url + "snapshot").json()["entries"]
 
 
-def ticket_of(agent):
-    [ticket] = agent.service.desk.open_tickets.values()
-    return ticket
+def request_of(agent):
+    [opened] = agent.service.registry.open_requests.values()
+    return opened
 
 
 @pytest.mark.parametrize("kind", [field("a", "boolean"), field("a", "select", options=["x", "y"])])
@@ -260,8 +260,8 @@ def test_an_answer_awaits_collection_until_the_agent_comes_back(connect, in_inbo
 
 def test_a_request_that_is_asked_afresh_says_why(agent, in_inbox):
     assert agent.ask().url
-    ticket = ticket_of(agent)
-    ticket.replaces = ticket.form
+    opened = request_of(agent)
+    opened.replaces = opened.form
 
     @in_inbox
     async def _(terminal):

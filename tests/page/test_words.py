@@ -41,10 +41,10 @@ def test_a_password_that_a_reload_emptied_is_asked_for_again(agent):
 def test_an_older_tab_does_not_overwrite_a_newer_draft(agent):
     asking = agent.ask()
     revision = save(asking.url, "phone", 0, message="A long answer")["revision"]
-    assert save(asking.url, "desk", 0, message="x")["newer"] == {"message": ["A long answer"]}
-    assert asking.post("answered", tab="desk", seen=0, message="x").status_code == 422
+    assert save(asking.url, "registry", 0, message="x")["newer"] == {"message": ["A long answer"]}
+    assert asking.post("answered", tab="registry", seen=0, message="x").status_code == 422
     assert drafted(asking) == {"message": ["A long answer"]}
-    assert save(asking.url, "desk", revision, message="Shorter")["newer"] == {}
+    assert save(asking.url, "registry", revision, message="Shorter")["newer"] == {}
     assert drafted(asking) == {"message": ["Shorter"]}
 
 
@@ -60,7 +60,7 @@ def test_a_script_is_told_of_a_note_that_its_value_cannot_hold():
     with process("call", "hitl_collect", '{"message": "?"}', "--browser-open=false") as script:
         url = line_with(script.stderr, "Waiting for your answer").split()[-1]
         save(url, "phone", 0, text="Samuel")
-        answer = {"status": "answered", "text": "Sam", "tab": "desk", "seen": 0}
+        answer = {"status": "answered", "text": "Sam", "tab": "registry", "seen": 0}
         web.post(url, params={"unsent": "note"}, data=answer)
         assert script.stdout.read() == "Sam\n"
         assert "Samuel" in script.stderr.read()

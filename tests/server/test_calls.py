@@ -1,7 +1,7 @@
 import socket
 from urllib.parse import urlsplit
 
-from human_intervention_mcp.tools import call
+from human_intervention_mcp.asking import call
 from tests.support.agent import PATIENCE, address, is_listening, text_of
 
 

@@ -109,4 +109,4 @@ def test_the_page_says_who_answered_each_question(rest, connect):
         "question0": "Answered by Sam, through sms: a",
         "question1": "Answered by the agent, for you: b\nNot sent, from your draft: mine",
     }
-    assert state["settledEntries"] == {"question0": ["a"], "question1": ["b"]}
+    assert state["settled_entries"] == {"question0": ["a"], "question1": ["b"]}

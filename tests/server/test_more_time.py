@@ -8,8 +8,8 @@ from tests.support.agent import line_with, process, web
 def gains_time(url):
     before = web.get(url + "state").json()
     after = web.post(url + "more-time", headers={"Accept": "application/json"}).json()["state"]
-    gained = after["secondsLeft"] > before["secondsLeft"]
-    assert before["canExtend"] == gained
+    gained = after["seconds_left"] > before["seconds_left"]
+    assert before["can_extend"] == gained
     return gained
 
 

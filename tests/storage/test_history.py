@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from human_intervention_mcp import limits
+from human_intervention_mcp.config import limits
 from human_intervention_mcp.storage import history, state
 from tests.support.agent import in_process
 from tests.support.samples import field, saved

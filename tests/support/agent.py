@@ -15,9 +15,9 @@ import httpx
 from mcp import Client, StdioServerParameters
 
 from human_intervention_mcp.config.layers import load
-from human_intervention_mcp.form import NoReply
+from human_intervention_mcp.model.form import NoReply
 from human_intervention_mcp.server.protocol import build_server
-from human_intervention_mcp.server.service import Service
+from human_intervention_mcp.tools.service import Service
 
 # How many seconds to wait for something that should happen at once.
 PATIENCE = int(os.environ.get("TEST_PATIENCE", "30"))
@@ -119,8 +119,8 @@ class Agent:
 
     def expire(self):
         """End the open requests as their deadlines would, without the wait."""
-        for ticket in list(self.service.desk.open_tickets.values()):
-            self.portal.call(ticket.end, NoReply("timeout"))
+        for request in list(self.service.registry.open_requests.values()):
+            self.portal.call(request.end, NoReply("timeout"))
 
 
 def flags(settings):

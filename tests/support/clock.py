@@ -1,21 +1,21 @@
-"""A desk on an event loop whose clock the test moves."""
+"""A registry on an event loop whose clock the test moves."""
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
 from human_intervention_mcp.config.settings import ServerSettings
-from human_intervention_mcp.desk import Desk
-from human_intervention_mcp.form import Action, Context, Form, Responder, note
-from human_intervention_mcp.ticket import Origin
+from human_intervention_mcp.lifecycle.registry import Registry
+from human_intervention_mcp.model.caller import Caller, Origin
+from human_intervention_mcp.model.form import Context, Form, Responder, main_action, note
 
 FORM = Form(
     title="?",
     context=Context("agent", "/", "project"),
     category="Question",
     fields=(note(),),
-    actions=(Action("answered", "Send", "primary"),),
+    actions=(main_action("answered", "Send"),),
 )
-ORIGIN = Origin("caller", "tool", "digest")
+ORIGIN = Origin(Caller("host"), "tool", "digest")
 PERSON = Responder("browser")
 
 
@@ -26,10 +26,10 @@ class StillLoop(asyncio.SelectorEventLoop):
         return self.now
 
 
-class ClockedDesk:
+class ClockedRegistry:
     def __init__(self, **settings):
         self.loop = StillLoop()
-        self.desk = Desk(ServerSettings(**settings), lambda ticket: None)
+        self.registry = Registry(ServerSettings(**settings), lambda request: None)
         self._thread = ThreadPoolExecutor(1)  # Playwright may have a loop in the main thread
 
     def do(self, function, *arguments):
@@ -40,7 +40,7 @@ class ClockedDesk:
         return self._thread.submit(self.loop.run_until_complete, on_loop()).result()
 
     def open(self, origin=ORIGIN):
-        return self.do(self.desk.open, FORM, origin, self.loop.now)
+        return self.do(self.registry.open, FORM, origin, self.loop.now)
 
     def advance(self, seconds):
         self.loop.now += seconds

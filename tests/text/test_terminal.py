@@ -1,6 +1,6 @@
 import pytest
 
-from human_intervention_mcp.text.terminal import printable, settle
+from human_intervention_mcp.text.terminal import flatten, printable
 
 
 @pytest.mark.parametrize(
@@ -16,7 +16,7 @@ from human_intervention_mcp.text.terminal import printable, settle
     ],
 )
 def test_output_is_shown_as_it_ended_up_on_screen(output, screen):
-    assert settle(output) == screen
+    assert flatten(output) == screen
 
 
 def test_control_characters_are_named_not_obeyed():

@@ -9,10 +9,11 @@ from itertools import count
 from typing import Any
 
 from human_intervention_mcp.channels.children import end_child, start_child
-from human_intervention_mcp.channels.envelope import envelope
-from human_intervention_mcp.channels.faults import Faults
+from human_intervention_mcp.channels.warn_once import WarnOnce
 from human_intervention_mcp.config.settings import ChannelSettings
-from human_intervention_mcp.ticket import Ticket
+from human_intervention_mcp.lifecycle.describe import document_of
+from human_intervention_mcp.lifecycle.request import Request
+from human_intervention_mcp.model.envelope import envelope
 
 PATIENCE_SECONDS = 10
 _SHUTDOWN_SECONDS = 0.7  # hosts kill us soon after asking us to stop
@@ -26,25 +27,25 @@ class Extension:
         self.id = settings.id
         self._command = settings.command or ()
         self._env = env
-        self._faults = Faults(f"The channel {settings.id} failed")
+        self._warning = WarnOnce(f"The channel {settings.id} failed")
         self._turn = asyncio.Lock()
         self._child: Process | None = None
         self._numbers = count(1)
         self._wants_endings = False
 
-    async def follow(self, ticket: Ticket, channels: list[str]) -> None:
+    async def follow(self, request: Request, channels: list[str]) -> None:
         """Deliver a request and, if the channel asked for that, say when it has ended."""
-        request = envelope(ticket, channels) | {"url": ticket.url}
+        described = envelope(document_of(request), channels) | {"url": request.url}
         params = {
             "channelId": self.id,
-            "request": request,
-            "workingDir": ticket.form.context.directory,
+            "request": described,
+            "workingDir": request.form.context.directory,
         }
-        if ticket.origin.session_id:
-            params["sessionId"] = ticket.origin.session_id
-        if await self._exchange("hitl.deliver", params, ticket) and self._wants_endings:
-            await ticket.until(lambda: False)
-            await self._exchange("hitl.resolved", {"channelId": self.id, "requestId": ticket.id})
+        if request.origin.session_id:
+            params["sessionId"] = request.origin.session_id
+        if await self._exchange("hitl.deliver", params, request) and self._wants_endings:
+            await request.until(lambda: False)
+            await self._exchange("hitl.resolved", {"channelId": self.id, "requestId": request.id})
 
     async def aclose(self) -> None:
         if self._child:
@@ -55,7 +56,7 @@ class Extension:
         await self._stop()
 
     async def _exchange(
-        self, method: str, params: dict[str, Any], about: Ticket | None = None
+        self, method: str, params: dict[str, Any], about: Request | None = None
     ) -> bool:
         async with self._turn:
             if about and not about.is_open:
@@ -64,11 +65,11 @@ class Extension:
                 async with asyncio.timeout(PATIENCE_SECONDS):
                     result = await self._request(await self._running_child(), method, params)
             except (OSError, ValueError) as error:  # a timeout is an OSError with no message
-                self._faults.report(str(error) or f"no reply within {PATIENCE_SECONDS} s")
+                self._warning.report(str(error) or f"no reply within {PATIENCE_SECONDS} s")
                 await self._stop()
                 return False
         if result.get("ok") is not True:
-            self._faults.report(f"it did not accept {method}")
+            self._warning.report(f"it did not accept {method}")
         return result.get("ok") is True
 
     async def _running_child(self) -> Process:
@@ -94,7 +95,7 @@ class Extension:
             except ValueError:
                 reply = None
             if not isinstance(reply, dict):
-                self._faults.report("it printed a line that is not JSON-RPC")
+                self._warning.report("it printed a line that is not JSON-RPC")
             elif reply.get("id") == number:
                 result = reply.get("result")
                 return result if isinstance(result, dict) else {}

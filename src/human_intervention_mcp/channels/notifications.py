@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 
 from human_intervention_mcp.channels import apprise_sender
 from human_intervention_mcp.channels.children import end_child, start_child
-from human_intervention_mcp.channels.faults import Faults
+from human_intervention_mcp.channels.warn_once import WarnOnce
 from human_intervention_mcp.config.settings import Settings
+from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.text.terminal import one_line
-from human_intervention_mcp.ticket import Ticket
 
 PATIENCE_SECONDS = 30
 
@@ -19,15 +19,15 @@ class Notifier:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings.notify
         self._has_link = bool(settings.browser.public_url)
-        self._url_faults = Faults("notify.urls failed (`doctor` checks them)")
-        self._command_faults = Faults("notify.command failed")
+        self._url_warning = WarnOnce("notify.urls failed (`doctor` checks them)")
+        self._command_warning = WarnOnce("notify.command failed")
         self.is_set_up = bool(self._settings.urls or self._settings.command)
 
-    async def notify_if_untouched(self, ticket: Ticket) -> None:
-        if await ticket.until(lambda: ticket.touched, self._settings.after_seconds):
+    async def notify_if_untouched(self, request: Request) -> None:
+        if await request.until(lambda: request.touched, self._settings.after_seconds):
             return
-        context, link = ticket.form.context, ticket.url if self._has_link else ""
-        agent, project, title = map(one_line, (context.agent, context.project, ticket.form.title))
+        context, link = request.form.context, request.url if self._has_link else ""
+        agent, project, title = map(one_line, (context.agent, context.project, request.form.title))
         jobs = []
         if self._settings.urls:
             order = {
@@ -36,31 +36,33 @@ class Notifier:
                 "body": f"{title}\n{link}".strip(),
             }
             sender = (sys.executable, "-P", "-m", apprise_sender.__name__)
-            jobs.append(_run(sender, {}, json.dumps(order), self._url_faults))
+            jobs.append(_run(sender, {}, json.dumps(order), self._url_warning))
         if self._settings.command:
             details = {
-                "ID": ticket.id,
+                "ID": request.id,
                 "AGENT": agent,
                 "PROJECT": project,
                 "TITLE": title,
                 "URL": link,
             }
             env = {f"HUMAN_INTERVENTION_{name}": text for name, text in details.items()}
-            jobs.append(_run(self._settings.command, env, "", self._command_faults))
+            jobs.append(_run(self._settings.command, env, "", self._command_warning))
         await asyncio.gather(*jobs)
 
 
-async def _run(command: Sequence[str], env: Mapping[str, str], stdin: str, faults: Faults) -> None:
+async def _run(
+    command: Sequence[str], env: Mapping[str, str], stdin: str, warning: WarnOnce
+) -> None:
     try:
         child = await start_child(command, env, talks=False)
     except OSError as error:
-        faults.report(str(error))
+        warning.report(str(error))
         return
     try:
         await asyncio.wait_for(child.communicate(stdin.encode() or b"\n"), PATIENCE_SECONDS)
         if child.returncode:
-            faults.report(f"exit status {child.returncode}")
+            warning.report(f"exit status {child.returncode}")
     except TimeoutError:
-        faults.report(f"it did not finish within {PATIENCE_SECONDS} s")
+        warning.report(f"it did not finish within {PATIENCE_SECONDS} s")
     finally:
         await end_child(child)

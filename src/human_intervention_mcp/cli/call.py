@@ -7,13 +7,14 @@ from argparse import Namespace
 from dataclasses import replace
 from typing import Any
 
+from human_intervention_mcp.asking.signals import stop_event
 from human_intervention_mcp.cli.common import announcer, configure
 from human_intervention_mcp.config.settings import Settings
 from human_intervention_mcp.errors import ConfigError, NobodyAnswered, ToolError
-from human_intervention_mcp.server.direct import SCRIPT, run_tool
-from human_intervention_mcp.server.service import largest_call_bytes
-from human_intervention_mcp.server.signals import stop_event
+from human_intervention_mcp.model.caller import script
+from human_intervention_mcp.server.api import run_tool
 from human_intervention_mcp.tools.arguments import as_text
+from human_intervention_mcp.tools.service import largest_call_bytes
 
 _ADVICE = """Write them like this: '{"message": "Go on?"}'"""
 
@@ -34,7 +35,7 @@ def run(options: Namespace) -> int:
 
 
 async def _call(settings: Settings, tool: str, arguments: dict[str, Any]) -> int:
-    caller = replace(SCRIPT, takes_secrets=False)
+    caller = replace(script(), takes_secrets=False)
     calling = asyncio.create_task(run_tool(settings, tool, arguments, caller, announcer()))
     stopping = asyncio.create_task(stop_event().wait())
     stopping.add_done_callback(lambda _: calling.cancel())

@@ -8,10 +8,11 @@ from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import asdict
 
+from human_intervention_mcp.asking.asker import ask
+from human_intervention_mcp.asking.call import context_of
 from human_intervention_mcp.cli.common import configure
 from human_intervention_mcp.config.settings import APP, HistorySettings, Settings
 from human_intervention_mcp.errors import ConfigError, ToolError
-from human_intervention_mcp.form import Action, Context, Form, Markdown
 from human_intervention_mcp.hosts.checks import (
     Check,
     check_channels,
@@ -21,8 +22,9 @@ from human_intervention_mcp.hosts.checks import (
 )
 from human_intervention_mcp.hosts.examine import examine
 from human_intervention_mcp.hosts.registry import HOSTS
+from human_intervention_mcp.lifecycle.request import Request
+from human_intervention_mcp.model.form import Form, Markdown, NoReply, main_action
 from human_intervention_mcp.text.terminal import one_line
-from human_intervention_mcp.ticket import Origin
 
 
 def run(options: Namespace) -> int:
@@ -78,30 +80,28 @@ def _host_checks() -> list[tuple[str, list[Check]]]:
 
 
 async def _check_page(settings: Settings) -> Check:
-    from human_intervention_mcp.server.service import Service
-
     form = Form(
         title="Pages open in this browser",
-        context=Context("doctor", os.getcwd(), APP),
+        context=context_of("doctor", project=APP),
         category="Check",
         notice="success",
         blocks=(Markdown("That is all there was to check. You can close this tab."),),
-        actions=(Action("acknowledged", "Close", "primary"),),
+        actions=(main_action("acknowledged", "Close"),),
     )
     seconds = settings.browser.reach_timeout_seconds
-    only_the_page = Settings(
-        settings.server, settings.browser, history=HistorySettings(enabled=False)
-    )
-    async with Service(only_the_page) as service:
-        try:
-            ticket = service.desk.open(
-                form, Origin("", "doctor", ""), asyncio.get_running_loop().time()
-            )
-        except ToolError as error:
-            return Check("fail", "page", str(error), "Correct browser.host or browser.port.")
-        await ticket.until(lambda: ticket.reached, seconds)
+
+    async def end_once_loaded(request: Request) -> None:
+        is_loaded = await request.until(lambda: request.reached, seconds)
+        request.end(NoReply("cancelled" if is_loaded else "unreachable"))
+
+    no_history = HistorySettings(enabled=False)
+    only_the_page = Settings(settings.server, settings.browser, history=no_history)
+    try:
+        outcome = await ask(form, only_the_page, companion=end_once_loaded)
+    except ToolError as error:
+        return Check("fail", "page", str(error), "Correct browser.host or browser.port.")
     return expect(
-        ticket.reached,
+        outcome != NoReply("unreachable"),
         "page",
         "a browser loaded the test page",
         f"nothing loaded the test page within {seconds:g} s",

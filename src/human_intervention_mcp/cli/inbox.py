@@ -15,7 +15,7 @@ def run(options: Namespace) -> int:
         raise ConfigError(f"inbox needs its extra. {INSTALL_EXTRAS}")
     if not sys.stdin.isatty():
         raise ConfigError("inbox needs a terminal. In a script, use `pending --json`.")
-    from human_intervention_mcp.inbox.app import Inbox
+    from human_intervention_mcp.inbox.terminal.app import Inbox
 
     inbox = Inbox(settings)
     inbox.run()

@@ -8,9 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from human_intervention_mcp import limits
-from human_intervention_mcp.addresses import is_loopback
-from human_intervention_mcp.config import kinds
+from human_intervention_mcp.config import kinds, limits
 from human_intervention_mcp.config.settings import (
     APP,
     BROWSER_CHANNEL,
@@ -23,6 +21,7 @@ from human_intervention_mcp.config.settings import (
 )
 from human_intervention_mcp.config.toolsets import select_tools
 from human_intervention_mcp.errors import ConfigError, excerpt, nearest
+from human_intervention_mcp.net.addresses import is_loopback
 
 CONFIG_VARIABLE = ENV_PREFIX + "CONFIG"
 VARIABLES = {key.variable: key for key in KEYS.values()}

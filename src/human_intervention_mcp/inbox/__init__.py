@@ -1,1 +1,1 @@
-"""The terminal inbox. It answers through each request's page, as a browser would."""
+"""Places that list the open requests of all the user's processes."""

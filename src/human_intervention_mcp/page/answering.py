@@ -6,72 +6,71 @@ from functools import partial
 from typing import Any
 
 import anyio.to_thread
-from starlette.requests import Request
+from starlette.requests import Request as HttpRequest
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
-from human_intervention_mcp.answers import InvalidAnswer, WouldDrop
-from human_intervention_mcp.draft import Writer
-from human_intervention_mcp.entered import Row, same_texts, sent_rows
-from human_intervention_mcp.form import NOTE, Reply
+from human_intervention_mcp.lifecycle.request import AlreadyEnded
+from human_intervention_mcp.model.answers import InvalidAnswer, WouldDrop
+from human_intervention_mcp.model.draft import Writer
+from human_intervention_mcp.model.entered import Row, same_texts, sent_rows
+from human_intervention_mcp.model.form import NOTE, Reply
 from human_intervention_mcp.page.page import Page, page_of
 from human_intervention_mcp.page.posted import Posted, receive, submission_of
-from human_intervention_mcp.ticket import AlreadyEnded
 
 _NO_ERRORS = InvalidAnswer({})
 
 
-async def show(request: Request) -> Response:
-    page = page_of(request)
-    if request.method == "GET":
-        page.ticket.mark_reached()
+async def show(http: HttpRequest) -> Response:
+    page = page_of(http)
+    if http.method == "GET":
+        page.request.mark_reached()
     if page.receipt is not None:
         return HTMLResponse(page.view.render("sent.html", rows=page.receipt))
     return await _form(page, None, 200)
 
 
-async def submit(request: Request) -> Response:
-    page = page_of(request)
-    ticket = page.ticket
-    posted = await receive(request, ticket)
+async def submit(http: HttpRequest) -> Response:
+    page = page_of(http)
+    request = page.request
+    posted = await receive(http, request)
     try:
-        ticket.answer(submission_of(request, ticket, posted))
+        request.answer(submission_of(http, request, posted))
     except InvalidAnswer as invalid:
-        return await _refusal(request, posted, 422, invalid)
+        return await _refusal(http, posted, 422, invalid)
     except WouldDrop as dropping:
-        return await _ask_first(request, posted, dropping.rows)
+        return await _ask_first(http, posted, dropping.rows)
     except AlreadyEnded:
-        return await _refusal(request, posted, 409, _NO_ERRORS)
-    page.accepted = posted.text("attempt")
-    if not isinstance(ticket.outcome, Reply):  # some answers of a piecemeal form
-        return await _carry_on(request, posted)
-    entries = posted.entries | {NOTE: [ticket.outcome.note]}
-    fields = ticket.outcome.action.needs(ticket.form)
-    page.receipt = sent_rows((f for f in fields if f.id not in ticket.settled), entries)
-    await ticket.allow_collection()
-    if _wants_json(request):
+        return await _refusal(http, posted, 409, _NO_ERRORS)
+    if not isinstance(request.outcome, Reply):  # some answers of a questionnaire
+        return await _carry_on(http, posted)
+    entries = posted.entries | {NOTE: [request.outcome.note]}
+    fields = request.outcome.action.sent_fields(request.form)
+    page.receipt = sent_rows((f for f in fields if f.id not in request.settled), entries)
+    await request.allow_collection()
+    if _wants_json(http):
         receipt = page.view.render("receipt.html", rows=page.receipt)
         return JSONResponse({"receipt": receipt, "state": page.state()})
     return HTMLResponse(page.view.render("sent.html", rows=page.receipt))
 
 
-async def more_time(request: Request) -> Response:
-    page = page_of(request)
-    page.ticket.extend()
-    if _wants_json(request):  # the script saves its own draft
+async def more_time(http: HttpRequest) -> Response:
+    page = page_of(http)
+    page.request.extend()
+    if _wants_json(http):  # the script saves its own draft
         return JSONResponse({"errors": [], "state": page.state()})
-    posted = await receive(request, page.ticket)
+    posted = await receive(http, page.request)
     if posted.picture_problems:
         return await _form(page, posted, 422, InvalidAnswer({"": posted.picture_problems[0]}))
-    return await _carry_on(request, posted)
+    return await _carry_on(http, posted)
 
 
-def _wants_json(request: Request) -> bool:
-    return request.headers.get("accept") == "application/json"
+def _wants_json(http: HttpRequest) -> bool:
+    return http.headers.get("accept") == "application/json"
 
 
-async def _carry_on(request: Request, posted: Posted) -> Response:
-    page = page_of(request)
-    if _wants_json(request):
+async def _carry_on(http: HttpRequest, posted: Posted) -> Response:
+    page = page_of(http)
+    if _wants_json(http):
         return JSONResponse({"errors": [], "state": page.state()})
     if _disputed(page, posted):  # loading the page again would show the other tab's words instead
         return await _form(page, posted, 200)
@@ -79,24 +78,24 @@ async def _carry_on(request: Request, posted: Posted) -> Response:
 
 
 async def _refusal(
-    request: Request, posted: Posted, status: int, invalid: InvalidAnswer
+    http: HttpRequest, posted: Posted, status: int, invalid: InvalidAnswer
 ) -> Response:
-    page = page_of(request)
-    if _wants_json(request):
-        errors = invalid.listed(page.ticket.form)
+    page = page_of(http)
+    if _wants_json(http):
+        errors = invalid.listed(page.request.form)
         return JSONResponse({"errors": errors, "state": page.state()}, status)
     return await _form(page, posted, status, invalid)
 
 
-async def _ask_first(request: Request, posted: Posted, rows: list[Row]) -> Response:
+async def _ask_first(http: HttpRequest, posted: Posted, rows: list[Row]) -> Response:
     """Show what the button would leave out, and offer to send it in the note."""
-    page = page_of(request)
-    unsent = {"action": page.ticket.form.action(posted.text("status")), "rows": rows}
-    if not _wants_json(request):
+    page = page_of(http)
+    unsent = {"action": page.request.form.action(posted.text("status")), "rows": rows}
+    if not _wants_json(http):
         return await _form(page, posted, 422, unsent=unsent)
     message = "That button would leave out some of what you entered"
     reply = {
-        "errors": InvalidAnswer({"": message}).listed(page.ticket.form),
+        "errors": InvalidAnswer({"": message}).listed(page.request.form),
         "unsent": [asdict(row) for row in rows],
         "question": page.view.render("unsent.html", unsent=unsent),
         "state": page.state(),
@@ -108,7 +107,7 @@ def _disputed(page: Page, posted: Posted) -> dict[str, list[str]]:
     """Return this tab's entries for the controls that hold newer ones in the draft."""
     return {
         name: posted.entries[name]
-        for name, newer in page.ticket.draft.unseen_by(posted.writer).items()
+        for name, newer in page.request.draft.unseen_by(posted.writer).items()
         if name in posted.entries and not same_texts(newer, posted.entries[name])
     }
 
@@ -120,13 +119,13 @@ async def _form(
     invalid: InvalidAnswer = _NO_ERRORS,
     unsent: dict[str, Any] | None = None,
 ) -> Response:
-    draft = page.ticket.draft.copy()  # for the thread, since the loop goes on changing the draft
+    draft = page.request.draft.copy()  # for the thread, since the loop goes on changing the draft
     writer = Writer(secrets.token_hex(6), draft.revision)
     if posted:
         own = _disputed(page, posted)
         draft.entries |= own
         writer = replace(writer, tab=posted.writer.tab or writer.tab, disputed=frozenset(own))
-    draft.entries |= page.ticket.settled_entries()
+    draft.entries |= page.request.settled_entries()
     render = partial(
         page.view.render_form, draft=draft, writer=writer, invalid=invalid, unsent=unsent
     )

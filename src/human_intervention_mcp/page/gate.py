@@ -11,11 +11,11 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import PlainTextResponse, RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from human_intervention_mcp import limits
+from human_intervention_mcp.config import limits
+from human_intervention_mcp.net.embedded_server import is_own_host, is_own_origin
 from human_intervention_mcp.page import assets
 from human_intervention_mcp.page.page import Page
 from human_intervention_mcp.page.routes import ROUTER
-from human_intervention_mcp.serving import is_own_host, is_own_origin
 
 _PAGE_APP = RequestBodyLimitMiddleware(ExceptionMiddleware(ROUTER), limits.PAGE_BODY_BYTES)
 

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from markupsafe import Markup
 
-from human_intervention_mcp.form import Listing
+from human_intervention_mcp.model.form import Listing
 from human_intervention_mcp.page.highlight import highlighted_lines, visible
 from human_intervention_mcp.text.lines import Line
 

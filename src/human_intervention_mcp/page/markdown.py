@@ -11,9 +11,9 @@ from markdown_it.token import Token
 from markupsafe import Markup
 
 from human_intervention_mcp.page.highlight import highlighted_lines, visible
+from human_intervention_mcp.text.markdown import is_inflated
 
 _LINK_ATTRIBUTES = {"target": "_blank", "rel": "noopener noreferrer"}
-_LINK_CHARS = 500_000
 _DIRECTED = {"p", "ul", "ol", "blockquote", "th", "td", "h1", "h2", "h3", "h4", "h5", "h6"}
 
 
@@ -29,12 +29,6 @@ def render_markdown(text: str, deadline: float) -> Markup:
 
 def as_source(text: str) -> Markup:
     return Markup(f'<pre class="plain">{visible(text)}</pre>')
-
-
-def is_inflated(tokens: list[Token]) -> bool:
-    """Whether links repeat a long reference so often that a short text becomes a huge one."""
-    inline = (child for token in tokens for child in token.children or ())
-    return sum(len(str(value)) for child in inline for value in child.attrs.values()) > _LINK_CHARS
 
 
 class _Parser(MarkdownIt):

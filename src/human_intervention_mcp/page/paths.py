@@ -4,22 +4,22 @@ import os
 from itertools import islice
 
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import Request as HttpRequest
 from starlette.responses import JSONResponse, Response
 
-from human_intervention_mcp.form import Text, walk
+from human_intervention_mcp.model.form import Text, walk
 from human_intervention_mcp.page.page import page_of
 
 _MOST_SCANNED = 20_000
 _MOST_OFFERED = 50
 
 
-def complete_path(request: Request) -> Response:
+def complete_path(http: HttpRequest) -> Response:
     """Not async, so that Starlette runs it in a thread: a network folder can be slow."""
-    form = page_of(request).ticket.form
+    form = page_of(http).request.form
     if not any(isinstance(f, Text) and f.style == "path" for f in walk(form.fields)):
         raise HTTPException(404)
-    typed = request.query_params.get("typed", "")
+    typed = http.query_params.get("typed", "")
     start = os.path.basename(typed)
     folder = typed.removesuffix(start)
     try:

@@ -2,41 +2,41 @@
 
 import anyio.to_thread
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import Request as HttpRequest
 from starlette.responses import JSONResponse, Response
 
-from human_intervention_mcp.form import Image
+from human_intervention_mcp.lifecycle.request import Request
+from human_intervention_mcp.model.form import Image
 from human_intervention_mcp.page.page import page_of
-from human_intervention_mcp.ticket import Ticket
 
 
-async def screenshot(request: Request) -> Response:
-    images = dict(enumerate(page_of(request).view.images))
-    return _response(images.get(request.path_params["index"]))
+async def screenshot(http: HttpRequest) -> Response:
+    images = dict(enumerate(page_of(http).view.images))
+    return _response(images.get(http.path_params["index"]))
 
 
-async def upload(request: Request) -> Response:
+async def upload(http: HttpRequest) -> Response:
     try:
-        return JSONResponse({"name": await attach(page_of(request).ticket, await request.body())})
+        return JSONResponse({"name": await attach(page_of(http).request, await http.body())})
     except ValueError as error:
         return JSONResponse({"problem": str(error)}, 422)
 
 
-async def attachment(request: Request) -> Response:
-    pictures, name = page_of(request).ticket.draft.pictures, request.path_params["name"]
-    if request.method == "DELETE":
+async def attachment(http: HttpRequest) -> Response:
+    pictures, name = page_of(http).request.draft.pictures, http.path_params["name"]
+    if http.method == "DELETE":
         pictures.pop(name, None)
         return Response(status_code=204)
     return _response(pictures.get(name))
 
 
-async def attach(ticket: Ticket, data: bytes) -> str:
+async def attach(request: Request, data: bytes) -> str:
     """Re-encode a picture into the draft. `ValueError` completes "The picture …"."""
-    from human_intervention_mcp.images import as_attachment  # Pillow is slow to import
+    from human_intervention_mcp.model.images import as_attachment  # Pillow is slow to import
 
-    if not ticket.form.takes_pictures:
+    if not request.form.takes_pictures:
         raise ValueError("cannot be attached to this kind of request")
-    return ticket.attach(await anyio.to_thread.run_sync(as_attachment, data))
+    return request.attach(await anyio.to_thread.run_sync(as_attachment, data))
 
 
 def _response(image: Image | None) -> Response:

@@ -5,16 +5,16 @@ import secrets
 import socket
 from collections import defaultdict
 
-from human_intervention_mcp.addresses import listen, local_origin
 from human_intervention_mcp.config.kinds import port_range
 from human_intervention_mcp.config.settings import BrowserSettings
 from human_intervention_mcp.errors import ToolError
+from human_intervention_mcp.lifecycle.request import Request
+from human_intervention_mcp.net.addresses import listen, local_origin
+from human_intervention_mcp.net.embedded_server import EmbeddedServer, shut_down
 from human_intervention_mcp.page.gate import Gate
 from human_intervention_mcp.page.live import STREAMS_PER_PORT
 from human_intervention_mcp.page.page import Page
 from human_intervention_mcp.page.view import View
-from human_intervention_mcp.serving import EmbeddedServer, shut_down
-from human_intervention_mcp.ticket import Ticket
 
 # Connections that are already open stay this long, so that an answer that lost is told so.
 _LINGER_SECONDS = 0.5
@@ -29,18 +29,18 @@ class Ports:
         self._lingering: dict[EmbeddedServer, int] = {}
         self._serving: dict[asyncio.Task[None], EmbeddedServer] = {}
 
-    def publish(self, ticket: Ticket) -> None:
-        """Serve the ticket's page and set its URL, or raise `ToolError`."""
-        port, token = self._find_port(ticket), secrets.token_urlsafe(24)
-        self._pages[port][token] = Page(ticket, View(ticket, self._settings))
-        ticket.url = f"{self._base_url(port)}/{token}/"
-        ticket.local_url = f"{local_origin(self._settings.host, port)}/{token}/"
-        ticket.on_finish(lambda: self._withdraw(port, token))
+    def publish(self, request: Request) -> None:
+        """Serve the request's page and set its URL, or raise `ToolError`."""
+        port, token = self._find_port(request), secrets.token_urlsafe(24)
+        self._pages[port][token] = Page(request, View(request, self._settings))
+        request.url = f"{self._base_url(port)}/{token}/"
+        request.local_url = f"{local_origin(self._settings.host, port)}/{token}/"
+        request.on_finish(lambda: self._withdraw(port, token))
 
     async def aclose(self) -> None:
         await shut_down(self._serving)
 
-    def _find_port(self, ticket: Ticket) -> int:
+    def _find_port(self, request: Request) -> int:
         host, cause = self._settings.host, f"{STREAMS_PER_PORT} pages are open on each port"
         for port in port_range(self._settings.port):
             if port not in self._listening:
@@ -50,7 +50,7 @@ class Ports:
                     cause = error.strerror or cause
         # Sharing a port of our own is better than failing when fixed ports run out.
         port = min(self._listening, key=self._streams, default=0)
-        if port and (ticket.form.notice or self._streams(port) < STREAMS_PER_PORT):
+        if port and (request.form.notice or self._streams(port) < STREAMS_PER_PORT):
             return port
         raise ToolError(
             f"The page cannot be served on {host} port {self._settings.port} ({cause}). Tell the "
@@ -71,15 +71,15 @@ class Ports:
             return public.replace("{port}", str(port))
         return local_origin(self._settings.host, port)
 
-    def _tickets(self, port: int) -> list[Ticket]:
-        return [page.ticket for page in self._pages[port].values()]
+    def _requests(self, port: int) -> list[Request]:
+        return [page.request for page in self._pages[port].values()]
 
     def _streams(self, port: int) -> int:
-        return sum(ticket.is_open and not ticket.form.notice for ticket in self._tickets(port))
+        return sum(request.is_open and not request.form.notice for request in self._requests(port))
 
     def _withdraw(self, port: int, token: str) -> None:
         asyncio.get_running_loop().call_later(_LINGER_SECONDS, self._forget, port, token)
-        if port in self._listening and all(ticket.is_finished for ticket in self._tickets(port)):
+        if port in self._listening and all(request.is_finished for request in self._requests(port)):
             server = self._listening.pop(port)
             server.close_port()
             self._lingering[server] = port

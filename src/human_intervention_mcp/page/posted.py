@@ -5,17 +5,17 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from starlette.datastructures import ImmutableMultiDict, UploadFile
-from starlette.requests import Request
+from starlette.requests import Request as HttpRequest
 
-from human_intervention_mcp import limits
-from human_intervention_mcp.answers import InvalidAnswer, Submission
+from human_intervention_mcp.config import limits
 from human_intervention_mcp.config.settings import BROWSER_CHANNEL
-from human_intervention_mcp.draft import Writer
-from human_intervention_mcp.entered import Row, is_filled
-from human_intervention_mcp.form import Choice, Responder, Toggle, walk
+from human_intervention_mcp.lifecycle.request import Request
+from human_intervention_mcp.model.answers import InvalidAnswer, Submission
+from human_intervention_mcp.model.draft import Writer
+from human_intervention_mcp.model.entered import Row, is_filled
+from human_intervention_mcp.model.form import Responder, Selection, Toggle, walk
 from human_intervention_mcp.page.pictures import attach
 from human_intervention_mcp.text.numerals import has_decimal_comma
-from human_intervention_mcp.ticket import Ticket
 
 _UNSENT: dict[str, Literal["note", "discard"]] = {"note": "note", "discard": "discard"}
 
@@ -38,16 +38,16 @@ def writer_of(given: ImmutableMultiDict[str, Any]) -> Writer:
     return Writer()
 
 
-async def receive(request: Request, ticket: Ticket) -> Posted:
+async def receive(http: HttpRequest, request: Request) -> Posted:
     """Read the posted form, and keep it as the draft whatever becomes of it."""
-    form = ticket.form
+    form = request.form
     # Browsers leave out boxes that are not ticked, so for those, absent means cleared.
     entries: dict[str, list[str]] = {
-        control.id: [] for control in walk(form.fields) if isinstance(control, Choice | Toggle)
+        control.id: [] for control in walk(form.fields) if isinstance(control, Selection | Toggle)
     }
-    entries |= {control.skip_id: [] for control in form.fields if form.piecemeal}
+    entries |= {control.skip_id: [] for control in form.fields if form.takes_partial_answers}
     uploads = []
-    async with request.form(
+    async with http.form(
         max_fields=limits.POSTED_FIELDS, max_part_size=limits.PAGE_BODY_BYTES
     ) as given:
         posted = Posted(entries, writer_of(given))
@@ -60,31 +60,33 @@ async def receive(request: Request, ticket: Ticket) -> Posted:
         if control.sensitive and is_filled(control, entries):
             entries[control.typed_id] = ["on"]
     # A settled question's controls are disabled, and so are not posted either.
-    settled = ticket.settled_entries()
-    ticket.save_draft({n: texts for n, texts in entries.items() if n not in settled}, posted.writer)
+    settled = request.settled_entries()
+    request.save_draft(
+        {n: texts for n, texts in entries.items() if n not in settled}, posted.writer
+    )
     # Without the script, unticking is how a picture is removed.
     for name in set(entries.get("listed-picture", ())) - set(entries.get("picture", ())):
-        ticket.draft.pictures.pop(name, None)
+        request.draft.pictures.pop(name, None)
     for filename, data in uploads:
         try:
-            entries.setdefault("picture", []).append(await attach(ticket, data))
+            entries.setdefault("picture", []).append(await attach(request, data))
         except ValueError as error:
             posted.picture_problems.append(f"{filename} {error}")
     return posted
 
 
-def submission_of(request: Request, ticket: Ticket, posted: Posted) -> Submission:
+def submission_of(http: HttpRequest, request: Request, posted: Posted) -> Submission:
     """Return the answer that a posted form stands for, or raise `InvalidAnswer`."""
     if posted.picture_problems:
         raise InvalidAnswer({"": "; ".join(posted.picture_problems)})
-    draft = ticket.draft
+    draft = request.draft
     names = set(posted.entries.get("picture", ()))
-    if ticket.is_open and names - draft.pictures.keys():
+    if request.is_open and names - draft.pictures.keys():
         raise InvalidAnswer({"": "A picture was removed in another tab. Remove it here too"})
-    unsent = _UNSENT.get(request.query_params.get("unsent", ""))
+    unsent = _UNSENT.get(http.query_params.get("unsent", ""))
     elsewhere = []
     if posted.writer.seen is not None:
-        elsewhere = draft.words_missing_from(ticket.form, posted.entries, posted.writer)
+        elsewhere = draft.words_missing_from(request.form, posted.entries, posted.writer)
         if unseen := draft.pictures.keys() - names:
             elsewhere.append(
                 Row("picture", "Pictures (from another tab)", f"{len(unseen)} attached")
@@ -97,6 +99,7 @@ def submission_of(request: Request, ticket: Ticket, posted: Posted) -> Submissio
         by=Responder("inbox" if posted.text("via") == "inbox" else BROWSER_CHANNEL),
         pictures=tuple(picture for name, picture in draft.pictures.items() if name in names),
         unsent=unsent or "ask",
+        attempt=posted.text("attempt"),
         elsewhere=tuple(elsewhere),
-        decimal_comma=has_decimal_comma(request.headers.get("accept-language", "")),
+        decimal_comma=has_decimal_comma(http.headers.get("accept-language", "")),
     )

@@ -1,15 +1,15 @@
 """The routes under a page's secret URL."""
 
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import Request as HttpRequest
 from starlette.responses import Response
 from starlette.routing import Route, Router
 
-from human_intervention_mcp.page import answering, assets, live, paths, pictures, snapshot
+from human_intervention_mcp.page import answering, assets, for_inbox, live, paths, pictures
 
 
-async def script(request: Request) -> Response:
-    if (source := assets.scripts().get(request.path_params["name"])) is None:
+async def script(http: HttpRequest) -> Response:
+    if (source := assets.scripts().get(http.path_params["name"])) is None:
         raise HTTPException(404)
     return Response(source, media_type="text/javascript")
 
@@ -26,8 +26,8 @@ ROUTER = Router(
         Route("/pictures", pictures.upload, methods=["POST"]),
         Route("/pictures/{name}", pictures.attachment, methods=["GET", "DELETE"]),
         Route("/paths", paths.complete_path),
-        Route("/snapshot", snapshot.snapshot),
-        Route("/shown", snapshot.shown, methods=["POST"]),
+        Route("/document", for_inbox.document),
+        Route("/shown", for_inbox.shown, methods=["POST"]),
         Route("/static/{name}", script),
     ],
     redirect_slashes=False,

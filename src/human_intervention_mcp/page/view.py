@@ -1,4 +1,4 @@
-"""Render a ticket through the templates."""
+"""Render a request through the templates."""
 
 import colorsys
 import os
@@ -13,9 +13,12 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from human_intervention_mcp.config.settings import BrowserSettings
-from human_intervention_mcp.entered import comment_label, own_rows
-from human_intervention_mcp.form import Code, Context, Image, Listing
-from human_intervention_mcp.page import assets, wording
+from human_intervention_mcp.lifecycle import wording
+from human_intervention_mcp.lifecycle.request import Request
+from human_intervention_mcp.model import hints
+from human_intervention_mcp.model.entered import comment_label, own_rows
+from human_intervention_mcp.model.form import Code, Context, Image, Listing
+from human_intervention_mcp.page import assets
 from human_intervention_mcp.page.highlight import (
     highlighted_lines,
     lexing_deadline,
@@ -24,7 +27,6 @@ from human_intervention_mcp.page.highlight import (
 )
 from human_intervention_mcp.page.listing import listing_html
 from human_intervention_mcp.page.markdown import as_source, render_markdown
-from human_intervention_mcp.ticket import Ticket
 
 # How many seconds Markdown may take beyond the lexers' time. The rest is shown as its source.
 _PATIENCE = 5
@@ -44,6 +46,7 @@ def _environment() -> Environment:
         styles=Markup(assets.styles()),
         scripts=list(assets.scripts()),
         wording=wording,
+        hints=hints,
         comment_label=comment_label,
         own_rows=own_rows,
     )
@@ -52,23 +55,25 @@ def _environment() -> Environment:
 
 
 class View:
-    """One ticket's HTML. Whatever is slow to render is rendered once."""
+    """One request's HTML. Whatever is slow to render is rendered once."""
 
-    def __init__(self, ticket: Ticket, settings: BrowserSettings) -> None:
-        self._ticket = ticket
+    def __init__(self, request: Request, settings: BrowserSettings) -> None:
+        self._request = request
         self._settings = settings
         self._lock = threading.Lock()
         self._lexing_deadline = 0.0
         self._markdown: dict[str, Markup] = {}
         self._listings: dict[Listing, Markup] = {}
-        self.images = [block for block in ticket.form.blocks if isinstance(block, Image)]
+        self.images = [block for block in request.form.blocks if isinstance(block, Image)]
 
     def render(self, template: str, **values: Any) -> str:
-        ticket = self._ticket
+        request = self._request
         return (
             _environment()
             .get_template(template)
-            .render(view=self, ticket=ticket, form=ticket.form, settings=self._settings, **values)
+            .render(
+                view=self, request=request, form=request.form, settings=self._settings, **values
+            )
         )
 
     def render_form(self, **values: Any) -> str:

@@ -1,1 +1,1 @@
-"""Entry points, and the wiring that joins tools, pages and channels."""
+"""The ways in for MCP clients and for Python scripts."""

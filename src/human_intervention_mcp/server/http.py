@@ -12,15 +12,20 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from human_intervention_mcp.addresses import is_loopback, listen, local_origin
+from human_intervention_mcp.asking.signals import stop_event
 from human_intervention_mcp.config.layers import API_URL_VARIABLE
 from human_intervention_mcp.config.settings import KEYS, HttpSettings, Settings
 from human_intervention_mcp.errors import ConfigError
+from human_intervention_mcp.net.addresses import is_loopback, listen, local_origin
+from human_intervention_mcp.net.embedded_server import (
+    EmbeddedServer,
+    is_own_host,
+    is_own_origin,
+    shut_down,
+)
+from human_intervention_mcp.rest.routes import RestApi, as_json
 from human_intervention_mcp.server.protocol import HUNG_UP, build_server
-from human_intervention_mcp.server.rest import RestApi, as_json
-from human_intervention_mcp.server.service import Service, largest_call_bytes
-from human_intervention_mcp.server.signals import stop_event
-from human_intervention_mcp.serving import EmbeddedServer, is_own_host, is_own_origin, shut_down
+from human_intervention_mcp.tools.service import Service, largest_call_bytes
 
 
 async def serve_http(settings: Settings) -> None:
@@ -39,7 +44,7 @@ async def serve_http(settings: Settings) -> None:
     origin = local_origin(http.host, listener.getsockname()[1])
     if http.token:
         routes += RestApi(service).routes
-        service.reception.channel_env.update(
+        service.dispatcher.channel_env.update(
             {API_URL_VARIABLE: origin, KEYS["http.token"].variable: http.token}
         )
     app = Starlette(

@@ -13,16 +13,17 @@ import anyio
 from mcp import types
 from mcp.server import Server, ServerRequestContext
 
-from human_intervention_mcp import __version__, limits
+from human_intervention_mcp import __version__
+from human_intervention_mcp.config import limits
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.errors import ToolError
-from human_intervention_mcp.server.service import Service
+from human_intervention_mcp.model.caller import Caller
 from human_intervention_mcp.server.warm_up import warm_up_soon
 from human_intervention_mcp.tools.arguments import as_text
 from human_intervention_mcp.tools.base import Result, Tool
-from human_intervention_mcp.tools.call import Caller
 from human_intervention_mcp.tools.catalogue import instructions
 from human_intervention_mcp.tools.schemas import flat_schema
+from human_intervention_mcp.tools.service import Service
 
 logger = logging.getLogger(__name__)
 
@@ -92,20 +93,21 @@ def _ended_by_hanging_up(context: ServerRequestContext[Any]) -> Iterator[None]:
 
 
 def _caller(context: ServerRequestContext[Any]) -> Caller:
-    params = context.session.client_params
-    client = params.client_info if params else None
-    name = client and (client.title or _HOST_TITLES.get(client.name, client.name))
-    name = (name or "An agent")[: limits.TITLE_CHARS]
+    host, name = "", "An agent"
+    if params := context.session.client_params:
+        host = params.client_info.name
+        name = params.client_info.title or _HOST_TITLES.get(host, host) or name
+    name = name[: limits.TITLE_CHARS]
     if context.request is None:
-        return Caller("stdio", name)
+        return Caller(host, name=name)
     headers = context.request.headers
     identity = [headers.get("x-agent-identity"), headers.get("x-agent-session-id")]
     if any(identity):
-        return Caller(json.dumps(identity), name)
-    session = context.protocol_version < _FIRST_SESSIONLESS_VERSION and headers.get(
-        "mcp-session-id"
-    )
-    return Caller(f"session {session}" if session else f"anonymous {name}", name, not session)
+        return Caller("http", client=json.dumps(identity), name=name)
+    session = headers.get("mcp-session-id")
+    if session and context.protocol_version < _FIRST_SESSIONLESS_VERSION:
+        return Caller("http", client=f"session {session}", name=name)
+    return Caller("http", client=f"anonymous {name}", name=name, is_anonymous=True)
 
 
 def _result(result: Result) -> types.CallToolResult:

@@ -7,11 +7,11 @@ from typing import NoReturn
 
 from mcp.server.stdio import stdio_server
 
+from human_intervention_mcp.asking.signals import stop_event
 from human_intervention_mcp.config.settings import Settings
 from human_intervention_mcp.server.protocol import build_server
-from human_intervention_mcp.server.service import Service
-from human_intervention_mcp.server.signals import stop_event
 from human_intervention_mcp.storage import state
+from human_intervention_mcp.tools.service import Service
 
 logger = logging.getLogger(__name__)
 

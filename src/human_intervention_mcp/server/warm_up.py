@@ -21,6 +21,10 @@ def _warm_up() -> None:
     from human_intervention_mcp.page import view
 
     view.warm_up()
-    for module in (f"{__package__}.reception", "uvicorn.protocols.http.h11_impl", "filelock"):
+    for module in (
+        "human_intervention_mcp.asking.dispatcher",
+        "uvicorn.protocols.http.h11_impl",
+        "filelock",
+    ):
         import_module(module)
     state.live_folders()  # sweeps up after servers that were killed

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from human_intervention_mcp import limits
+from human_intervention_mcp.config import limits
 from human_intervention_mcp.storage import state
 from human_intervention_mcp.text.terminal import local_time, one_line
 

@@ -5,8 +5,8 @@ import threading
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from human_intervention_mcp.answers import InvalidAnswer
-from human_intervention_mcp.form import Field, Text, walk
+from human_intervention_mcp.model.answers import InvalidAnswer
+from human_intervention_mcp.model.form import Field, Text, walk
 from human_intervention_mcp.storage import state
 
 LIFETIME_SECONDS = 600

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from decimal import Decimal
 
-from human_intervention_mcp import limits
+from human_intervention_mcp.config import limits
 
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,4})?")
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")

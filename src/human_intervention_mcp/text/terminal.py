@@ -32,6 +32,10 @@ def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
 
 
+def without_colours(output: str) -> str:
+    return _COLOUR.sub("", output)
+
+
 def local_time(moment: str) -> str:
     """Return an ISO time as the local date and minute."""
     try:
@@ -40,7 +44,7 @@ def local_time(moment: str) -> str:
         return moment
 
 
-def settle(output: str) -> str:
+def flatten(output: str) -> str:
     """Return output as it ended up on screen: rewritten lines replaced, only colour codes kept."""
     lines: list[list[str]] = [[]]
     row, rewriting, colour = 0, False, ""

@@ -6,9 +6,21 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator
 
-from human_intervention_mcp import form, limits
-from human_intervention_mcp.form import Action, Choice, Code, Form, Markdown, Option, Outcome, Text
-from human_intervention_mcp.ticket import Ticket
+from human_intervention_mcp.asking.call import Call
+from human_intervention_mcp.config import limits
+from human_intervention_mcp.lifecycle.request import Request
+from human_intervention_mcp.model import form
+from human_intervention_mcp.model.form import (
+    Action,
+    Choice,
+    Code,
+    Form,
+    Markdown,
+    Option,
+    Outcome,
+    Text,
+    main_action,
+)
 from human_intervention_mcp.tools.arguments import (
     Arguments,
     Label,
@@ -19,7 +31,6 @@ from human_intervention_mcp.tools.arguments import (
     from_json_text,
 )
 from human_intervention_mcp.tools.base import TIMED_OUT, BlockingTool, values_of
-from human_intervention_mcp.tools.call import Call
 from human_intervention_mcp.tools.headlines import split_headline
 from human_intervention_mcp.tools.options import BareOption
 
@@ -27,26 +38,30 @@ _DECLINE = Action("declined", "Decline")
 _MOST_SEPARATE_INPUTS = 12
 
 
-def response(outcome: Outcome, ticket: Ticket, answers: list[dict[str, Any]]) -> dict[str, Any]:
+def response(outcome: Outcome, request: Request, answers: list[dict[str, Any]]) -> dict[str, Any]:
     """Return the result shape that these tools share with the REST API."""
-    if isinstance(outcome, form.Reply):
-        status, message = "answered" if outcome.is_positive else "declined", outcome.note
-        by = {"channel": outcome.by.channel} | (
-            {"name": outcome.by.name} if outcome.by.name else {}
-        )
-    elif outcome.reason == "timeout":
-        status, message, by = "expired", TIMED_OUT, None
-    else:
-        status, message, by = "cancelled", outcome.detail, None
-    return {
-        "requestId": ticket.id,
-        "status": status,
+    result: dict[str, Any] = {
+        "requestId": request.id,
+        "status": "cancelled",
         "answers": answers,
-        "respondedBy": by,
-        "respondedAt": ticket.ended_at.isoformat(timespec="seconds")
-        if by and ticket.ended_at
-        else None,
-    } | ({"message": message} if message else {})
+        "respondedBy": None,
+        "respondedAt": None,
+    }
+    if isinstance(outcome, form.Reply):
+        assert request.ended_at
+        message = outcome.note
+        result["status"] = "answered" if outcome.is_yes else "declined"
+        result["respondedAt"] = request.ended_at.isoformat(timespec="seconds")
+        result["respondedBy"] = {"channel": outcome.by.channel}
+        if outcome.by.name:
+            result["respondedBy"]["name"] = outcome.by.name
+    elif outcome.reason == "timeout":
+        result["status"], message = "expired", TIMED_OUT
+    else:
+        message = outcome.detail
+    if message:
+        result["message"] = message
+    return result
 
 
 def answers(fields: Iterable[form.Field], values: dict[str, Any]) -> list[dict[str, Any]]:
@@ -61,7 +76,7 @@ def _answer(field: form.Field, values: dict[str, Any]) -> Any:
 
 
 class CancellableTool(BlockingTool):
-    reported: ClassVar = ("timeout", "cancelled")
+    no_reply_results: ClassVar = ("timeout", "cancelled")
 
 
 class UserQuestion(Arguments):
@@ -108,13 +123,13 @@ class AskUser(CancellableTool):
             category="Question",
             blocks=(Markdown(self.message),),
             fields=(*fields, form.note()),
-            actions=(Action("answered", "Send answers", "primary"), _DECLINE),
+            actions=(main_action("answered", "Send answers"), _DECLINE),
         )
 
-    def result(self, outcome: Outcome, ticket: Ticket) -> Any:
+    def result(self, outcome: Outcome, request: Request) -> Any:
         values = values_of(outcome)
-        asked = ticket.form.fields[: len(self.questions)]
-        return response(outcome, ticket, answers(asked, values) if values else [])
+        asked = request.form.fields[: len(self.questions)]
+        return response(outcome, request, answers(asked, values) if values else [])
 
 
 class RequestApproval(CancellableTool):
@@ -149,7 +164,7 @@ class RequestApproval(CancellableTool):
             blocks=(Markdown(body), *tool, *self._input_blocks()),
             details={"toolName": self.tool_name, "toolInput": self.tool_input},
             fields=(form.note(),),
-            actions=(Action("answered", "Approve", "primary"), _DECLINE),
+            actions=(main_action("answered", "Approve"), _DECLINE),
         )
 
     def _input_blocks(self) -> list[Code]:
@@ -163,8 +178,8 @@ class RequestApproval(CancellableTool):
             for heading, value in inputs.items()
         ]
 
-    def result(self, outcome: Outcome, ticket: Ticket) -> Any:
-        return response(outcome, ticket, []) | {"approved": values_of(outcome) is not None}
+    def result(self, outcome: Outcome, request: Request) -> Any:
+        return response(outcome, request, []) | {"approved": values_of(outcome) is not None}
 
 
 def _plainly(value: Any) -> str:

@@ -17,7 +17,7 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails, from_json
 
-from human_intervention_mcp import limits
+from human_intervention_mcp.config import limits
 from human_intervention_mcp.config.settings import ServerSettings
 from human_intervention_mcp.errors import excerpt, nearest
 from human_intervention_mcp.text.patterns import check_pattern
@@ -107,15 +107,21 @@ class Arguments(BaseModel):
     )
     nullable: ClassVar[tuple[str, ...]] = ()
     # Where a bare string is allowed too, one that holds JSON is an object only with one of these.
-    telltales: ClassVar[tuple[str, ...]] = ()
+    object_keys: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
-    def _is_text(cls, given: Any, unpacked: dict[str, Any]) -> bool:
-        return (
+    def _unpacked(cls, given: Any) -> Any:
+        """Return an object without its nulls, even if it was sent as JSON text."""
+        unpacked = from_json_text(given)
+        if not isinstance(unpacked, dict):
+            return given
+        if (
             isinstance(given, str)
-            and bool(cls.telltales)
-            and unpacked.keys().isdisjoint(cls.telltales)
-        )
+            and cls.object_keys
+            and unpacked.keys().isdisjoint(cls.object_keys)
+        ):
+            return given
+        return {k: v for k, v in unpacked.items() if v is not None or k in cls.nullable}
 
     @classmethod
     def complete(cls, given: Any) -> Any:
@@ -125,11 +131,7 @@ class Arguments(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _tidy(cls, given: Any) -> Any:
-        if isinstance(unpacked := from_json_text(given), dict) and not cls._is_text(
-            given, unpacked
-        ):
-            given = {k: v for k, v in unpacked.items() if v is not None or k in cls.nullable}
-        given = cls.complete(given)
+        given = cls.complete(cls._unpacked(given))
         if isinstance(given, dict):
             known = [field.alias or name for name, field in cls.model_fields.items()]
             if unknown := [name for name in given if name not in known]:

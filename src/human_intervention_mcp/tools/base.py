@@ -2,15 +2,16 @@
 
 import inspect
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 import anyio.to_thread
 
+from human_intervention_mcp.asking.call import Call
 from human_intervention_mcp.errors import NobodyAnswered, ToolError
-from human_intervention_mcp.form import Form, Image, NoReply, Outcome, Reply
-from human_intervention_mcp.ticket import Ticket
+from human_intervention_mcp.lifecycle.request import Request
+from human_intervention_mcp.model.form import Form, Image, NoReply, Outcome, Reply
 from human_intervention_mcp.tools.arguments import Arguments
-from human_intervention_mcp.tools.call import Call
 
 TIMED_OUT = (
     "Nobody answered in time. This is not permission: do not go ahead, and do not ask again. "
@@ -52,14 +53,14 @@ class Tool(Arguments):
 class BlockingTool(Tool):
     """A tool that shows one form and returns when it has an outcome."""
 
-    # The silences that its result can express. Any other is an error.
-    reported: ClassVar[tuple[str, ...]] = ("timeout",)
+    # The reasons for no reply that this tool reports as a result, not as an error.
+    no_reply_results: ClassVar[tuple[str, ...]] = ("timeout",)
 
     def form(self, call: Call) -> Form:
         """Build the form. This runs in a thread, so it may read files and decode pictures."""
         raise NotImplementedError
 
-    def result(self, outcome: Outcome, ticket: Ticket) -> Any:
+    def result(self, outcome: Outcome, request: Request) -> Any:
         raise NotImplementedError
 
     def reads_files(self) -> bool:
@@ -67,62 +68,37 @@ class BlockingTool(Tool):
         return False
 
     def is_yes(self, reply: Reply) -> bool:
-        return reply.is_positive
+        return reply.is_yes
 
     async def run(self, call: Call) -> Result:
-        ticket = call.desk.rejoin(call.origin)
-        try:
-            if ticket is None:
-                ticket = call.open(await self._build(call))
-            elif self.reads_files() and not isinstance(ticket.outcome, NoReply):
-                ticket = call.reopen_if_changed(ticket, await self._build(call))
-            while ticket.is_open:
-                await call.wait_for_end(ticket)
-                if ticket.is_open:
-                    break
-                ticket = await self._check_files(call, ticket)
-        except BaseException:
-            if ticket:
-                call.desk.abandon(ticket)
-            raise
-        if not ticket.is_open:
-            call.desk.collect(ticket)
-        return self._conclude(call, ticket)
+        form = await self._build(call)
+        reread = partial(self._rebuild, call, form) if self.reads_files() else None
+        return self._result_of(await call.ask(form, reread=reread))
 
     async def _build(self, call: Call) -> Form:
         return await anyio.to_thread.run_sync(self.form, call, abandon_on_cancel=True)
 
-    async def _check_files(self, call: Call, ticket: Ticket) -> Ticket:
-        """Ask afresh if a yes has just been given to files that have changed since."""
-        if not self.reads_files() or values_of(ticket.outcome) is None:
-            return ticket
+    async def _rebuild(self, call: Call, shown: Form) -> Form:
         try:
-            form = await self._build(call)
+            return await self._build(call)
         except ToolError as error:
-            if not ticket.form.verdicts:  # doing the step may well have removed its screenshot
-                return ticket
+            if not shown.review_items:  # doing the step may well have removed its screenshot
+                return shown
             raise ToolError(
                 f"A file changed during the review, so nothing is approved: {error}"
             ) from None
-        return call.reopen_if_changed(ticket, form)
 
-    def _conclude(self, call: Call, ticket: Ticket) -> Result:
-        match outcome := ticket.outcome:
-            case None if call.caller.is_anonymous:  # the repeat could be someone else's call
-                call.desk.abandon(ticket)
-                raise NobodyAnswered(
-                    "Nobody answered within the host's limit, so do not go ahead. To wait longer, "
-                    "this connection must send the headers x-agent-identity and x-agent-session-id."
-                )
+    def _result_of(self, request: Request) -> Result:
+        outcome = request.outcome
+        match outcome:
             case None:
-                call.desk.hold(ticket)
                 return Result(PENDING)
             case Reply():
-                value = self.result(outcome, ticket)
+                value = self.result(outcome, request)
                 note = "" if isinstance(value, dict) else outcome.note.strip()
                 return Result(value, outcome.attachments, self.is_yes(outcome), note)
-            case NoReply() if outcome.reason in self.reported:
-                return Result(self.result(outcome, ticket))
+            case NoReply() if outcome.reason in self.no_reply_results:
+                return Result(self.result(outcome, request))
             case NoReply():
                 raise NobodyAnswered(
                     outcome.detail or "The server stopped before anyone answered. Do not go ahead."
@@ -131,15 +107,14 @@ class BlockingTool(Tool):
 
 def status_of(outcome: Outcome, **values: Any) -> dict[str, Any]:
     """Return the result shape that `core` and `review` share."""
-    answered = isinstance(outcome, Reply)
-    return {
-        "status": outcome.action.id if isinstance(outcome, Reply) else "blocked",
-        "message": outcome.note if isinstance(outcome, Reply) else TIMED_OUT,
-        **values,
-        "metadata": {"timed_out": not answered},
-    }
+    status, message, timed_out = "blocked", TIMED_OUT, True
+    if isinstance(outcome, Reply):
+        status, message, timed_out = outcome.action.id, outcome.note, False
+    return {"status": status, "message": message, **values, "metadata": {"timed_out": timed_out}}
 
 
-def values_of(outcome: Outcome | None) -> dict[str, Any] | None:
-    """Return the fields' values if the person pressed the primary button."""
-    return dict(outcome.values) if isinstance(outcome, Reply) and outcome.is_positive else None
+def values_of(outcome: Outcome) -> dict[str, Any] | None:
+    """Return the fields' values if the person pressed a button that sends them all."""
+    if isinstance(outcome, Reply) and outcome.action.sends is None:
+        return dict(outcome.values)
+    return None

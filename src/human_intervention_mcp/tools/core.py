@@ -5,10 +5,22 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
-from human_intervention_mcp import form, limits
-from human_intervention_mcp.form import Action, Block, Choice, Context, Form, Option, Outcome, Risk
+from human_intervention_mcp.asking.call import Call
+from human_intervention_mcp.config import limits
+from human_intervention_mcp.lifecycle.request import Request
+from human_intervention_mcp.model import form
+from human_intervention_mcp.model.form import (
+    Action,
+    Block,
+    Choice,
+    Context,
+    Form,
+    Option,
+    Outcome,
+    Risk,
+    main_action,
+)
 from human_intervention_mcp.text import terminal
-from human_intervention_mcp.ticket import Ticket
 from human_intervention_mcp.tools.arguments import (
     AnyCase,
     AnyJson,
@@ -26,7 +38,6 @@ from human_intervention_mcp.tools.arguments import (
     settings_of,
 )
 from human_intervention_mcp.tools.base import BlockingTool, status_of, values_of
-from human_intervention_mcp.tools.call import Call
 from human_intervention_mcp.tools.input_fields import InputField
 from human_intervention_mcp.tools.options import LabelledValue
 from human_intervention_mcp.tools.screenshot import Screenshot
@@ -71,7 +82,7 @@ class CoreTool(BlockingTool):
         if reason.strip():
             blocks.append(form.Markdown(reason, "Why"))
         if self.terminal_output.strip():
-            output = terminal.settle(self.terminal_output)
+            output = terminal.flatten(self.terminal_output)
             limit = call.settings.max_terminal_output_chars
             blocks.append(form.Terminal(terminal.clip(output, limit)))
         if self.screenshot:
@@ -119,7 +130,7 @@ class RequestHumanAction(CoreTool):
             fields=(*self._fields(), *consent, form.note()),
             takes_pictures=True,
             actions=(
-                Action("completed", "Done", "primary"),
+                main_action("completed", "Done"),
                 Action("blocked", "I'm blocked"),
                 Action("declined", "Decline"),
                 Action("need_more_context", "Need more context"),
@@ -127,13 +138,13 @@ class RequestHumanAction(CoreTool):
             ),
         )
 
-    def result(self, outcome: Outcome, ticket: Ticket) -> Any:
+    def result(self, outcome: Outcome, request: Request) -> Any:
         return status_of(outcome, input_values=self._input_values(outcome))
 
 
 class OperatorOption(Arguments):
     nullable: ClassVar = ("value",)
-    telltales: ClassVar = ("label", "value")
+    object_keys: ClassVar = ("label", "value")
 
     id: Label = Field("", description="Unique id.")
     label: Label = Field(description="What the person sees.")
@@ -197,7 +208,7 @@ class AskOperator(CoreTool):
             fields=(*fields, note if fields else replace(note, label="Your answer")),
             takes_pictures=True,
             actions=(
-                Action("answered", "Send answer", "primary", if_empty),
+                main_action("answered", "Send answer", if_empty),
                 Action("blocked", "Can't answer"),
                 Action("declined", "Decline"),
             ),
@@ -217,7 +228,7 @@ class AskOperator(CoreTool):
         label = "Choose any" if self.allow_multiple else "Choose one"
         return Choice(id="options", label=label, options=options, multiple=self.allow_multiple)
 
-    def result(self, outcome: Outcome, ticket: Ticket) -> Any:
+    def result(self, outcome: Outcome, request: Request) -> Any:
         chosen = (values_of(outcome) or {}).get("options") or []
         values: dict[str, Any] = {
             "selected_options": chosen if isinstance(chosen, list) else [chosen]

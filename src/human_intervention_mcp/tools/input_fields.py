@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError, model_validator
 
-from human_intervention_mcp import form, limits
+from human_intervention_mcp.config import limits
+from human_intervention_mcp.model import form
 from human_intervention_mcp.text.numerals import read_number
 from human_intervention_mcp.tools.arguments import (
     Amount,

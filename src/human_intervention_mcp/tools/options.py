@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import Field, WithJsonSchema
 
 from human_intervention_mcp.errors import excerpt
-from human_intervention_mcp.form import Option
+from human_intervention_mcp.model.form import Option
 from human_intervention_mcp.tools.arguments import (
     AnyJson,
     Arguments,
@@ -19,7 +19,7 @@ from human_intervention_mcp.tools.arguments import (
 
 class LabelledValue(Arguments):
     nullable: ClassVar = ("value",)
-    telltales: ClassVar = ("label", "value")
+    object_keys: ClassVar = ("label", "value")
 
     label: Label = Field(description="What the person sees.")
     value: AnyJson = Field(None, description="What you get back. Default: the label.")

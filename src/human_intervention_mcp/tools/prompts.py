@@ -5,10 +5,21 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from human_intervention_mcp import form, limits
-from human_intervention_mcp.form import Action, Choice, Form, Markdown, Outcome, Reply, Text
+from human_intervention_mcp.asking.call import Call
+from human_intervention_mcp.config import limits
+from human_intervention_mcp.lifecycle.request import Request
+from human_intervention_mcp.model import form
+from human_intervention_mcp.model.form import (
+    Action,
+    Choice,
+    Form,
+    Markdown,
+    Outcome,
+    Reply,
+    Text,
+    main_action,
+)
 from human_intervention_mcp.text.patterns import matches
-from human_intervention_mcp.ticket import Ticket
 from human_intervention_mcp.tools.arguments import (
     Amount,
     AnyCase,
@@ -21,7 +32,6 @@ from human_intervention_mcp.tools.arguments import (
     Pattern,
 )
 from human_intervention_mcp.tools.base import BlockingTool, Result, Tool, values_of
-from human_intervention_mcp.tools.call import Call
 from human_intervention_mcp.tools.headlines import split_headline
 from human_intervention_mcp.tools.options import BareOption, LabelledValue, default_indexes
 
@@ -107,10 +117,10 @@ class Collect(BlockingPrompt):
             strip=self.strip_whitespace,
             path_type=self.path_type,
         )
-        send = Action("answered", "Send answer", "primary")
+        send = main_action("answered", "Send answer")
         return self._question(call, "Question", fields=(answer,), actions=(send, _CANCEL))
 
-    def result(self, outcome: Outcome, ticket: Ticket) -> Any:
+    def result(self, outcome: Outcome, request: Request) -> Any:
         values = values_of(outcome)
         return (values["text"] or "") if values else _cancelled(outcome)
 
@@ -160,12 +170,12 @@ class Choose(BlockingPrompt):
 
     def form(self, call: Call) -> Form:
         if_empty = "" if self.multiple else "Choose an option or write a note"
-        send = Action("answered", "Send answer", "primary", if_empty)
+        send = main_action("answered", "Send answer", if_empty)
         fields = (self._choice(), form.note())
         return self._question(call, "Question", fields=fields, actions=(send, _CANCEL))
 
-    def result(self, outcome: Outcome, ticket: Ticket) -> Any:
-        if not isinstance(outcome, Reply) or not outcome.is_positive:
+    def result(self, outcome: Outcome, request: Request) -> Any:
+        if not isinstance(outcome, Reply) or not outcome.is_yes:
             return _cancelled(outcome)
         chosen = outcome.values["options"]
         if not outcome.note.strip():
@@ -201,10 +211,10 @@ class Confirm(BlockingPrompt):
             is_yes_or_no=True,
             time_limit=self.timeout_seconds or None,
             fields=(form.CONSENT,) if self.severity == "high" else (),
-            actions=(Action("accept", "Yes", "primary"), Action("decline", "No"), _CANCEL),
+            actions=(main_action("accept", "Yes"), Action("decline", "No"), _CANCEL),
         )
 
-    def result(self, outcome: Outcome, ticket: Ticket) -> Any:
+    def result(self, outcome: Outcome, request: Request) -> Any:
         if not isinstance(outcome, Reply):
             return {"action": "decline", "timed_out": True}
         return _pressed(outcome) | ({"timed_out": False} if self.timeout_seconds else {})
@@ -222,12 +232,12 @@ class Notify(Prompt):
     title: Name = Field("", description="A short heading.")
 
     async def run(self, call: Call) -> Result:
-        dismiss = Action("acknowledged", "Dismiss", "primary")
+        dismiss = main_action("acknowledged", "Dismiss")
         title = self.title.strip()
-        ticket = call.open(
+        request = call.open(
             self._form(call, "Notice", title=title, notice=self.level, actions=(dismiss,))
         )
-        await call.announce([ticket])
+        await call.announce([request])
         return Result({"acknowledged": True})
 
 

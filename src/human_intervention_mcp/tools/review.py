@@ -6,11 +6,22 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from human_intervention_mcp import form, limits
+from human_intervention_mcp.asking.call import Call
+from human_intervention_mcp.config import limits
 from human_intervention_mcp.errors import ToolError
-from human_intervention_mcp.form import Action, Choice, Form, Listing, Option, Outcome, Reply, Text
+from human_intervention_mcp.lifecycle.request import Request
+from human_intervention_mcp.model import form
+from human_intervention_mcp.model.form import (
+    TALLY_WORDS,
+    Action,
+    Form,
+    Listing,
+    Outcome,
+    Reply,
+    ReviewItem,
+    main_action,
+)
 from human_intervention_mcp.text.line_ends import with_line_ends_of
-from human_intervention_mcp.ticket import Ticket
 from human_intervention_mcp.tools.arguments import (
     AnyCase,
     Arguments,
@@ -22,19 +33,9 @@ from human_intervention_mcp.tools.arguments import (
     check_unique,
 )
 from human_intervention_mcp.tools.base import BlockingTool, status_of, values_of
-from human_intervention_mcp.tools.call import Call
 from human_intervention_mcp.tools.files import read_file
 
 _LANGUAGES = {"patch": "diff", "udiff": "diff", "md": "markdown"}
-_TALLY = {"approved": "approve", "modified": "modify", "rejected": "reject", "skipped": "skip"}
-
-
-def edit_id(item_id: str) -> str:
-    return f"{item_id}-content"
-
-
-def reason_id(item_id: str) -> str:
-    return f"{item_id}-reason"
 
 
 class Item(Arguments):
@@ -72,29 +73,16 @@ class Item(Arguments):
             text, language, rendered=language == "markdown" and len(text) <= markdown_limit
         )
 
-    def field(self, name: str, subject: Listing) -> Choice:
-        edited = Text(
-            id=edit_id(name),
-            label="Your version",
-            style="edit",
-            default=subject.text,
-            required=True,
-        )
-        reason = Text(id=reason_id(name), label="Reason", style="multiline", required=True)
-        return Choice(
+    def field(self, name: str, subject: Listing) -> ReviewItem:
+        item = ReviewItem(
             id=name,
             key=self.id,
             label=self.title,
             description=self.description_markdown,
-            style="verdict",
             subject=subject,
-            options=(
-                Option("Approve", "approve"),
-                Option("Modify", "modify", reveals=(edited,)),
-                Option("Reject", "reject", reveals=(reason,)),
-                Option("Skip", "skip"),
-            ),
+            options=(),
         )
+        return item.with_verdicts()
 
 
 class RequestReview(BlockingTool):
@@ -143,14 +131,14 @@ class RequestReview(BlockingTool):
             fields=(*fields, form.note()),
             takes_pictures=True,
             actions=(
-                Action("reviewed", "Submit review", "primary"),
+                main_action("reviewed", "Submit review"),
                 Action("blocked", "Can't review"),
                 Action("declined", "Decline"),
             ),
         )
 
-    def result(self, outcome: Outcome, ticket: Ticket) -> Any:
-        return status_of(outcome, **decisions(ticket.form, values_of(outcome)))
+    def result(self, outcome: Outcome, request: Request) -> Any:
+        return status_of(outcome, **decisions(request.form, values_of(outcome)))
 
     def reads_files(self) -> bool:
         return any(item.path for item in self.items)
@@ -161,19 +149,19 @@ class RequestReview(BlockingTool):
 
 
 def decisions(review: Form, values: dict[str, Any] | None) -> dict[str, Any]:
-    made = [_decision(item, values) for item in review.verdicts] if values else []
+    made = [_decision(item, values) for item in review.review_items] if values else []
     counts = Counter(decision["action"] for decision in made)
-    summary = {"total": len(made)} | {word: counts[action] for word, action in _TALLY.items()}
+    summary = {"total": len(made)} | {word: counts[action] for action, word in TALLY_WORDS.items()}
     return {"decisions": made, "summary": summary}
 
 
-def _decision(item: Choice, values: dict[str, Any]) -> dict[str, Any]:
+def _decision(item: ReviewItem, values: dict[str, Any]) -> dict[str, Any]:
     decision = {"id": item.key, "action": values[item.id] or "skip"}
-    if decision["action"] == "modify" and item.subject:
-        edited = values[edit_id(item.id)]
+    if decision["action"] == "modify":
+        edited = values[item.edit_id]
         decision["modified_content"] = with_line_ends_of(item.subject.text, edited)
     if decision["action"] == "reject":
-        decision["reason"] = values[reason_id(item.id)]
+        decision["reason"] = values[item.reason_id]
     if comments := values[item.comments_id]:
         decision["comments"] = comments
     return decision

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from human_intervention_mcp.config.settings import ServerSettings
 from human_intervention_mcp.errors import ToolError
-from human_intervention_mcp.form import Image
+from human_intervention_mcp.model.form import Image
 from human_intervention_mcp.tools.arguments import AnyCase, Arguments, Name, PathText
 from human_intervention_mcp.tools.files import read_file, too_large
 
@@ -34,7 +34,7 @@ class Screenshot(Arguments):
 
     def load(self, directory: str, settings: ServerSettings) -> Image:
         """Read the picture, going by its content rather than its name or MIME type."""
-        from human_intervention_mcp.images import as_screenshot  # Pillow is slow to import
+        from human_intervention_mcp.model.images import as_screenshot  # Pillow is slow to import
 
         limit = settings.max_screenshot_bytes
         try:

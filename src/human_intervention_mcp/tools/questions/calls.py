@@ -6,11 +6,19 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field
 
-from human_intervention_mcp import limits
-from human_intervention_mcp.answers import InvalidAnswer, read_pieces
+from human_intervention_mcp.asking.call import Call
+from human_intervention_mcp.config import limits
 from human_intervention_mcp.errors import ToolError
-from human_intervention_mcp.form import Action, Form, Markdown, Responder, Settled
-from human_intervention_mcp.ticket import Ticket
+from human_intervention_mcp.lifecycle.request import Request
+from human_intervention_mcp.model.answers import InvalidAnswer, read_partial_answers
+from human_intervention_mcp.model.form import (
+    Action,
+    Form,
+    Markdown,
+    Responder,
+    Settled,
+    main_action,
+)
 from human_intervention_mcp.tools.arguments import (
     Hint,
     Listed,
@@ -20,7 +28,6 @@ from human_intervention_mcp.tools.arguments import (
     from_json_text,
 )
 from human_intervention_mcp.tools.base import PENDING, Result, Tool
-from human_intervention_mcp.tools.call import Call
 from human_intervention_mcp.tools.questions.ledger import Asked, Ledger
 from human_intervention_mcp.tools.questions.question import Question, entries_from
 
@@ -43,16 +50,16 @@ class Ask(Tool):
 
     async def run(self, call: Call) -> Result:
         ledger = Ledger.of(call)
-        ticket = call.open(
+        request = call.open(
             Form(
                 title=self.title,
                 context=call.context(),
                 category="Questions",
                 blocks=(Markdown(self.description),),
                 fields=tuple(q.field(f"question{n}") for n, q in enumerate(self.questions)),
-                piecemeal=True,
+                takes_partial_answers=True,
                 actions=(
-                    Action("answered", "Send answers", "primary"),
+                    main_action("answered", "Send answers"),
                     Action("cancel", "Cancel the rest"),
                 ),
             )
@@ -63,8 +70,8 @@ class Ask(Tool):
             | {"required": question.required}
             for question in self.questions
         ]
-        ledger.add(ticket, described)
-        await call.announce([ticket])
+        ledger.add(request, described)
+        await call.announce([request])
         return Result({"questions": described, "next": "Call hitl_wait now to get the answers."})
 
 
@@ -82,7 +89,7 @@ class Wait(Tool):
         def is_ready() -> bool:
             return not ledger.pending or (is_progressive and bool(ledger.unheard))
 
-        in_time = await call.wait(lambda: ledger.tickets, is_ready)
+        in_time = await call.wait(lambda: ledger.requests, is_ready)
         if problem := ledger.problem:
             ledger.problem = ""
             raise ToolError(problem)
@@ -131,19 +138,19 @@ class SubmitAnswers(Tool):
         if not self.answers and not self.skipped_question_ids:
             raise ToolError("Give answers, skipped_question_ids, or both.")
         ledger = Ledger.of(call)
-        pieces: defaultdict[Ticket, dict[str, Settled]] = defaultdict(dict)
+        answers: defaultdict[Request, dict[str, Settled]] = defaultdict(dict)
         problems = []
         for name in dict.fromkeys([*self.answers, *self.skipped_question_ids]):
             argument = "answers" if name in self.answers else "skipped_question_ids"
             asked = ledger.find_pending(name, argument)
             try:
-                pieces[asked.ticket] |= self._read(name, asked)
+                answers[asked.request] |= self._read(name, asked)
             except ValueError as error:
                 problems.append(f"{argument}, {name}: {error}.")
         if problems:
             raise ToolError(" ".join([*problems, "Nothing was recorded."]))
-        for ticket, settled in pieces.items():
-            ticket.settle(settled)
+        for request, settled in answers.items():
+            request.settle(settled)
         return Result(ledger.hand_over())
 
     def _read(self, name: str, asked: Asked) -> dict[str, Settled]:
@@ -151,9 +158,9 @@ class SubmitAnswers(Tool):
         if name in self.skipped_question_ids:
             entries[asked.field.skip_id] = ["on"]
         try:
-            return read_pieces(asked.ticket.form, entries, _AGENT)
+            return read_partial_answers(asked.request.form, entries, _AGENT)
         except InvalidAnswer as invalid:
-            errors = invalid.listed(asked.ticket.form)
+            errors = invalid.listed(asked.request.form)
             raise ValueError("; ".join(f"{e['label']}: {e['message']}" for e in errors)) from None
 
 
@@ -172,7 +179,7 @@ class CancelQuestions(Tool):
         ledger = Ledger.of(call)
         names = ledger.pending if self.cancel_all else dict.fromkeys(self.question_ids)
         for asked in [ledger.find_pending(name, "question_ids") for name in names]:
-            asked.ticket.settle({asked.field.id: Settled("cancelled", _AGENT, reason=self.reason)})
+            asked.request.settle({asked.field.id: Settled("cancelled", _AGENT, reason=self.reason)})
         return Result(ledger.hand_over())
 
 

@@ -4,13 +4,15 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from human_intervention_mcp import form, limits
-from human_intervention_mcp.desk import Desk
+from human_intervention_mcp.asking.call import Call
+from human_intervention_mcp.config import limits
 from human_intervention_mcp.errors import ToolError, excerpt
-from human_intervention_mcp.form import NoReply, Reply
-from human_intervention_mcp.ticket import Ticket
+from human_intervention_mcp.lifecycle.registry import Registry
+from human_intervention_mcp.lifecycle.request import Request
+from human_intervention_mcp.model import form
+from human_intervention_mcp.model.caller import Caller
+from human_intervention_mcp.model.form import NoReply, Reply
 from human_intervention_mcp.tools.base import TIMED_OUT
-from human_intervention_mcp.tools.call import Call
 from human_intervention_mcp.tools.questions.question import answer_from
 
 
@@ -20,16 +22,16 @@ class Asked:
 
     described: dict[str, Any]
     field: form.Field
-    ticket: Ticket
+    request: Request
 
 
 @dataclass
 class Ledger:
-    desk: Desk
+    registry: Registry
     pending: dict[str, Asked] = field(default_factory=dict)
     resolved: dict[str, dict[str, Any]] = field(default_factory=dict)
     unheard: list[str] = field(default_factory=list)
-    uncollected: dict[str, Ticket] = field(default_factory=dict)  # by a person's answer
+    uncollected: dict[str, Request] = field(default_factory=dict)  # by a person's answer
     problem: str = ""  # why the person could not be reached, until the caller has been told
 
     @staticmethod
@@ -39,23 +41,23 @@ class Ledger:
                 "Questions belong to a caller, and this connection names none. Send the headers "
                 "x-agent-identity and x-agent-session-id."
             )
-        ledgers: dict[str, Ledger] = call.memory.setdefault("questions", {})
-        ledger = ledgers[call.caller.id] = ledgers.pop(call.caller.id, Ledger(call.desk))
+        ledgers: dict[Caller, Ledger] = call.memory.setdefault("questions", {})
+        ledger = ledgers[call.caller] = ledgers.pop(call.caller, Ledger(call.registry))
         if len(ledgers) > limits.QUESTION_CALLERS:
             idle = (caller for caller, kept in ledgers.items() if not kept.pending)
-            if (longest_idle := next(idle)) != call.caller.id:
+            if (longest_idle := next(idle)) != call.caller:
                 del ledgers[longest_idle]
         return ledger
 
     @property
-    def tickets(self) -> list[Ticket]:
-        return list(dict.fromkeys(asked.ticket for asked in self.pending.values()))
+    def requests(self) -> list[Request]:
+        return list(dict.fromkeys(asked.request for asked in self.pending.values()))
 
-    def add(self, ticket: Ticket, described: list[dict[str, Any]]) -> None:
-        for question, control in zip(described, ticket.form.fields, strict=True):
-            self.pending[question["question_id"]] = Asked(question, control, ticket)
-        self.desk.hold(ticket, past_deadline=True)
-        ticket.watch(partial(self._follow, ticket))
+    def add(self, request: Request, described: list[dict[str, Any]]) -> None:
+        for question, control in zip(described, request.form.fields, strict=True):
+            self.pending[question["question_id"]] = Asked(question, control, request)
+        self.registry.hold(request, past_deadline=True)
+        request.watch(partial(self._follow, request))
 
     def hand_over(self) -> dict[str, Any]:
         """Return the snapshot for a tool's result, which collects every answer in it."""
@@ -64,12 +66,12 @@ class Ledger:
 
     def collect(self, question_ids: list[str]) -> None:
         for name in question_ids:
-            if ticket := self.uncollected.pop(name, None):
-                self._finish_if_collected(ticket)
+            if request := self.uncollected.pop(name, None):
+                self._finish_if_collected(request)
 
-    def _finish_if_collected(self, ticket: Ticket) -> None:
-        if not ticket.is_open and ticket not in self.uncollected.values():
-            self.desk.collect(ticket)
+    def _finish_if_collected(self, request: Request) -> None:
+        if not request.is_open and request not in self.uncollected.values():
+            self.registry.collect(request)
 
     def find_pending(self, question_id: str, argument: str) -> Asked:
         if question_id not in self.pending:
@@ -108,19 +110,19 @@ class Ledger:
             "resolved_questions": list(self.resolved.values()),
         }
 
-    def _follow(self, ticket: Ticket) -> None:
-        outcome = ticket.outcome
+    def _follow(self, request: Request) -> None:
+        outcome = request.outcome
         if isinstance(outcome, NoReply) and outcome.reason == "unreachable":
             self.problem = outcome.detail
         note = outcome.note if isinstance(outcome, Reply) else ""
         for name, asked in list(self.pending.items()):
-            settled = ticket.settled.get(asked.field.id)
-            if asked.ticket is not ticket or not (settled or outcome):
+            settled = request.settled.get(asked.field.id)
+            if asked.request is not request or not (settled or outcome):
                 continue
             if settled and settled.by.channel != "agent":
-                self.uncollected[name] = ticket
+                self.uncollected[name] = request
             if settled is None and isinstance(outcome, Reply):
-                self.uncollected[name] = ticket
+                self.uncollected[name] = request
                 self._resolve(name, "cancelled", reason="the person cancelled", note=note)
                 note = ""  # once is enough
             elif settled is None:
@@ -133,7 +135,7 @@ class Ledger:
                 self._resolve(name, "answered", answer=answer, answered_by=by, note=settled.note)
             else:
                 self._resolve(name, settled.status, reason=settled.reason, note=settled.note)
-        self._finish_if_collected(ticket)
+        self._finish_if_collected(request)
 
     def _resolve(self, question_id: str, status: str, **details: Any) -> None:
         given = {key: value for key, value in details.items() if value}
@@ -146,5 +148,5 @@ class Ledger:
         if len(self.unheard) > limits.UNHEARD_QUESTIONS:
             forgotten = self.unheard.pop(0)
             del self.resolved[forgotten]
-            if ticket := self.uncollected.pop(forgotten, None):
-                ticket.finish("uncollected")
+            if request := self.uncollected.pop(forgotten, None):
+                request.finish("uncollected")

@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from human_intervention_mcp import form, limits
+from human_intervention_mcp.config import limits
+from human_intervention_mcp.model import form
 from human_intervention_mcp.tools.arguments import (
     Amount,
     AnyCase,
@@ -18,8 +19,8 @@ from human_intervention_mcp.tools.arguments import (
     from_json_text,
 )
 from human_intervention_mcp.tools.input_fields import InputField, canonical_type
+from human_intervention_mcp.tools.json_answers import entries_for
 from human_intervention_mcp.tools.options import LabelledValue
-from human_intervention_mcp.tools.relay import entries_for
 
 
 class FollowUp(Arguments):

@@ -1,0 +1,129 @@
+"""One call in progress: it puts a form to the person, and waits."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable, Coroutine
+from dataclasses import dataclass, replace
+from math import inf
+from typing import Any
+
+from human_intervention_mcp.config.settings import ServerSettings
+from human_intervention_mcp.errors import NobodyAnswered, ToolError
+from human_intervention_mcp.lifecycle.registry import Registry
+from human_intervention_mcp.lifecycle.request import Request, until
+from human_intervention_mcp.model.caller import Caller, Origin, working_directory
+from human_intervention_mcp.model.form import Context, Form, NoReply, Reply, Text
+
+PROGRESS_SECONDS = 10
+
+Progress = Callable[[float, str], Awaitable[None]]
+# Runs beside the wait, and may end the request. It is cancelled when the wait is over.
+Companion = Callable[[Request], Coroutine[Any, Any, None]]
+
+
+async def no_progress(seconds: float, message: str) -> None:
+    """Report nothing."""
+
+
+def context_of(agent: str, directory: str = "", project: str = "") -> Context:
+    directory = working_directory(directory)
+    return Context(agent, directory, project.strip() or os.path.basename(directory) or directory)
+
+
+@dataclass(frozen=True)
+class Call:
+    registry: Registry
+    settings: ServerSettings
+    origin: Origin
+    started: float  # on the loop's clock
+    progress: Progress
+    memory: dict[str, Any]  # what tool sets keep between calls, by set
+
+    @property
+    def caller(self) -> Caller:
+        return self.origin.caller
+
+    def context(self, agent: str = "", directory: str = "", project: str = "") -> Context:
+        return context_of(agent.strip() or self.caller.name, directory, project)
+
+    async def ask(
+        self,
+        form: Form,
+        *,
+        reread: Callable[[], Awaitable[Form]] | None = None,
+        companion: Companion | None = None,
+    ) -> Request:
+        """Open or rejoin a request, wait, and collect its outcome.
+
+        The request is still open only if the host is about to give up; it is then held for the
+        repeated call. `reread` builds the form again, so that a yes to changed files is caught.
+        """
+        request = self.registry.rejoin(self.origin) or self.open(form)
+        try:
+            if not isinstance(request.outcome, NoReply):
+                request = self._afresh_if_changed(request, form)
+            while request.is_open and await self._wait_for_end(request, companion):
+                if reread and isinstance(request.outcome, Reply) and request.outcome.is_yes:
+                    request = self._afresh_if_changed(request, await reread())
+            if request.is_open and self.caller.is_anonymous:  # the repeat could be someone else's
+                raise NobodyAnswered(
+                    "Nobody answered within the host's limit, so do not go ahead. To wait longer, "
+                    "this connection must send the headers x-agent-identity and x-agent-session-id."
+                )
+        except BaseException:
+            self.registry.abandon(request)
+            raise
+        if request.is_open:
+            self.registry.hold(request)
+        else:
+            self.registry.collect(request)
+        return request
+
+    def open(self, form: Form) -> Request:
+        """Put a form to the person without waiting, or raise `ToolError`."""
+        has_secret = any(isinstance(f, Text) and f.style == "secret" for f in form.fields)
+        if has_secret and not self.caller.takes_secrets:
+            raise ToolError("A secret's file would be deleted as this command exits. Use password.")
+        return self.registry.open(self._fitted(form), self.origin, self.started)
+
+    async def announce(self, requests: list[Request]) -> None:
+        """Send the pages' URLs as progress, which hosts show to the person and not the model."""
+        urls = " ".join(request.url for request in requests)
+        elapsed = asyncio.get_running_loop().time() - self.started
+        await self.progress(elapsed, f"Waiting for your answer at {urls}")
+
+    async def wait(
+        self, requests: Callable[[], list[Request]], condition: Callable[[], bool]
+    ) -> bool:
+        """Wait for `condition`, reporting progress. False means the host is about to give up."""
+        clock = asyncio.get_running_loop().time
+        give_up = inf
+        if self.caller.has_time_limit and self.registry.longest_call:
+            # A request that ends at the very same moment must end first, or it is left pending.
+            give_up = self.started + self.registry.longest_call + 0.01
+        while not condition():
+            await self.announce(requests())
+            await until(requests(), condition, min(PROGRESS_SECONDS, give_up - clock()))
+            if clock() >= give_up:
+                break
+        return condition()
+
+    async def _wait_for_end(self, request: Request, companion: Companion | None) -> bool:
+        beside = asyncio.create_task(companion(request)) if companion else None
+        try:
+            return await self.wait(lambda: [request], lambda: not request.is_open)
+        finally:
+            if beside:
+                beside.cancel()
+
+    def _afresh_if_changed(self, request: Request, form: Form) -> Request:
+        """Return `request` if it shows exactly `form`, and otherwise a new one."""
+        if request.form == self._fitted(form):
+            return request
+        self.registry.outdate(request)
+        afresh = self.open(form)
+        afresh.keep_time_of(request)
+        return afresh
+
+    def _fitted(self, form: Form) -> Form:
+        return form if self.caller.takes_pictures else replace(form, takes_pictures=False)

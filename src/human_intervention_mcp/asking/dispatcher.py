@@ -1,0 +1,103 @@
+"""Serve a request's page, record it, and start its notifications."""
+
+import asyncio
+import logging
+from collections.abc import Coroutine
+from typing import Any
+
+from human_intervention_mcp.asking.recorder import Recorder
+from human_intervention_mcp.channels import launcher
+from human_intervention_mcp.channels.extension import Extension
+from human_intervention_mcp.channels.notifications import Notifier
+from human_intervention_mcp.config.settings import APP, BROWSER_CHANNEL, Settings
+from human_intervention_mcp.lifecycle.request import Request
+from human_intervention_mcp.model.form import NoReply
+from human_intervention_mcp.page.ports import Ports
+from human_intervention_mcp.storage.secret_files import with_secrets_filed
+
+logger = logging.getLogger(__name__)
+
+
+class Dispatcher:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._ports = Ports(settings.browser)
+        self._recorder = Recorder()
+        self._notifier = Notifier(settings)
+        self.channel_env: dict[str, str] = {}  # what extension channels are told when they start
+        self._extensions = [
+            Extension(channel, self.channel_env) for channel in settings.channels if channel.command
+        ]
+        self._background_tasks: set[asyncio.Task[None]] = set()  # abandoned on closing
+        self._writes: set[asyncio.Task[None]] = set()  # finished on closing
+
+    def channels_of(self, request: Request) -> list[str]:
+        return list(request.origin.channels or self._settings.channel_names)
+
+    def present(self, request: Request) -> None:
+        """Serve the request's page, and start every way of reaching the person."""
+        request.hide_secrets = with_secrets_filed
+        self._ports.publish(request)
+        self._recorder.note_open(request)
+        if self._settings.history.enabled:
+            request.on_finish(lambda: _spawn(self._recorder.note_ended(request), self._writes))
+        channels = self.channels_of(request)
+        if BROWSER_CHANNEL in channels:
+            has_others = self._notifier.is_set_up or len(channels) > 1
+            request.on_end(
+                _spawn(self._open_browser(request, has_others), self._background_tasks).cancel
+            )
+            request.on_end(launcher.reap)
+        if self._notifier.is_set_up:
+            _spawn(self._notifier.notify_if_untouched(request), self._background_tasks)
+        for extension in self._extensions:
+            if extension.id in channels:
+                _spawn(extension.follow(request, channels), self._background_tasks)
+
+    async def aclose(self) -> None:
+        await asyncio.gather(self._ports.aclose(), self._close_channels(), _finish(self._writes))
+
+    async def _close_channels(self) -> None:
+        for task in self._background_tasks:
+            task.cancel()
+        await _finish(self._background_tasks)
+        await asyncio.gather(*(extension.aclose() for extension in self._extensions))
+
+    async def _open_browser(self, request: Request, has_others: bool) -> None:
+        browser, clock = self._settings.browser, asyncio.get_running_loop().time
+        if not browser.open:
+            logger.warning("Waiting for an answer at %s", request.url)
+            return
+        give_up = clock() + browser.reach_timeout_seconds
+        problem = await launcher.launch(launcher.find_launcher(browser.command), request.url)
+        if problem is None or request.reached:
+            return
+        stays = has_others or request.form.notice  # nobody waits on a notice
+        hurry = "" if stays else f" within {browser.reach_timeout_seconds:g} s"
+        logger.warning("No browser opened: %s. Open this page%s: %s", problem, hurry, request.url)
+        if stays:
+            return
+        if not await request.until(lambda: request.reached, give_up - clock()):
+            request.end(NoReply("unreachable", _advice(problem, browser.reach_timeout_seconds)))
+
+
+def _spawn(job: Coroutine[Any, Any, None], tasks: set[asyncio.Task[None]]) -> asyncio.Task[None]:
+    task = asyncio.create_task(job)
+    tasks.add(task)
+    task.add_done_callback(tasks.discard)
+    return task
+
+
+async def _finish(tasks: set[asyncio.Task[None]]) -> None:
+    if tasks:
+        await asyncio.wait(tasks, timeout=1)
+
+
+def _advice(problem: str, seconds: float) -> str:
+    return (
+        f"The person could not be reached: {problem}, and nobody opened the page within "
+        f"{seconds:g} s. This is not an answer, so do not go ahead. `{APP} doctor` finds the "
+        f"cause; `{APP} inbox` answers in a terminal; over SSH or in a container, set "
+        "browser.port and forward that port. An agent should pass this on in the chat, and ask "
+        "its question there."
+    )

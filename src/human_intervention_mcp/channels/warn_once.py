@@ -1,0 +1,17 @@
+"""Warn once about a helper that may fail on every request."""
+
+import logging
+
+logger = logging.getLogger(__name__)
+
+
+class WarnOnce:
+    """Logs a helper's first failure as a warning. Repeats are for the debug level only."""
+
+    def __init__(self, subject: str) -> None:
+        self._subject = subject
+        self._level = logging.WARNING
+
+    def report(self, problem: str) -> None:
+        logger.log(self._level, "%s: %s", self._subject, problem)
+        self._level = logging.DEBUG

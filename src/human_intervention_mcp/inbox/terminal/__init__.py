@@ -1,0 +1,1 @@
+"""The terminal inbox. It answers through each request's page, as a browser would."""

@@ -1,0 +1,1 @@
+"""An open request, and the registry of a process's requests."""

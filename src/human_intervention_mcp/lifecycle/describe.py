@@ -1,0 +1,60 @@
+"""Describe an open request as a request document, or as a part of one."""
+
+import os
+
+from human_intervention_mcp.lifecycle import wording
+from human_intervention_mcp.lifecycle.request import Request
+from human_intervention_mcp.model.document import (
+    VERSION,
+    RequestDocument,
+    RequestState,
+    RequestSummary,
+)
+
+
+def summary_of(request: Request) -> RequestSummary:
+    form = request.form
+    return RequestSummary(
+        version=VERSION,
+        id=request.id,
+        opened_at=request.opened_at.isoformat(),
+        agent=form.context.agent,
+        project=form.context.project,
+        directory=form.context.directory,
+        tool=request.origin.tool,
+        title=form.title,
+        risk=form.risk or "",
+        url=request.url,
+        local_url=request.local_url,
+        pid=os.getpid(),
+    )
+
+
+def state_of(request: Request) -> RequestState:
+    settled = [field for field in request.form.fields if field.id in request.settled]
+    return RequestState(
+        seconds_left=request.seconds_left,
+        can_extend=request.can_extend,
+        ending=None if request.is_open else wording.ending(request),
+        delivery=wording.delivery(request) if request.delivery else None,
+        finished=request.is_finished,
+        accepted=request.accepted,
+        ended_by_accepted=request.ended_by_accepted,
+        draft_revision=request.draft.revision,
+        remaining=wording.remaining(request),
+        settled={field.id: wording.settlement(request, field) for field in settled},
+        settled_entries=request.settled_entries(),
+    )
+
+
+def document_of(request: Request) -> RequestDocument:
+    return RequestDocument(
+        form=request.form,
+        summary=summary_of(request),
+        state=state_of(request),
+        entries=request.draft.entries,
+        pictures=list(request.draft.pictures),
+        asked_again=wording.asked_again(request),
+        session_id=request.origin.session_id,
+        run_id=request.origin.run_id,
+    )

@@ -1,0 +1,303 @@
+"""One open request: its deadline, its draft, and its single outcome."""
+
+import asyncio
+import secrets
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from human_intervention_mcp.config import limits
+from human_intervention_mcp.model.answers import (
+    InvalidAnswer,
+    Submission,
+    WouldDrop,
+    read_partial_answers,
+    read_values,
+)
+from human_intervention_mcp.model.caller import Origin
+from human_intervention_mcp.model.draft import Draft, Writer
+from human_intervention_mcp.model.entered import as_markdown, is_filled, left_out_rows
+from human_intervention_mcp.model.form import (
+    NOTE,
+    Action,
+    Delivery,
+    Entries,
+    Field,
+    Form,
+    Image,
+    NoReply,
+    Outcome,
+    Reply,
+    Settled,
+    Text,
+    note,
+    walk,
+)
+
+MORE_TIME_SECONDS = 900
+TYPING_MARGIN_SECONDS = 120
+_COLLECTION_SECONDS = 0.25
+
+
+class AlreadyEnded(Exception):
+    """The request had its outcome before this answer arrived."""
+
+
+class Request:
+    """A form that has been put to a person.
+
+    Every change is synchronous, so of two answers that race, exactly one comes first.
+    """
+
+    def __init__(
+        self, form: Form, origin: Origin, deadline: float | None, latest: float | None = None
+    ) -> None:
+        self.id = secrets.token_hex(6)
+        self.form = form
+        self.origin = origin
+        self.opened_at = datetime.now(UTC)
+        self.url = self.local_url = ""
+        self.draft = Draft()
+        self.outcome: Outcome | None = None
+        self.ended_at: datetime | None = None
+        self.settled: dict[str, Settled] = {}
+        self.accepted = ""  # the last attempt to answer that was taken
+        self.ended_by_accepted = False
+        # Replaces the secrets among an answer's values. Whoever presents the request sets it.
+        self.hide_secrets: Callable[[Iterable[Field], dict[str, Any]], dict[str, Any]] = (
+            _refuse_secrets
+        )
+        self.delivery: Delivery | None = None
+        self.replaces: Form | None = None  # what was shown before a file changed
+        self.reached = False  # it has been shown to a person
+        self.touched = False  # and they have started on it
+        self.version = 0  # counts changes
+        self.deadline = deadline
+        self._latest = latest  # how far the deadline may move
+        self._loop = asyncio.get_running_loop()
+        self._timer: asyncio.TimerHandle | None = None
+        self._watchers: list[Callable[[], object]] = []
+        self._start_timer()
+
+    @property
+    def is_open(self) -> bool:
+        return self.outcome is None
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether it has ended, and no answer is waiting for the agent to collect it."""
+        return not self.is_open and self.delivery != "awaiting"
+
+    @property
+    def sent_answers(self) -> int:
+        """How many questions of a questionnaire a person has answered or skipped."""
+        return sum(settled.by.channel != "agent" for settled in self.settled.values())
+
+    @property
+    def seconds_left(self) -> float | None:
+        return None if self.deadline is None else max(0, self.deadline - self._loop.time())
+
+    @property
+    def can_extend(self) -> bool:
+        return self.is_open and (self.deadline or 0) < (self._latest or 0)
+
+    def settled_entries(self) -> dict[str, list[str]]:
+        """Return what each control of a settled question holds, whoever settled it."""
+        entries: dict[str, list[str]] = {}
+        for question in self.form.fields:
+            if question.id in self.settled:
+                given = self.settled[question.id].entries
+                entries |= {field.id: given.get(field.id, []) for field in walk([question])}
+        return entries
+
+    def watch(self, watcher: Callable[[], object]) -> Callable[[], None]:
+        """Call `watcher` after every change; return the function that stops this."""
+
+        def stop() -> None:
+            if watcher in self._watchers:
+                self._watchers.remove(watcher)
+
+        self._watchers.append(watcher)
+        return stop
+
+    def on_end(self, callback: Callable[[], object]) -> None:
+        self._once(lambda: not self.is_open, callback)
+
+    def on_finish(self, callback: Callable[[], object]) -> None:
+        self._once(lambda: self.is_finished, callback)
+
+    def _once(self, condition: Callable[[], bool], callback: Callable[[], object]) -> None:
+        def check() -> None:
+            if condition():
+                stop()
+                callback()
+
+        stop = self.watch(check)
+
+    async def until(self, condition: Callable[[], bool], seconds: float | None = None) -> bool:
+        """Wait for `condition` or the end of the request. False means that `seconds` ran out."""
+        return await until([self], lambda: condition() or not self.is_open, seconds)
+
+    async def changed_since(self, version: int, seconds: float) -> None:
+        await until([self], lambda: self.version != version, seconds)
+
+    async def allow_collection(self) -> None:
+        """Give a call that is waiting the moment that it needs to collect the answer."""
+        await until([self], lambda: self.delivery != "awaiting", _COLLECTION_SECONDS)
+
+    def mark_reached(self) -> None:
+        if self.is_open and not self.reached:
+            self.reached = True
+            self._changed()
+
+    def save_draft(self, entries: Entries, writer: Writer | None = None) -> None:
+        """Remember entries, except secrets and consent. A field not mentioned stays as it was."""
+        self.draft.save(self.form, entries, writer or Writer())
+        self.touched = True
+        self._move_deadline(self._loop.time() + TYPING_MARGIN_SECONDS)
+        self._changed()
+
+    def attach(self, picture: Image) -> str:
+        """Add a picture to the draft and return its name. Raises `ValueError` if it is full."""
+        if len(self.draft.pictures) >= limits.ATTACHMENTS:
+            raise ValueError(f"is one too many: attach at most {limits.ATTACHMENTS}")
+        name = secrets.token_hex(6)
+        self.draft.pictures[name] = picture
+        self.touched = True
+        return name
+
+    def extend(self) -> None:
+        self.touched = True
+        self._move_deadline((self.deadline or 0) + MORE_TIME_SECONDS)
+
+    def keep_time_of(self, earlier: "Request") -> None:
+        """Keep any time that was added to the request that this one replaces."""
+        self._move_deadline(max(earlier.deadline or 0, self._loop.time() + TYPING_MARGIN_SECONDS))
+
+    def answer(self, submission: Submission) -> None:
+        """Take an answer, or raise `InvalidAnswer`, `WouldDrop` or `AlreadyEnded`."""
+        if not self.is_open:
+            raise AlreadyEnded
+        action = self.form.action(submission.action_id)
+        if action is None:
+            labels = ", ".join(known.label for known in self.form.actions)
+            raise InvalidAnswer({"": f"Press one of these buttons: {labels}"})
+        if self.form.takes_partial_answers and action.sends is None:
+            self._answer_some(submission)
+        else:
+            self._answer_all(action, submission)
+        self.accepted = submission.attempt
+        self.ended_by_accepted = not self.is_open
+
+    def settle(self, answers: dict[str, Settled]) -> None:
+        """Settle fields of a questionnaire. The last one ends the request."""
+        late = [name for name in answers if name in self.settled]
+        if late:
+            raise InvalidAnswer(dict.fromkeys(late, "This one was already settled. Send the rest"))
+        self.settled |= answers
+        answered = [settled for settled in self.settled.values() if settled.status != "cancelled"]
+        if len(self.settled) < len(self.form.fields):
+            self._changed()
+        elif answered:
+            self.end(Reply(self.form.actions[0], {}, answered[-1].by))
+        else:
+            self.end(NoReply("cancelled"))
+
+    def end(self, outcome: Outcome) -> None:
+        """Set the outcome, unless there already is one."""
+        if not self.is_open:
+            return
+        self.outcome, self.ended_at = outcome, datetime.now(UTC)
+        if (isinstance(outcome, Reply) or self.sent_answers) and not self.form.notice:
+            self.delivery = "awaiting"
+        if self._timer:
+            self._timer.cancel()
+        self._changed()
+
+    def finish(self, delivery: Delivery) -> None:
+        """Say what became of the answer, if one awaits collection."""
+        if self.delivery == "awaiting":
+            self.delivery = delivery
+            self._changed()
+
+    def _answer_some(self, submission: Submission) -> None:
+        answers = read_partial_answers(
+            self.form, submission.entries, submission.by, submission.decimal_comma
+        )
+        fields = [field for field in self.form.fields if field.id in answers]
+        written = read_values(self.form, [note()], submission.entries)[NOTE]
+        text = _note_with_unsent(written, fields, fields, submission) or ""
+        self.settle({name: replace(settled, note=text) for name, settled in answers.items()})
+
+    def _answer_all(self, action: Action, submission: Submission) -> None:
+        fields, entries = action.sent_fields(self.form), submission.entries
+        values = read_values(self.form, fields, entries, submission.decimal_comma)
+        filled = frozenset(field.id for field in fields if is_filled(field, entries))
+        if action.if_empty and not submission.pictures and not filled:
+            raise InvalidAnswer({fields[0].id: action.if_empty})
+        unsettled = [field for field in self.form.fields if field.id not in self.settled]
+        values[NOTE] = _note_with_unsent(values[NOTE], unsettled, list(fields), submission)
+        values = self.hide_secrets(fields, values)
+        # If the answer is never collected, it comes back as the draft.
+        self.draft.save(self.form, {name: e for name, e in entries.items() if any(e)}, Writer())
+        self.end(Reply(action, values, submission.by, submission.pictures, filled))
+
+    def _move_deadline(self, wanted: float) -> None:
+        if self.can_extend and self._latest and wanted > (self.deadline or 0):
+            self.deadline = min(wanted, self._latest)
+            self._start_timer()
+            self._changed()
+
+    def _start_timer(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        if self.deadline is not None:
+            self._timer = self._loop.call_at(self.deadline, self.end, NoReply("timeout"))
+
+    def _changed(self) -> None:
+        self.version += 1
+        for watcher in list(self._watchers):
+            if watcher in self._watchers:  # an earlier one may have made a change of its own
+                watcher()
+        if self.is_finished:
+            self._watchers.clear()
+
+
+def _refuse_secrets(fields: Iterable[Field], values: dict[str, Any]) -> dict[str, Any]:
+    for field in walk(fields):
+        if isinstance(field, Text) and field.style == "secret":
+            raise InvalidAnswer({field.id: "There is nowhere to keep a secret"})
+    return values
+
+
+def _note_with_unsent(
+    written: str | None, fields: list[Field], sent: list[Field], submission: Submission
+) -> str | None:
+    """Return the note, with what would be left out if the person wants it. Else ask them."""
+    rows = [*left_out_rows(fields, sent, submission.entries), *submission.elsewhere]
+    if rows and submission.unsent == "ask":
+        raise WouldDrop(rows)
+    unsent = as_markdown(rows)
+    if submission.unsent == "discard" or not unsent:
+        return written
+    return f"{written or ''}\n\nEntered, but not part of the answer:\n\n{unsent}".lstrip()
+
+
+async def until(
+    requests: list[Request], condition: Callable[[], bool], seconds: float | None = None
+) -> bool:
+    """Wait until a change to one of `requests` meets `condition`, for at most `seconds`."""
+    changed = asyncio.Event()
+    stops = [request.watch(changed.set) for request in requests]
+    try:
+        async with asyncio.timeout(seconds):
+            while not condition():
+                await changed.wait()
+                changed.clear()
+    except TimeoutError:
+        pass
+    finally:
+        for stop in stops:
+            stop()
+    return condition()

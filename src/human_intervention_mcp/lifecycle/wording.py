@@ -1,0 +1,108 @@
+"""What the person is told about how a request stands."""
+
+from human_intervention_mcp.config.settings import BROWSER_CHANNEL
+from human_intervention_mcp.lifecycle.request import Request
+from human_intervention_mcp.model.document import DeliveryReport
+from human_intervention_mcp.model.entered import Row, own_rows, sent_rows
+from human_intervention_mcp.model.form import Field, NoReply, Responder
+
+_ENDINGS = {
+    "timeout": "Time ran out, so the agent stopped waiting.",
+    "cancelled": "The request was cancelled, so the agent stopped waiting.",
+    "shutdown": "The agent's session ended, so it stopped waiting.",
+    "unreachable": "This page was not opened in time, so the agent stopped waiting.",
+    "outdated": "What this page shows has changed, so you are asked again on a new page.",
+}
+_DELIVERIES = {
+    "collected": ("good", "Sent", "Your answer has gone to {agent}. You can close this tab."),
+    "awaiting": (
+        "warn",
+        "Waiting for the agent to collect it",
+        "The answer is kept here, and {agent} has yet to collect it.",
+    ),
+    "uncollected": (
+        "bad",
+        "Not collected",
+        "{agent} did not collect the answer. If it still matters, give it in the chat.",
+    ),
+    "outdated": (
+        "bad",
+        "Not delivered",
+        "What this page showed has changed, so you are asked again on a new page, with your words.",
+    ),
+}
+
+
+def ending(request: Request) -> str:
+    """Say how a request ended, to a page that did not send its last answer."""
+    outcome = request.outcome
+    assert outcome
+    if request.form.takes_partial_answers and request.sent_answers:
+        cause = _ENDINGS[outcome.reason] if isinstance(outcome, NoReply) else ""
+        count = f"{request.sent_answers} of {len(request.form.fields)} answers were sent"
+        return f"Finished: {count}. {cause} {_after_sending(request)}".replace("  ", " ").strip()
+    if isinstance(outcome, NoReply):
+        return _ENDINGS[outcome.reason]
+    answered = f"This was already answered elsewhere ({_source(outcome.by)})."
+    return f"{answered} {_after_sending(request)}".strip()
+
+
+def _after_sending(request: Request) -> str:
+    return "" if request.delivery in (None, "collected") else delivery(request).text
+
+
+def delivery(request: Request) -> DeliveryReport:
+    """Say what became of an answer that was taken."""
+    kind = request.delivery or "collected"
+    tone, title, text = _DELIVERIES[kind]
+    text = text.format(agent=request.form.context.agent)
+    return DeliveryReport(kind, tone, title, text)
+
+
+def _source(by: Responder) -> str:
+    if by.channel == "agent":
+        return "by the agent, for you"
+    place = "in a browser tab" if by.channel == BROWSER_CHANNEL else f"through {by.channel}"
+    return f"by {by.name}, {place}" if by.name else place
+
+
+def settlement(request: Request, field: Field) -> str:
+    """Say who settled a question and how, with anything else that the draft holds for it."""
+    settled = request.settled[field.id]
+    is_own = settled.by in (Responder(BROWSER_CHANNEL), Responder("inbox"))
+    answer = _in_a_line(sent_rows([field], settled.entries))
+    if settled.status == "cancelled":
+        said = f"Withdrawn by the agent. {settled.reason}".strip()
+    elif settled.status == "skipped":
+        said = "Skipped" if is_own else f"Skipped {_source(settled.by)}"
+    else:
+        said = f"Sent: {answer}" if is_own else f"Answered {_source(settled.by)}: {answer}"
+    drafted = _in_a_line(own_rows([field], request.draft.entries))
+    if drafted and drafted != _in_a_line(own_rows([field], settled.entries)):
+        said += f"\nNot sent, from your draft: {drafted}"
+    return said
+
+
+def _in_a_line(rows: list[Row]) -> str:
+    return ", ".join(row.text for row in rows)
+
+
+def remaining(request: Request) -> str:
+    done, total = len(request.settled), len(request.form.fields)
+    if not done:
+        return "You can send some answers now and the rest later."
+    return f"{done} of {total} settled. The rest are still open."
+
+
+def asked_again(request: Request) -> str:
+    """Say why a request is being asked afresh, if it is."""
+    if request.replaces is None:
+        return ""
+    changed = [
+        item.label for item in request.form.review_items if item not in request.replaces.fields
+    ]
+    what = ", ".join(changed) or "What it shows"
+    return (
+        f"{what} has changed since you last saw this request, so you are asked again. "
+        "Your words are kept here as a draft, and the agent has not been given them."
+    )

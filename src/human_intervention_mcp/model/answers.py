@@ -1,0 +1,208 @@
+"""The one validator: it turns what was entered into values, wherever it was entered."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Literal
+
+from human_intervention_mcp.config import limits
+from human_intervention_mcp.model.entered import Row, is_filled
+from human_intervention_mcp.model.form import (
+    Entries,
+    Field,
+    Form,
+    Image,
+    Number,
+    Responder,
+    ReviewItem,
+    Selection,
+    Settled,
+    Text,
+    Toggle,
+    walk,
+)
+from human_intervention_mcp.text.line_ends import unix_newlines
+from human_intervention_mcp.text.numerals import read_number
+from human_intervention_mcp.text.patterns import matches
+
+
+@dataclass(frozen=True)
+class Submission:
+    """A button that was pressed, with what was entered."""
+
+    action_id: str
+    entries: Entries
+    by: Responder
+    pictures: tuple[Image, ...] = ()
+    # What to do with anything entered that the button does not send.
+    unsent: Literal["ask", "note", "discard"] = "ask"
+    elsewhere: tuple[Row, ...] = ()  # what the person entered that `entries` lacks
+    attempt: str = ""  # the sender's name for this try, by which it can learn that it was taken
+    decimal_comma: bool = False  # the person's language writes one and a half as 1,5
+
+
+class WouldDrop(Exception):
+    """The answer is valid, but would leave out `rows`. The person has to say what they want."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        super().__init__()
+        self.rows = rows
+
+
+class InvalidAnswer(Exception):
+    """`errors` maps each faulty field's id to a message; "" stands for the form as a whole."""
+
+    def __init__(self, errors: Mapping[str, str]) -> None:
+        super().__init__("; ".join(errors.values()))
+        self.errors = dict(errors)
+
+    def listed(self, form: Form) -> list[dict[str, str]]:
+        """Return the errors with their fields' labels, ready to be shown."""
+        labels = {field.id: field.label for field in walk(form.fields)}
+        for item in form.review_items:  # each has follow-ups of the same names
+            for follow_up in walk([item]):
+                if follow_up is not item:
+                    labels[follow_up.id] = f"{item.label}, {follow_up.label}"
+        return [
+            {"field": name, "label": labels.get(name, ""), "message": message}
+            for name, message in self.errors.items()
+        ]
+
+
+def read_values(
+    form: Form, fields: Iterable[Field], entries: Entries, decimal_comma: bool = False
+) -> dict[str, Any]:
+    """Return the values of `fields` and of the follow-ups that they reveal, or every error."""
+    values, errors = {}, {}
+    for field in walk(fields, entries):
+        try:
+            values[field.id] = _read(form, field, entries, decimal_comma)
+        except ValueError as error:
+            errors[field.id] = str(error)
+        if isinstance(field, ReviewItem):
+            values[field.comments_id] = _read_comments(field, entries)
+    if errors:
+        raise InvalidAnswer(errors)
+    return values
+
+
+def read_partial_answers(
+    form: Form, entries: Entries, by: Responder, decimal_comma: bool = False
+) -> dict[str, Settled]:
+    """Settle the fields of a questionnaire that are filled in or skipped, or none of them."""
+    answers, errors = {}, {}
+    for field in form.fields:
+        is_skipped = bool(entries.get(field.skip_id))
+        if is_skipped and field.required:
+            errors[field.id] = "A required question cannot be skipped"
+        elif is_skipped and is_filled(field, entries):
+            errors[field.id] = "Either answer this question or skip it"
+        elif is_skipped:
+            answers[field.id] = Settled("skipped", by)
+        elif is_filled(field, entries):
+            try:
+                values = read_values(form, [field], entries, decimal_comma)
+                answers[field.id] = Settled("answered", by, values, entries)
+            except InvalidAnswer as invalid:
+                errors |= invalid.errors
+    if errors or not answers:
+        raise InvalidAnswer(errors or {"": "Answer or skip at least one question"})
+    return answers
+
+
+def _read(form: Form, field: Field, entries: Entries, decimal_comma: bool) -> Any:
+    typed = next(iter(entries.get(field.id, ())), "")
+    match field:
+        case Text():
+            return _read_text(field, typed, form.context.directory)
+        case Number():
+            return _read_number(field, typed, decimal_comma)
+        case Toggle():
+            return typed == "on"
+        case Selection():
+            return _read_choice(field, entries)
+
+
+def _read_text(field: Text, typed: str, directory: str) -> str | None:
+    if len(typed) > limits.ANSWER_CHARS:
+        raise ValueError(f"Use at most {limits.ANSWER_CHARS:,} characters")
+    text = unix_newlines(typed.strip() if field.strip else typed)
+    if field.style == "consent" and text.strip().lower() != "yes":
+        raise ValueError("Type the word yes to go ahead")
+    if field.style == "edit" and text == unix_newlines(field.default):
+        raise ValueError("Change something, or choose another option")
+    if field.required and not text.strip():
+        raise ValueError("Enter a value")
+    if not text:
+        return None
+    _check_count(len(text), field.min_length, field.max_length, "Use {} characters")
+    if field.pattern and not matches(field.pattern, text):
+        raise ValueError(field.pattern_message or f"Enter a value that matches {field.pattern}")
+    return _read_path(field, text, directory) if field.style == "path" else text
+
+
+def _read_path(field: Text, text: str, directory: str) -> str | None:
+    text = text.strip()
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'":  # as file managers copy it
+        text = text[1:-1]
+    if not text:
+        if field.required:
+            raise ValueError("Enter a path")
+        return None
+    if "\0" in text or len(text) > limits.PATH_CHARS:
+        raise ValueError("Enter a valid path")
+    path = os.path.abspath(os.path.join(directory, os.path.expanduser(text)))
+    if field.path_type == "file" and not os.path.isfile(path):
+        raise ValueError("Enter the path of a file that exists")
+    if field.path_type == "dir" and not os.path.isdir(path):
+        raise ValueError("Enter the path of a folder that exists")
+    return path
+
+
+def _read_number(field: Number, typed: str, decimal_comma: bool) -> int | float | str | None:
+    if not typed.strip():
+        if field.required:
+            raise ValueError("Enter a number")
+        return None
+    value = read_number(typed, decimal_comma and typed != field.default)  # that is the agent's
+    number = int(value) if isinstance(value, str) else value
+    _check_count(number, field.min, field.max, "Enter {}")
+    start = field.min or 0
+    if field.step and (Fraction(str(number)) - Fraction(str(start))) % Fraction(str(field.step)):
+        raise ValueError(f"Enter a number in steps of {field.step} from {start}")
+    return value
+
+
+def _read_choice(field: Selection, entries: Entries) -> Any:
+    chosen = field.chosen(entries)
+    if len(chosen) != len(set(entries.get(field.id, ())) - {""}):
+        raise ValueError("Choose from the options shown")
+    if field.required and not chosen:
+        raise ValueError("Choose at least one option" if field.multiple else "Choose an option")
+    if not field.multiple:
+        if len(chosen) > 1:
+            raise ValueError("Choose only one option")
+        return chosen[0].value if chosen else None
+    if chosen:
+        _check_count(len(chosen), field.min_chosen, field.max_chosen, "Choose {} options")
+    return [option.value for option in chosen]
+
+
+def _read_comments(item: ReviewItem, entries: Entries) -> list[dict[str, Any]]:
+    comments = []
+    subject = item.subject
+    for row, text in item.comments(entries).items():
+        line = subject.lines[row]
+        comment = {"line": line.number, "quote": line.text, "text": unix_newlines(text)}
+        if subject.language == "diff":
+            comment |= {"file": line.file, "side": "old" if line.kind == "removed" else "new"}
+        comments.append(comment)
+    return comments
+
+
+def _check_count(count: float, least: float | None, most: float | None, advice: str) -> None:
+    if least is not None and count < least:
+        raise ValueError(advice.format(f"at least {least}"))
+    if most is not None and count > most:
+        raise ValueError(advice.format(f"at most {most}"))

@@ -1,0 +1,43 @@
+"""Who is asking, and which of their calls a request came from."""
+
+import os
+from dataclasses import dataclass, field
+
+
+def working_directory(given: str = "") -> str:
+    """Return `given` as an absolute path, or else the folder that this process runs in."""
+    try:
+        return os.path.abspath(os.path.expanduser(given))
+    except FileNotFoundError:  # the folder that we were started in has been deleted
+        return os.path.expanduser("~")
+
+
+@dataclass(frozen=True)
+class Caller:
+    """An agent or a script. Equal callers share their held requests, drafts and questions."""
+
+    host: str  # the program that calls, such as "claude-code", "http" or "script"
+    directory: str = field(default_factory=working_directory)
+    client: str = ""  # the client's own identity, where it gives one
+    name: str = field(default="", compare=False)  # only shown
+    is_anonymous: bool = False  # others may have the same identity, so it cannot rejoin
+    has_time_limit: bool = True  # false for a script, which waits as long as it takes
+    takes_pictures: bool = True
+    takes_secrets: bool = True  # false if it exits, deleting the file, before anyone can read it
+
+
+def script(name: str = "A script", *, host: str = "script", client: str = "") -> Caller:
+    """Return a caller with no agent host behind it."""
+    return Caller(host, client=client, name=name, has_time_limit=False, takes_pictures=False)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Which call a request came from. A call that is repeated has an equal origin."""
+
+    caller: Caller
+    tool: str
+    digest: str  # of the call's arguments
+    session_id: str = ""
+    run_id: str = ""
+    channels: tuple[str, ...] = ()  # where it is sent; none means everywhere

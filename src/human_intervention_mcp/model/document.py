@@ -1,0 +1,80 @@
+"""The one description of a request that leaves its process.
+
+A record on disk is its summary, an open tab follows its state, the terminal inbox reads all of
+it, and the envelope is derived from it. Old and new processes share a state folder, so a reader
+ignores keys that it does not know, and every key has a default.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
+
+from human_intervention_mcp.model.form import Delivery, Form
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class DeliveryReport:
+    """What became of an answer, in the words that the person is shown."""
+
+    kind: Delivery = "awaiting"
+    tone: str = ""
+    title: str = ""
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class RequestState:
+    """The part of a request that changes while it is open."""
+
+    seconds_left: float | None = None
+    can_extend: bool = False
+    ending: str | None = None  # how it ended, for a page that did not end it
+    delivery: DeliveryReport | None = None
+    finished: bool = False  # nothing more will change
+    accepted: str = ""  # the last attempt to answer that was taken, as its tab named it
+    ended_by_accepted: bool = False
+    draft_revision: int = 0
+    remaining: str = ""
+    settled: dict[str, str] = field(default_factory=dict)  # how each question was, by its id
+    settled_entries: dict[str, list[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class RequestSummary:
+    """The part of a request that lists show."""
+
+    version: int = 0  # the first release wrote none
+    id: str = ""
+    opened_at: str = ""
+    agent: str = ""
+    project: str = ""
+    directory: str = ""
+    tool: str = ""
+    title: str = ""
+    risk: str = ""
+    url: str = ""
+    local_url: str = ""  # the same page, without any tunnel or proxy
+    pid: int = 0
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        """Read a summary. A key of the wrong type counts as missing."""
+        known: dict[str, Any] = {}
+        for key in fields(cls):
+            if type(stored.get(key.name)) is type(key.default):
+                known[key.name] = stored[key.name]
+        return cls(**known)
+
+
+@dataclass(frozen=True)
+class RequestDocument:
+    form: Form
+    summary: RequestSummary = field(default_factory=RequestSummary)
+    state: RequestState = field(default_factory=RequestState)
+    entries: dict[str, list[str]] = field(default_factory=dict)  # the draft's
+    pictures: list[str] = field(default_factory=list)
+    asked_again: str = ""  # why, if it replaces a request whose files changed
+    session_id: str = ""
+    run_id: str = ""

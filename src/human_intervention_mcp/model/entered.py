@@ -1,0 +1,113 @@
+"""What a person has entered, in readable words, and which of it a button would leave out."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from human_intervention_mcp.model.form import (
+    Entries,
+    Field,
+    ReviewItem,
+    Selection,
+    Toggle,
+    walk,
+)
+from human_intervention_mcp.text.line_ends import unix_newlines
+from human_intervention_mcp.text.lines import Line
+
+
+@dataclass(frozen=True)
+class Row:
+    """One thing that was entered. `name` is its control's."""
+
+    name: str
+    label: str
+    text: str
+    quote: str = ""  # the line that a comment is about
+    is_private: bool = False  # `text` only describes it, and it never goes in a note
+
+
+def same_texts(one: Sequence[str], other: Sequence[str]) -> bool:
+    """Whether two entries mean the same, however each was posted."""
+    return _normal(one) == _normal(other)
+
+
+def _normal(texts: Sequence[str]) -> list[str]:
+    return sorted(unix_newlines(text) for text in texts if text)
+
+
+def is_filled(field: Field, entries: Entries) -> bool:
+    return any(text.strip() for text in entries.get(field.id, ()))
+
+
+def comment_label(line: Line) -> str:
+    label = f"Comment on line {line.number}"
+    if line.file:
+        label += f" of {line.file}"
+    if line.kind == "removed":
+        label += " (old side)"
+    elif line.kind != "plain":
+        label += " (new side)"
+    return label
+
+
+def sent_rows(fields: Iterable[Field], entries: Entries) -> list[Row]:
+    """Return what sending `fields` would say, with their defaults and revealed follow-ups."""
+    rows = []
+    for field in walk(fields, entries):
+        if not field.is_consent:
+            rows.append(_row(field, field.label, entries))
+            rows.extend(_comment_rows(field, entries, ""))
+    return [row for row in rows if row.text]
+
+
+def own_rows(fields: Iterable[Field], entries: Entries) -> list[Row]:
+    """Return what the person added to `fields`, even in follow-ups that are now hidden."""
+    rows = []
+    for top in fields:
+        for field in walk([top]):
+            label = field.label if field is top else f"{top.label}, {field.label}"
+            is_own = not same_texts(entries.get(field.id, ()), field.initial())
+            if is_own and is_filled(field, entries) and not field.is_consent:
+                rows.append(_row(field, label, entries))
+        rows.extend(_comment_rows(top, entries, f"{top.label}, "))
+    return rows
+
+
+def left_out_rows(fields: Iterable[Field], sent: Iterable[Field], entries: Entries) -> list[Row]:
+    """Return what the person added to `fields` that sending only `sent` would drop."""
+    kept = {row.name for row in sent_rows(sent, entries)}
+    return [row for row in own_rows(fields, entries) if row.name not in kept]
+
+
+def as_markdown(rows: Iterable[Row]) -> str:
+    """Write rows for a note or the chat. Passwords and secrets are left out."""
+    parts = []
+    for row in rows:
+        if row.is_private:
+            continue
+        parts.append(f"**{row.label}**")
+        if row.quote.strip():
+            parts.append(f"> {row.quote}")
+        parts.append(row.text)
+    return "\n\n".join(parts)
+
+
+def _row(field: Field, label: str, entries: Entries) -> Row:
+    text = unix_newlines("".join(entries.get(field.id, ())))
+    if isinstance(field, Selection):
+        text = "\n".join(option.label for option in field.chosen(entries))
+        if isinstance(field, ReviewItem) and not text:
+            text = "Skip"
+    elif isinstance(field, Toggle):
+        text = "Yes" if text else "No"
+    elif field.sensitive and text:
+        text = "(hidden)"
+    return Row(field.id, label, text, is_private=field.sensitive)
+
+
+def _comment_rows(field: Field, entries: Entries, prefix: str) -> Iterator[Row]:
+    if isinstance(field, ReviewItem):
+        for index, text in field.comments(entries).items():
+            line = field.subject.lines[index]
+            name = f"{field.comments_id}-{index}"
+            yield Row(name, prefix + comment_label(line), unix_newlines(text), line.text)

@@ -1,0 +1,129 @@
+"""The envelope: a request document in the shape that channels and REST clients are given."""
+
+from typing import Any
+
+from human_intervention_mcp.model.document import RequestDocument
+from human_intervention_mcp.model.form import (
+    NOTE,
+    Choice,
+    Field,
+    Form,
+    Markdown,
+    Number,
+    ReviewItem,
+    Terminal,
+    Text,
+    walk,
+)
+from human_intervention_mcp.text.terminal import without_colours
+
+
+def questions_of(form: Form) -> dict[str, Field]:
+    """Return what an `answers` list can fill, in order, by the id that a client is shown."""
+    is_note_an_answer = bool(form.actions[0].if_empty)
+    questions: dict[str, Field] = {}
+    for field in form.fields:
+        if isinstance(field, ReviewItem) or (field.id == NOTE and not is_note_an_answer):
+            continue
+        name = field.key or field.id
+        while name in questions:  # an agent's own id can be one of ours, such as "message"
+            name += "-2"
+        questions[name] = field
+    return questions
+
+
+def kind_of(form: Form) -> str:
+    if form.review_items:
+        return "review"
+    asks_more = any(not field.is_consent for field in questions_of(form).values())
+    return "question" if form.notice or asks_more else "approval"
+
+
+def envelope(document: RequestDocument, channels: list[str]) -> dict[str, Any]:
+    form = document.form
+    payload = {"title": form.title, "message": _message(form), **form.details}
+    if form.risk:
+        payload["riskLevel"] = form.risk
+    if form.review_items:
+        payload["items"] = [_item(item) for item in form.review_items]
+    else:
+        payload["questions"] = [
+            _question(name, field)
+            for name, field in questions_of(form).items()
+            if field.id not in document.state.settled
+        ]
+    return {
+        "requestId": document.summary.id,
+        "kind": kind_of(form),
+        "status": "pending",
+        **_given(sessionId=document.session_id, runId=document.run_id),
+        "agent": form.context.agent,
+        "project": form.context.project,
+        "payload": payload,
+        "routing": {"channels": channels},
+        "actions": [action.id for action in form.actions],
+    }
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value not in (None, "", [])}
+
+
+def _message(form: Form) -> str:
+    parts = []
+    for block in form.blocks:
+        if isinstance(block, Markdown) and block.text.strip():
+            if block.heading:
+                parts.append(f"**{block.heading}**")
+            parts.append(block.text)
+        elif isinstance(block, Terminal):
+            parts.append("    " + without_colours(block.text).replace("\n", "\n    "))
+    return "\n\n".join(parts)
+
+
+def _question(name: str, field: Field) -> dict[str, Any]:
+    question = {"id": name, "question": field.label, "required": field.required}
+    return question | _given(description=field.description) | _constraints(field)
+
+
+def _constraints(field: Field) -> dict[str, Any]:
+    match field:
+        case Choice():
+            return _choice(field)
+        case Text():
+            bounds = _given(min=field.min_length, max=field.max_length, pattern=field.pattern)
+            return {"type": field.style, **bounds}
+        case Number():
+            return {"type": field.kind, **_given(min=field.min, max=field.max, step=field.step)}
+    return {"type": field.kind}
+
+
+def _choice(field: Choice) -> dict[str, Any]:
+    offered = [option for option in field.options if not option.is_write_in]
+    details = [
+        {
+            "label": option.label,
+            "description": option.description,
+            "recommended": option.recommended,
+        }
+        for option in offered
+    ]
+    if not any(option.description or option.recommended for option in offered):
+        details = []
+    follow_ups = [_question(f.key, f) for f in walk([field]) if f is not field and f.key]
+    return {
+        "options": [option.label for option in offered],
+        "multiple": field.multiple,
+        **_given(optionDetails=details, min=field.min_chosen, max=field.max_chosen),
+        **_given(fields=follow_ups),
+    }
+
+
+def _item(item: ReviewItem) -> dict[str, Any]:
+    return {
+        "id": item.key,
+        "title": item.label,
+        "content": item.subject.text,
+        "language": item.subject.language,
+        "description_markdown": item.description,
+    }

@@ -1,0 +1,411 @@
+"""What a person is asked, and how it ended. Every tool translates to and from these types."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from dataclasses import field as default_field
+from functools import cached_property
+from typing import Any, Literal
+
+from human_intervention_mcp.text.lines import Line, diff_lines, text_lines
+
+Risk = Literal["low", "medium", "high", "critical"]
+Level = Literal["success", "info", "warning", "error"]
+
+# What a person has entered, before validation: control name to texts. Options go by index.
+Entries = Mapping[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Markdown:
+    text: str
+    heading: str = ""
+    kind: Literal["markdown"] = "markdown"
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+    language: str = ""
+    heading: str = ""
+    kind: Literal["code"] = "code"
+
+
+@dataclass(frozen=True)
+class Terminal:
+    text: str
+    heading: str = "Terminal output"
+    kind: Literal["terminal"] = "terminal"
+
+
+@dataclass(frozen=True)
+class Image:
+    data: bytes
+    mime_type: str
+    width: int
+    height: int
+    heading: str = "Screenshot"
+    kind: Literal["image"] = "image"
+
+
+Block = Markdown | Code | Terminal | Image
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Text whose lines can be commented on. `language` is "diff", a language, or a file's name."""
+
+    text: str
+    language: str = ""
+    rendered: bool = False  # show it as Markdown, with the lines a click away
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return diff_lines(self.text) if self.language == "diff" else text_lines(self.text)
+
+    def find(self, wanted: Line) -> int | None:
+        """Return the index of the one line that reads as a line of another version does."""
+        found = [
+            index
+            for index, line in enumerate(self.lines)
+            if (line.kind, line.file, line.text) == (wanted.kind, wanted.file, wanted.text)
+        ]
+        return found[0] if len(found) == 1 else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class BaseField:
+    """`id` names the control, so tools make it up. `key` is the agent's own id for it."""
+
+    id: str
+    key: str = ""
+    label: str
+    required: bool = False
+    description: str = ""
+
+    @property
+    def sensitive(self) -> bool:
+        """Whether the value must stay out of drafts, logs and pages."""
+        return False
+
+    @property
+    def is_consent(self) -> bool:
+        """Whether this is the typed "yes", which confirms an answer and is no part of it."""
+        return False
+
+    @property
+    def skip_id(self) -> str:
+        return f"{self.id}-skip"
+
+    @property
+    def typed_id(self) -> str:
+        """Where a draft notes that a password or secret was typed, in place of its value."""
+        return f"{self.id}-typed"
+
+    def initial(self) -> list[str]:
+        """The entries that the field shows before the person touches it."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Text(BaseField):
+    """The style "edit" must differ from its default, and "consent" must be the word yes."""
+
+    style: Literal["line", "multiline", "edit", "path", "password", "secret", "consent"] = "line"
+    default: str = ""
+    placeholder: str = ""
+    pattern: str = ""
+    pattern_message: str = ""
+    min_length: int | None = None
+    max_length: int | None = None
+    strip: bool = False
+    path_type: Literal["file", "dir", "any"] = "any"
+    kind: Literal["text"] = "text"
+
+    @property
+    def sensitive(self) -> bool:
+        return self.style in ("password", "secret")
+
+    @property
+    def is_consent(self) -> bool:
+        return self.style == "consent"
+
+    def initial(self) -> list[str]:
+        return [] if self.sensitive else [self.default]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Number(BaseField):
+    default: str = ""
+    placeholder: str = ""
+    min: int | float | None = None
+    max: int | float | None = None
+    step: int | float | None = None
+    kind: Literal["number"] = "number"
+
+    def initial(self) -> list[str]:
+        return [self.default]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Toggle(BaseField):
+    """A checkbox. A yes or no that must be given is a `Choice`: see `yes_or_no`."""
+
+    default: bool = False
+    kind: Literal["toggle"] = "toggle"
+
+    def initial(self) -> list[str]:
+        return ["on"] if self.default else []
+
+
+@dataclass(frozen=True)
+class Option:
+    label: str
+    value: Any
+    description: str = ""
+    recommended: bool = False
+    reveals: tuple[Field, ...] = ()
+    key: str = ""  # the agent's own id for it
+    is_write_in: bool = False  # the answer is what is typed in the field that it reveals
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection(BaseField):
+    """A field that is answered by picking from options, each of which can reveal follow-ups."""
+
+    options: tuple[Option, ...]
+    multiple: bool = False
+    default: tuple[int, ...] = ()
+    min_chosen: int | None = None
+    max_chosen: int | None = None
+    filterable: bool | None = None  # None leaves it to the number of options
+
+    def initial(self) -> list[str]:
+        return [str(index) for index in self.default]
+
+    @property
+    def has_filter(self) -> bool:
+        return len(self.options) > 15 if self.filterable is None else self.filterable
+
+    def chosen(self, entries: Entries) -> list[Option]:
+        picked = set(entries.get(self.id, ()))
+        return [option for index, option in enumerate(self.options) if str(index) in picked]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice(Selection):
+    style: Literal["cards", "menu", "inline"] = "cards"
+    placeholder: str = ""
+    if_all_or_none: str = ""  # shown while a multiple choice is at either extreme
+    kind: Literal["choice"] = "choice"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewItem(Selection):
+    """A text whose lines can be commented on. Its options are the verdicts on it."""
+
+    subject: Listing
+    kind: Literal["review_item"] = "review_item"
+
+    @property
+    def edit_id(self) -> str:
+        return f"{self.id}-content"
+
+    @property
+    def reason_id(self) -> str:
+        return f"{self.id}-reason"
+
+    @property
+    def comments_id(self) -> str:
+        """Where the comments go in the values. Entries add "-" and a line's index."""
+        return f"{self.id}-comments"
+
+    def with_verdicts(self) -> ReviewItem:
+        """Return the item with the options to approve, modify, reject or skip it."""
+        edit = Text(
+            id=self.edit_id,
+            label="Your version",
+            style="edit",
+            default=self.subject.text,
+            required=True,
+        )
+        reason = Text(id=self.reason_id, label="Reason", style="multiline", required=True)
+        options = (
+            Option("Approve", "approve"),
+            Option("Modify", "modify", reveals=(edit,)),
+            Option("Reject", "reject", reveals=(reason,)),
+            Option("Skip", "skip"),
+        )
+        return replace(self, options=options)
+
+    def comments(self, entries: Entries) -> dict[int, str]:
+        """Return the comments in `entries` by the index of their line."""
+        found = {}
+        lines = self.subject.lines
+        for name, texts in entries.items():
+            owner, _, row = name.rpartition("-")
+            if owner != self.comments_id or not row.isdecimal() or len(row) > 8:
+                continue
+            index, text = int(row), "".join(texts)
+            if index < len(lines) and lines[index].number is not None and text.strip():
+                found[index] = text
+        return dict(sorted(found.items()))
+
+
+Field = Text | Number | Toggle | Choice | ReviewItem
+
+# Each verdict on a review item, and the word that counts it in a tally.
+TALLY_WORDS = {"approve": "approved", "modify": "modified", "reject": "rejected", "skip": "skipped"}
+
+NOTE = "message"
+CONSENT = Text(id="consent", label="Type “yes” to confirm", style="consent", required=True)
+
+
+def is_drafted(field: Field) -> bool:
+    """Whether what is entered may be kept: never a secret, and consent must be typed afresh."""
+    return not field.sensitive and not field.is_consent
+
+
+def note(label: str = "Note to the agent") -> Text:
+    return Text(id=NOTE, label=label, style="multiline")
+
+
+def yes_or_no(default: bool | None = None, **common: Any) -> Choice:
+    options = (Option("Yes", True), Option("No", False))
+    chosen = tuple(index for index, option in enumerate(options) if option.value is default)
+    return Choice(options=options, style="inline", default=chosen, **common)
+
+
+def walk(fields: Iterable[Field], entries: Entries | None = None) -> Iterator[Field]:
+    """Yield fields with their follow-ups: all of them, or only those that `entries` reveals."""
+    for field in fields:
+        yield field
+        if isinstance(field, Selection):
+            for option in field.options if entries is None else field.chosen(entries):
+                yield from walk(option.reveals, entries)
+
+
+@dataclass(frozen=True)
+class Action:
+    """A button. How it looks, what it sends and whether it is a yes are independent."""
+
+    id: str
+    label: str
+    tone: Literal["primary", "plain", "danger"] = "plain"
+    sends: tuple[str, ...] | None = ()  # the fields that it checks and sends; None is all
+    is_yes: bool = False
+    if_empty: str = ""  # the error for an answer with nothing in it, where that is not allowed
+
+    def sent_fields(self, form: Form) -> tuple[Field, ...]:
+        """Return the fields that it sends. Any answer can have a note, even with no box for it."""
+        fields = form.fields
+        if self.sends is not None:
+            fields = tuple(field for field in fields if field.id in (*self.sends, NOTE))
+        if any(field.id == NOTE for field in fields):
+            return fields
+        return (*fields, note())
+
+
+def main_action(action_id: str, label: str, if_empty: str = "") -> Action:
+    """Return the usual first button: it stands out, sends every field, and is a yes."""
+    return Action(action_id, label, "primary", sends=None, is_yes=True, if_empty=if_empty)
+
+
+@dataclass(frozen=True)
+class Context:
+    """Who is asking, and from where."""
+
+    agent: str
+    directory: str
+    project: str
+    step: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Form:
+    title: str
+    context: Context
+    category: str  # what sort of request this is, in a word or two
+    blocks: tuple[Block, ...] = ()
+    fields: tuple[Field, ...] = ()
+    actions: tuple[Action, ...]
+    risk: Risk | None = None
+    takes_pictures: bool = False
+    is_yes_or_no: bool = False  # the button is the answer, so a note could contradict it
+    takes_partial_answers: bool = False  # a questionnaire, settled a few questions at a time
+    notice: Level | None = None  # nobody waits for it, so it has no deadline
+    time_limit: float | None = None  # can only shorten the person's own limit
+    details: dict[str, Any] = default_field(default_factory=dict)  # passed on to channels as is
+
+    @property
+    def review_items(self) -> list[ReviewItem]:
+        return [field for field in self.fields if isinstance(field, ReviewItem)]
+
+    @property
+    def is_risky(self) -> bool:
+        return self.risk in ("high", "critical")
+
+    def action(self, action_id: str) -> Action | None:
+        return next((action for action in self.actions if action.id == action_id), None)
+
+    def draftable(self, entries: Entries) -> dict[str, list[str]]:
+        """Return those of `entries` that a draft may hold."""
+        names = {field.id for field in walk(self.fields) if is_drafted(field)}
+        names |= {field.typed_id for field in walk(self.fields) if field.sensitive}
+        names |= {field.skip_id for field in self.fields}
+        commented = {item.comments_id for item in self.review_items}
+        return {
+            name: texts
+            for name, texts in entries.items()
+            if name in names or name.rpartition("-")[0] in commented
+        }
+
+
+@dataclass(frozen=True)
+class Responder:
+    channel: str
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Settled:
+    """How one field of a questionnaire ended."""
+
+    status: Literal["answered", "skipped", "cancelled"]
+    by: Responder
+    values: dict[str, Any] = default_field(default_factory=dict)
+    entries: Entries = default_field(default_factory=dict)
+    reason: str = ""
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A person's answer. `values` goes by field id; a field left empty is `None`."""
+
+    action: Action
+    values: Mapping[str, Any]
+    by: Responder
+    attachments: tuple[Image, ...] = ()
+    filled: frozenset[str] = frozenset()  # tells an option whose value is None from no choice
+
+    @property
+    def is_yes(self) -> bool:
+        return self.action.is_yes
+
+    @property
+    def note(self) -> str:
+        return self.values.get(NOTE) or ""
+
+
+@dataclass(frozen=True)
+class NoReply:
+    reason: Literal["timeout", "cancelled", "shutdown", "unreachable", "outdated"]
+    detail: str = ""
+
+
+Outcome = Reply | NoReply
+
+# What became of an answer. "outdated" means that what it was about changed before it was collected.
+Delivery = Literal["awaiting", "collected", "uncollected", "outdated"]

@@ -1,0 +1,35 @@
+"""What the page and the inbox say beside a field or a countdown."""
+
+from human_intervention_mcp.model.form import Choice, Field, Number, Text
+
+_STYLE_HINTS = {
+    "password": "The agent will see this value.",
+    "secret": "Saved to a private file for 10 minutes. The agent is given only the file's path.",
+}
+
+
+def hint(field: Field) -> str:
+    match field:
+        case Text():
+            length = _bounds(field.min_length, field.max_length, " characters")
+            return f"{_STYLE_HINTS.get(field.style, '')} {length}".strip()
+        case Number():
+            step = f" In steps of {field.step}." if field.step else ""
+            return (_bounds(field.min, field.max, "") + step).strip()
+        case Choice(multiple=True):
+            return _bounds(field.min_chosen, field.max_chosen, " options")
+    return ""
+
+
+def _bounds(least: float | None, most: float | None, unit: str) -> str:
+    if least is not None and most is not None:
+        return f"Exactly {least}{unit}." if least == most else f"From {least} to {most}{unit}."
+    if least is not None:
+        return f"At least {least}{unit}."
+    return "" if most is None else f"At most {most}{unit}."
+
+
+def clock(seconds: float) -> str:
+    minutes, second = divmod(round(seconds), 60)
+    hour, minute = divmod(minutes, 60)
+    return f"{hour}:{minute:02}:{second:02}" if hour else f"{minute}:{second:02}"

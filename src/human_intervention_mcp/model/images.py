@@ -1,0 +1,63 @@
+"""Check, scale and re-encode pictures. What goes on is always freshly encoded pixels."""
+
+import io
+import warnings
+
+from PIL import Image as Pillow
+from PIL import ImageOps, UnidentifiedImageError
+
+from human_intervention_mcp.config import limits
+from human_intervention_mcp.model.form import Image
+
+_FORMATS = ("PNG", "JPEG", "WEBP", "GIF")
+_TOO_MANY_PIXELS = f"has more than {limits.IMAGE_PIXELS:,} pixels"
+
+# Pillow warns a little above our own limit, which `_decode` turns into a refusal.
+warnings.filterwarnings("ignore", category=Pillow.DecompressionBombWarning)
+
+
+def as_screenshot(data: bytes, max_width: int, max_height: int) -> Image:
+    """Return a picture that fits the size. `ValueError` completes "The picture …"."""
+    return _encode(*_decode(data, (max_width, max_height)))
+
+
+def as_attachment(data: bytes) -> Image:
+    """Return a PNG or JPEG that every host accepts. `ValueError` completes "The picture …"."""
+    if len(data) > limits.ATTACHMENT_UPLOAD_BYTES:
+        raise ValueError(f"is over {limits.ATTACHMENT_UPLOAD_BYTES // 1_000_000} MB")
+    picture, image_format = _decode(data, (limits.ATTACHMENT_SIDE, limits.ATTACHMENT_SIDE))
+    while len((image := _encode(picture, image_format)).data) > limits.ATTACHMENT_BYTES:
+        if image_format == "JPEG":
+            picture = ImageOps.scale(picture, 0.8)
+        image_format = "JPEG"
+    return image
+
+
+def _decode(data: bytes, size: tuple[int, int]) -> tuple[Pillow.Image, str]:
+    try:
+        with Pillow.open(io.BytesIO(data), formats=_FORMATS) as source:
+            if source.width * source.height > limits.IMAGE_PIXELS:
+                raise Pillow.DecompressionBombError
+            image_format = "JPEG" if source.format in ("JPEG", "MPO") else "PNG"
+            picture = ImageOps.exif_transpose(source)
+            if picture.mode == "I;16":  # converting would clip these to white
+                picture = picture.point(lambda level: level / 256)
+            picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
+    except (Pillow.DecompressionBombError, Pillow.DecompressionBombWarning):
+        raise ValueError(_TOO_MANY_PIXELS) from None
+    except UnidentifiedImageError:
+        raise ValueError("is not a PNG, JPEG, WebP or GIF picture") from None
+    except Exception:  # each decoder has its own errors, and they can quote the file
+        raise ValueError("is damaged or cut short") from None
+    picture.thumbnail(size)
+    picture.info = {}  # location and other metadata stay behind
+    return picture, image_format
+
+
+def _encode(picture: Pillow.Image, image_format: str) -> Image:
+    if image_format == "JPEG" and picture.mode == "RGBA":
+        paper = Pillow.new("RGBA", picture.size, "white")
+        picture = Pillow.alpha_composite(paper, picture).convert("RGB")
+    buffer = io.BytesIO()
+    picture.save(buffer, image_format, quality=88, compress_level=3)
+    return Image(buffer.getvalue(), f"image/{image_format.lower()}", *picture.size)

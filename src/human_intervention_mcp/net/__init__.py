@@ -1,0 +1,1 @@
+"""Addresses, and the HTTP server that runs inside our own event loop."""

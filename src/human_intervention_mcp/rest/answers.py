@@ -1,0 +1,187 @@
+"""A REST client's response: translated to entries, validated like any other, and reported back."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from pydantic import Field
+
+from human_intervention_mcp.errors import excerpt
+from human_intervention_mcp.lifecycle.request import Request
+from human_intervention_mcp.model import form
+from human_intervention_mcp.model.answers import InvalidAnswer, Submission, read_values
+from human_intervention_mcp.model.envelope import kind_of, questions_of
+from human_intervention_mcp.model.form import Action, Form, NoReply, Responder
+from human_intervention_mcp.tools import approvals, review
+from human_intervention_mcp.tools.arguments import AnyCase, Arguments, Listed, Name, Title
+from human_intervention_mcp.tools.base import values_of
+from human_intervention_mcp.tools.json_answers import entries_for
+
+Entries = dict[str, list[str]]
+
+
+class RespondedBy(Arguments):
+    channel: Title = "rest"
+    name: Name = ""
+
+    @classmethod
+    def complete(cls, given: Any) -> Any:
+        return {"channel": given} if isinstance(given, str) else given
+
+
+class Answer(Arguments):
+    id: str = ""
+    question: str = ""
+    answer: Any = None
+    fields: dict[str, Any] = {}
+
+    @classmethod
+    def complete(cls, given: Any) -> Any:
+        return given if isinstance(given, dict) else {"answer": given}
+
+    def entries(self, request: Request, position: int) -> tuple[str, Entries]:
+        # Positions count over the original list, so that they never come to mean another question.
+        field = self._target(position, request)
+        if field.id in request.settled and self.answer is not None:
+            raise ValueError(f"{excerpt(field.label)} is already settled. Give null in its place")
+        return field.id, entries_for(field, self.answer, self.fields, by_label=True)
+
+    def _target(self, position: int, request: Request) -> form.Field:
+        """Find the question by id, else by its text, else by its position."""
+        by_id = questions_of(request.form)
+        questions = list(by_id.values())
+        found = questions[position : position + 1]
+        if self.id:
+            found = [by_id[self.id]] if self.id in by_id else []
+        elif self.question:
+            found = [field for field in (*found, *questions) if field.label == self.question]
+            found.sort(key=lambda field: field.id in request.settled)
+        if not found:
+            raise ValueError(
+                f"{excerpt(self.id or self.question)} is not a question of this request"
+            )
+        return found[0]
+
+
+class Comment(Arguments):
+    line: int
+    text: str
+    quote: str = ""
+    file: str = ""
+    side: AnyCase[str] = "new"
+
+    def row(self, subject: form.Listing) -> int:
+        for row, line in enumerate(subject.lines):
+            number = {"old": line.old, "new": line.new}.get(self.side)
+            if number == self.line and self.file in ("", line.file):
+                return row
+        raise ValueError(f"there is no line {self.line} to comment on")
+
+
+class Decision(Arguments):
+    id: str = ""
+    action: AnyCase[str] = ""
+    modified_content: str = ""
+    reason: str = ""
+    comments: Listed[Comment] = []
+
+    def entries(self, request: Request, position: int) -> tuple[str, Entries]:
+        item = next((item for item in request.form.review_items if item.key == self.id), None)
+        if item is None:
+            raise ValueError(f"{excerpt(self.id)} is not an item of this review")
+        entries = entries_for(item, self.action, {})
+        entries[item.edit_id] = [self.modified_content]
+        entries[item.reason_id] = [self.reason]
+        for comment in self.comments:
+            texts = entries.setdefault(f"{item.comments_id}-{comment.row(item.subject)}", [])
+            texts.append(("\n\n" if texts else "") + comment.text)
+        return item.id, entries
+
+
+class Response(Arguments):
+    status: AnyCase[Name]
+    answers: Listed[Answer] = []
+    decisions: Listed[Decision] = []
+    message: str = ""
+    responded_by: RespondedBy = Field(default_factory=RespondedBy, alias="respondedBy")
+
+    def deliver(self, request: Request) -> list[dict[str, str]]:
+        """Answer the request. Or change nothing, and return every error."""
+        if self.status == "cancelled":
+            said = f" The message was: {self.message}" if self.message else ""
+            detail = (
+                f"The request was cancelled through {self.responded_by.channel}. Do not go ahead."
+            )
+            request.end(NoReply("cancelled", detail + said))
+            return []
+        action = self._action(request.form)
+        if action is None:
+            valid = dict.fromkeys(
+                ["answered", "declined", "cancelled", *(a.id for a in request.form.actions)]
+            )
+            return [{"field": "status", "message": f"Use one of: {', '.join(valid)}"}]
+        entries: Entries = {form.NOTE: [self.message]}
+        errors = list(self._translate(request, entries))
+        try:
+            if not errors:
+                by = Responder(self.responded_by.channel, self.responded_by.name)
+                # A client cannot be asked, so whatever its status leaves out goes in the note.
+                request.answer(Submission(action.id, entries, by, unsent="note"))
+            elif not request.form.takes_partial_answers:
+                read_values(request.form, action.sent_fields(request.form), entries)
+        except InvalidAnswer as invalid:
+            errors += _named(request.form, invalid)
+        return errors
+
+    def _action(self, asked: Form) -> Action | None:
+        if self.status == "answered":
+            return asked.actions[0]
+        names = ("declined", "decline", "cancel") if self.status == "declined" else (self.status,)
+        return next(filter(None, map(asked.action, names)), None)
+
+    def _translate(self, request: Request, entries: Entries) -> Iterator[dict[str, str]]:
+        """Fill `entries`, and yield an error for each part that cannot be."""
+        filled = set()
+        parts: dict[str, Sequence[Answer | Decision]] = {
+            "answers": self.answers,
+            "decisions": self.decisions,
+        }
+        for name, given in parts.items():
+            for index, part in enumerate(given):
+                try:
+                    target, new = part.entries(request, index)
+                    if target in filled:
+                        raise ValueError("this one is given twice")
+                    filled.add(target)
+                    if target == form.NOTE:  # the answer and the message are both the note
+                        new = {target: ["\n\n".join(filter(None, [*new[target], self.message]))]}
+                    entries |= new
+                except ValueError as error:
+                    yield {"field": f"{name}[{index}]", "message": str(error)}
+
+
+def _named(asked: Form, invalid: InvalidAnswer) -> Iterator[dict[str, str]]:
+    """Name each error by the id that the client knows: that of its question or item."""
+    public_ids = {field.id: name for name, field in questions_of(asked).items()}
+    owners = {}
+    for top in asked.fields:
+        for child in form.walk([top]):
+            owners[child.id] = public_ids.get(top.id) or top.key or top.id
+    for error in invalid.listed(asked):
+        yield error | {"field": owners.get(error["field"], "answers")}
+
+
+def report(request: Request) -> dict[str, Any]:
+    """Describe how any request ended, without passwords or secrets."""
+    assert request.outcome
+    values, kind = values_of(request.outcome), kind_of(request.form)
+    known = dict(values or {})
+    for settled in request.settled.values():
+        known |= settled.values
+    fields = (f for f in questions_of(request.form).values() if f.id in known and not f.is_consent)
+    answers = approvals.answers(fields, known)
+    result = {"kind": kind, **approvals.response(request.outcome, request, answers)}
+    if request.delivery not in (None, "collected"):
+        result["collected"] = False
+    if kind == "approval":
+        result["approved"] = values is not None
+    return result | (review.decisions(request.form, values) if kind == "review" else {})

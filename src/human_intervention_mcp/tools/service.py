@@ -1,0 +1,81 @@
+"""Run tool calls against one registry, whatever transport they arrive by."""
+
+import hashlib
+import json
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from human_intervention_mcp.asking.asker import Asker
+from human_intervention_mcp.asking.call import Call, Progress, no_progress
+from human_intervention_mcp.config import limits
+from human_intervention_mcp.config.settings import Settings
+from human_intervention_mcp.errors import ToolError, excerpt
+from human_intervention_mcp.model.caller import Caller, Origin
+from human_intervention_mcp.tools.arguments import describe
+from human_intervention_mcp.tools.base import Result, Tool
+from human_intervention_mcp.tools.catalogue import load_tools
+
+T = TypeVar("T", bound=Tool)
+
+
+def largest_call_bytes(settings: Settings) -> int:
+    """The size of the largest call, with room for a screenshot in wrapped base64."""
+    return settings.server.max_screenshot_bytes * 3 // 2 + limits.ARGUMENT_CHARS
+
+
+class Service(Asker):
+    """An asker that offers the tools that are on."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self.tools = load_tools(settings.server.tools)
+
+    async def call(
+        self,
+        name: str,
+        arguments: dict[str, Any],
+        caller: Caller,
+        progress: Progress = no_progress,
+    ) -> Result:
+        """Run a tool, or raise `ToolError`."""
+        if name not in self.tools:
+            raise ToolError(
+                f"The tool {excerpt(name)} is not available here. Use: {', '.join(self.tools)}."
+            )
+        tool, call = self.prepare(self.tools[name], arguments, caller, progress)
+        return await tool.run(call)
+
+    def prepare(
+        self,
+        kind: type[T],
+        arguments: dict[str, Any],
+        caller: Caller,
+        progress: Progress = no_progress,
+    ) -> tuple[T, Call]:
+        """Check a call's arguments, or raise `ToolError`."""
+        call = self.start_call(Origin(caller, kind.name, self._digest(arguments)), progress)
+        try:
+            return kind.model_validate(arguments, context=self.settings.server), call
+        except ValidationError as error:
+            raise ToolError(describe(error)) from None
+
+    def _digest(self, arguments: dict[str, Any]) -> str:
+        digest, limit = hashlib.sha256(), largest_call_bytes(self.settings)
+        for name, value in sorted(arguments.items()):
+            try:
+                encoded = json.dumps(
+                    [name, value], sort_keys=True, ensure_ascii=False, allow_nan=False
+                ).encode()
+            except (TypeError, ValueError, RecursionError):
+                raise ToolError(
+                    f"{excerpt(name)} is not plain JSON. Use valid Unicode and finite numbers."
+                ) from None
+            limit -= len(encoded)
+            if limit < 0:
+                raise ToolError(
+                    f"{excerpt(name)} takes the call past its limit of "
+                    f"{largest_call_bytes(self.settings)} bytes. Send less."
+                )
+            digest.update(encoded)
+        return digest.hexdigest()
