@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -41,3 +42,22 @@ def test_demo_prints_the_url_and_then_the_answer():
         web.post(url, data={"status": "answered", "options": "0"})
         assert json.loads(demo.stdout.read())["selected_options"][0]["id"] == "pg"
         assert demo.wait() == 0
+
+
+@pytest.mark.parametrize("command", [["demo"], ["call", "hitl_confirm", '{"message": "Go?"}']])
+@pytest.mark.parametrize(
+    ("browser", "awaited"),
+    [
+        ("--browser-open=false", ["Waiting for your answer"]),
+        ("--browser-command=false", ["Waiting for your answer", "No browser opened"]),
+    ],
+)
+def test_the_url_is_printed_once(command, browser, awaited):
+    with process(*command, browser) as child:
+        printed = ""
+        while not all(text in printed for text in awaited):
+            printed += next(child.stderr)
+        web.get(re.search(r"http://\S+", printed)[0])  # by now, the page has been announced
+        child.terminate()
+        printed += child.stderr.read()
+    assert printed.count("http://") == 1

@@ -9,16 +9,19 @@ from human_intervention_mcp.asking.recorder import Recorder
 from human_intervention_mcp.channels import launcher
 from human_intervention_mcp.channels.extension import Extension
 from human_intervention_mcp.channels.notifications import Notifier
-from human_intervention_mcp.config.settings import APP, BROWSER_CHANNEL, Settings
+from human_intervention_mcp.config.settings import APP, BROWSER_CHANNEL, URL_LOGGER, Settings
 from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model.form import NoReply
 from human_intervention_mcp.page.ports import Ports
 from human_intervention_mcp.storage.secret_files import with_secrets_filed
 
 logger = logging.getLogger(__name__)
+url_logger = logging.getLogger(URL_LOGGER)
 
 
 class Dispatcher:
+    """Takes each new request to the person: by its page, notifications and channels."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._ports = Ports(settings.browser)
@@ -43,10 +46,9 @@ class Dispatcher:
             request.on_finish(lambda: _spawn(self._recorder.note_ended(request), self._writes))
         channels = self.channels_of(request)
         if BROWSER_CHANNEL in channels:
-            has_others = self._notifier.is_set_up or len(channels) > 1
-            request.on_end(
-                _spawn(self._open_browser(request, has_others), self._background_tasks).cancel
-            )
+            has_other_ways = self._notifier.is_set_up or len(channels) > 1
+            opening = _spawn(self._open_browser(request, has_other_ways), self._background_tasks)
+            request.on_end(opening.cancel)
             request.on_end(launcher.reap)
         if self._notifier.is_set_up:
             _spawn(self._notifier.notify_if_untouched(request), self._background_tasks)
@@ -63,22 +65,29 @@ class Dispatcher:
         await _finish(self._background_tasks)
         await asyncio.gather(*(extension.aclose() for extension in self._extensions))
 
-    async def _open_browser(self, request: Request, has_others: bool) -> None:
-        browser, clock = self._settings.browser, asyncio.get_running_loop().time
+    async def _open_browser(self, request: Request, has_other_ways: bool) -> None:
+        """Open the page. If that fails and nobody comes, end the request as unreachable."""
+        browser = self._settings.browser
         if not browser.open:
-            logger.warning("Waiting for an answer at %s", request.url)
+            url_logger.warning("Waiting for an answer at %s", request.url)
             return
+        clock = asyncio.get_running_loop().time
         give_up = clock() + browser.reach_timeout_seconds
         problem = await launcher.launch(launcher.find_launcher(browser.command), request.url)
         if problem is None or request.reached:
             return
-        stays = has_others or request.form.notice  # nobody waits on a notice
-        hurry = "" if stays else f" within {browser.reach_timeout_seconds:g} s"
-        logger.warning("No browser opened: %s. Open this page%s: %s", problem, hurry, request.url)
-        if stays:
+        url_logger.warning("Waiting for an answer at %s", request.url)
+        if has_other_ways or request.form.notice:  # nobody waits on a notice
+            logger.warning("No browser opened: %s. Open the page yourself.", problem)
             return
+        logger.warning(
+            "No browser opened: %s. Open the page within %g s.",
+            problem,
+            browser.reach_timeout_seconds,
+        )
         if not await request.until(lambda: request.reached, give_up - clock()):
-            request.end(NoReply("unreachable", _advice(problem, browser.reach_timeout_seconds)))
+            advice = _unreachable_advice(problem, browser.reach_timeout_seconds)
+            request.end(NoReply("unreachable", advice))
 
 
 def _spawn(job: Coroutine[Any, Any, None], tasks: set[asyncio.Task[None]]) -> asyncio.Task[None]:
@@ -93,7 +102,7 @@ async def _finish(tasks: set[asyncio.Task[None]]) -> None:
         await asyncio.wait(tasks, timeout=1)
 
 
-def _advice(problem: str, seconds: float) -> str:
+def _unreachable_advice(problem: str, seconds: float) -> str:
     return (
         f"The person could not be reached: {problem}, and nobody opened the page within "
         f"{seconds:g} s. This is not an answer, so do not go ahead. `{APP} doctor` finds the "

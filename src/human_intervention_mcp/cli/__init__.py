@@ -6,20 +6,16 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from human_intervention_mcp.cli.parser import build_parser
-from human_intervention_mcp.config.flags import unknown_flag
+from human_intervention_mcp.cli.parser import parse
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.errors import ConfigError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
-    parser = build_parser()
-    options, unknown = parser.parse_known_args(argv)
-    if unknown:
-        parser.exit(2, f"{APP}: error: {unknown_flag(unknown[0])}\n")
-    if options.command is None:
-        parser.exit(2, parser.format_help())
+    if argv is None:
+        argv = sys.argv[1:]
+    options = parse(argv)
     logging.basicConfig(stream=sys.stderr, format=f"{APP}: %(levelname)s: %(message)s")
     command = import_module(f"{__name__}.{options.command.replace('-', '_')}")
     try:

@@ -20,9 +20,11 @@ _ADVICE = """Write them like this: '{"message": "Go on?"}'"""
 
 
 def run(options: Namespace) -> int:
-    settings = configure(options).settings
+    settings = configure(options, log_urls=False).settings
     limit = largest_call_bytes(settings)
-    source = sys.stdin.buffer.read(limit + 1) if options.json == "-" else options.json
+    source = options.json
+    if source == "-":
+        source = sys.stdin.buffer.read(limit + 1)
     if len(source) > limit:
         raise ConfigError(f"the arguments are over {limit} bytes. Send less.")
     try:

@@ -7,13 +7,15 @@ from collections.abc import Callable, Coroutine
 
 from human_intervention_mcp.config.flags import flags_of
 from human_intervention_mcp.config.layers import Config, load
+from human_intervention_mcp.config.settings import URL_LOGGER
 
 
-def configure(options: Namespace) -> Config:
-    """Load the config, and apply its log level."""
+def configure(options: Namespace, *, log_urls: bool = True) -> Config:
+    """Load the config, and set up logging. Turn `log_urls` off where progress shows the URL."""
     config = load(flags_of(options))
     # Only our own loggers: libraries' debug logs hold whole messages, passwords included.
     logging.getLogger("human_intervention_mcp").setLevel(config.settings.server.log_level.upper())
+    logging.getLogger(URL_LOGGER).disabled = not log_urls
     return config
 
 
@@ -22,7 +24,8 @@ def announcer() -> Callable[..., Coroutine[None, None, None]]:
     announced = set()
 
     async def announce(*progress: object) -> None:
-        if (message := progress[-1]) not in announced:
+        message = progress[-1]
+        if message not in announced:
             announced.add(message)
             print(message, file=sys.stderr, flush=True)
 

@@ -40,8 +40,13 @@ def _write_starter(path: Path) -> None:
 def _show(config: Config) -> None:
     for dotted, key in KEYS.items():
         value = key.value_in(config.settings)
-        shown = "unset" if value is None else json.dumps(value, ensure_ascii=False)
-        setting = f"{dotted} = {'********' if key.secret and value else shown}"
+        if value is None:
+            shown = "unset"
+        elif key.secret and value:
+            shown = "********"
+        else:
+            shown = json.dumps(value, ensure_ascii=False)
+        setting = f"{dotted} = {shown}"
         print(f"{setting:<50}  # {config.sources.get(dotted, 'default')}")
     for channel in config.settings.channels:
         print(f"channels += {json.dumps(asdict(channel), ensure_ascii=False)}  # {config.path}")

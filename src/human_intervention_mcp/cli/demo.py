@@ -9,8 +9,11 @@ from human_intervention_mcp.cli.common import announcer, configure
 from human_intervention_mcp.cli.startup import heavy_imports
 from human_intervention_mcp.config.flags import as_arguments, flags_of
 
-# This client waits as long as it takes.
-_NO_HOST_LIMIT = f"--host-timeout-seconds={365 * 24 * 3600}"
+_SERVER_FLAGS = (
+    "--tools=core",
+    "--client-shows-url",
+    f"--host-timeout-seconds={365 * 24 * 3600}",  # this client waits as long as it takes
+)
 QUESTION = {
     "agent_name": "Demo agent",
     "question_title": "Which database should the new service use?",
@@ -47,7 +50,7 @@ async def _ask(flags: list[str]) -> int:
 
     server = StdioServerParameters(
         command=sys.executable,
-        args=["-m", "human_intervention_mcp", "mcp", *flags, "--tools=core", _NO_HOST_LIMIT],
+        args=["-m", "human_intervention_mcp", "mcp", *flags, *_SERVER_FLAGS],
         env=dict(os.environ),
     )
     async with Client(server) as client:

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from human_intervention_mcp.config.flags import anchored, flags_of
+from human_intervention_mcp.config.flags import flags_of, with_absolute_config
 from human_intervention_mcp.config.layers import load
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.config.toolsets import TOOL_SETS, select_tools
@@ -18,7 +18,7 @@ A timeout or an error is not permission: stop and report. On "pending", repeat t
 
 
 def run(options: Namespace) -> int:
-    flags = anchored(flags_of(options))
+    flags = with_absolute_config(flags_of(options))
     settings = load(flags).settings  # an entry that could not start is never written
     if options.print:
         print(registry.snippet(options.host, flags))
@@ -41,11 +41,14 @@ def carry_out(plan: Plan, *, dry_run: bool) -> bool:
         print(printable(file.diff()).encode(errors="backslashreplace").decode())
         if not dry_run:
             backup = file.save()
-            print(
-                f"Changed {file.path}; the backup is {backup}" if backup else f"Wrote {file.path}"
-            )
-    if dry_run or not changed:
-        print("Dry run: nothing was written." if changed else "Nothing to change.")
+            if backup:
+                print(f"Changed {file.path}; the backup is {backup}")
+            else:
+                print(f"Wrote {file.path}")
+    if not changed:
+        print("Nothing to change.")
+    elif dry_run:
+        print("Dry run: nothing was written.")
     for note in plan.notes:
         print(f"Note: {note}")
     return bool(changed) and not dry_run

@@ -8,7 +8,7 @@ from human_intervention_mcp.cli.startup import heavy_imports
 
 
 def run(options: Namespace) -> int:
-    settings = configure(options).settings
+    settings = configure(options, log_urls=not options.client_shows_url).settings
     with heavy_imports():
         from human_intervention_mcp.server.stdio import serve_stdio
     return asyncio.run(serve_stdio(settings))

@@ -21,7 +21,10 @@ def run(options: Namespace) -> int:
         return 1
     url = found[-1].url
     print(url, flush=True)
-    if browser.open and (problem := asyncio.run(launch(find_launcher(browser.command), url, 1))):
+    if not browser.open:
+        return 0
+    problem = asyncio.run(launch(find_launcher(browser.command), url, 1))
+    if problem:
         print(f"No browser opened: {problem}.", file=sys.stderr)
         return 1
     return 0

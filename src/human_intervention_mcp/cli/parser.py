@@ -1,85 +1,247 @@
-"""The commands and their flags."""
+"""The table of commands, and the reading of a command line.
 
-from argparse import ArgumentParser
+To add a command, add a row to `COMMANDS` and a module of that name with `run(options) -> int`.
+"""
+
+from argparse import SUPPRESS, ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Sequence
+from typing import Any, NamedTuple, NoReturn
 
 from human_intervention_mcp import __version__
-from human_intervention_mcp.config.flags import add_flags
+from human_intervention_mcp.config.flags import (
+    FLAGS,
+    add_flags,
+    flags_for,
+    unknown_argument,
+    with_switch_values,
+)
 from human_intervention_mcp.config.settings import APP
+from human_intervention_mcp.errors import excerpt, nearest
 
 
-def build_parser() -> ArgumentParser:
+class Argument:
+    """A command's own option or operand, in the terms of argparse's `add_argument`."""
+
+    def __init__(self, name: str, summary: str, **shape: Any) -> None:
+        self.name = name
+        self.summary = summary
+        self.shape = shape
+
+
+class Command(NamedTuple):
+    """One row of the table. Every command accepts every setting; its help lists `settings`."""
+
+    summary: str
+    example: str
+    operands: str = ""
+    arguments: tuple[Argument, ...] = ()
+    settings: tuple[str, ...] = ()  # "config", whole sections, or dotted keys
+    details: str = ""
+
+
+def _switch(name: str, summary: str) -> Argument:
+    return Argument(name, summary, action="store_true")
+
+
+_HOST = Argument("host", "codex or claude-code", metavar="HOST")
+_DRY_RUN = _switch("--dry-run", "only show the diff")
+_JSON_ARRAY = _switch("--json", "print a JSON array")
+_STDIO_SETTINGS = ("config", "server", "browser", "history", "notify")
+_ALL_SETTINGS = (*_STDIO_SETTINGS, "http")
+_ASKING_SETTINGS = (
+    "config",
+    "server.response_timeout_seconds",
+    "server.log_level",
+    "browser",
+    "history",
+    "notify",
+)
+
+COMMANDS = {
+    "mcp": Command(
+        summary="serve MCP over stdio",
+        example="mcp --tools core,review",
+        arguments=(_switch("--client-shows-url", SUPPRESS),),  # passed by `demo`
+        settings=_STDIO_SETTINGS,
+    ),
+    "serve-http": Command(
+        summary="serve MCP over Streamable HTTP",
+        example="serve-http --http-port 8123",
+        settings=_ALL_SETTINGS,
+    ),
+    "demo": Command(
+        summary="ask a sample question through a real MCP client",
+        example="demo --browser-command firefox",
+        settings=_ASKING_SETTINGS,
+    ),
+    "doctor": Command(
+        summary="check the config, the launcher and each registered host",
+        example="doctor --open",
+        arguments=(
+            Argument(
+                "--mcp-timeout-sec", "check against this host limit too", type=float, metavar="N"
+            ),
+            _switch("--open", "confirm that a browser loads a page"),
+            _switch("--json", "print the checks as JSON"),
+        ),
+        settings=(
+            "config",
+            "server.response_timeout_seconds",
+            "server.host_timeout_seconds",
+            "browser",
+            "notify.command",
+        ),
+    ),
+    "install": Command(
+        summary="register with a host",
+        details="Settings that are given as flags are stored in the host's entry.",
+        example="install codex --tools core,review --dry-run",
+        operands="HOST",
+        arguments=(
+            _HOST,
+            _DRY_RUN,
+            _switch(
+                "--print",
+                "only show a snippet; also for gemini-cli, cursor, vscode, claude-desktop "
+                "and cline",
+            ),
+        ),
+        settings=_STDIO_SETTINGS,
+    ),
+    "uninstall": Command(
+        summary="remove our entry from a host",
+        example="uninstall claude-code --dry-run",
+        operands="HOST",
+        arguments=(_HOST, _DRY_RUN),
+    ),
+    "config": Command(
+        summary="show each setting, write a starter file, or print its path",
+        example="config show",
+        operands="ACTION",
+        arguments=(Argument("action", "what to do", choices=("show", "init", "path")),),
+        settings=_ALL_SETTINGS,
+    ),
+    "pending": Command(
+        summary="list the open requests of all your servers",
+        example="pending --json",
+        arguments=(_JSON_ARRAY,),
+    ),
+    "history": Command(
+        summary="list past requests and their outcomes",
+        example="history --json",
+        arguments=(_JSON_ARRAY,),
+    ),
+    "open": Command(
+        summary="reopen a request's tab",
+        example="open 3f9a",
+        operands="[ID]",
+        arguments=(
+            Argument(
+                "id", "its start will do; default: the newest", nargs="?", default="", metavar="ID"
+            ),
+        ),
+        settings=("config", "browser.command", "browser.open"),
+    ),
+    "inbox": Command(
+        summary="answer the open requests in this terminal",
+        example="inbox",
+        settings=("config", "browser.command"),
+    ),
+    "call": Command(
+        summary="call a blocking tool, and print its result",
+        details=(
+            "The exit status is 0 for a yes or for any answer to a question, 1 for anything\n"
+            "else, and 2 for bad usage."
+        ),
+        example="""call hitl_confirm '{"message": "Push?"}' && git push""",
+        operands="TOOL JSON",
+        arguments=(
+            Argument(
+                "tool", "any tool that waits, such as hitl_confirm or ask_operator", metavar="TOOL"
+            ),
+            Argument("json", "the arguments; - reads them from stdin", metavar="JSON"),
+        ),
+        settings=_ASKING_SETTINGS,
+    ),
+}
+
+
+def parse(typed: Sequence[str]) -> Namespace:
+    """Read a command line, or exit with help or an error. Only one command's parser is built."""
+    words = with_switch_values(typed)
+    position = _command_position(words)
+    before = words[:position]
+    if position == len(words) or {"-h", "--help", "--version"}.intersection(before):
+        _exit_without_command(before)
+    name = words[position]
+    if name not in COMMANDS:
+        _exit_without_command(before, unknown_command=name)
+
+    command = COMMANDS[name]
+    parser = _command_parser(name, command)
+    options, unknown = parser.parse_known_args([*before, *words[position + 1 :]])
+    if unknown:
+        problem = unknown_argument(unknown[0], _listed_flags(command))
+        parser.exit(2, f"{APP}: error: {problem} See `{APP} {name} --help`.\n")
+    options.command = name
+    return options
+
+
+def _command_position(words: Sequence[str]) -> int:
+    """Return the index of the first word that is neither a flag nor a flag's value."""
+    is_value = False
+    for position, word in enumerate(words):
+        if not is_value and not word.startswith("-"):
+            return position
+        is_value = word in FLAGS
+    return len(words)
+
+
+def _command_parser(name: str, command: Command) -> ArgumentParser:
+    sentence = f"{command.summary[0].upper()}{command.summary[1:]}."
     parser = ArgumentParser(
-        prog=APP, description="Let a coding agent stop and ask a person.", allow_abbrev=False
+        prog=f"{APP} {name}",
+        usage=f"%(prog)s [options] {command.operands}",
+        description=f"{sentence}\n{command.details}",
+        epilog=f"example:\n  {APP} {command.example}",
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
     )
-    parser.epilog = "Every command takes the settings that `mcp --help` lists."
-    parser.add_argument("--version", action="version", version=f"{APP} {__version__}")
-    add_flags(parser, listed=False)
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
-    # Made once and shared: adding every flag to every command shows in the start-up time.
-    shared = {listed: ArgumentParser(add_help=False) for listed in (True, False)}
-    for listed, flags in shared.items():
-        add_flags(flags, listed=listed)
-
-    def command(
-        name: str, summary: str, operands: str = "", *, settings: bool = True
-    ) -> ArgumentParser:
-        usage = f"%(prog)s [options] {operands}"
-        return commands.add_parser(
-            name,
-            help=summary,
-            description=summary,
-            allow_abbrev=False,
-            usage=usage,
-            parents=[shared[settings]],
-        )
-
-    command("mcp", "serve MCP over stdio")
-    command("serve-http", "serve MCP over Streamable HTTP")
-    command("demo", "ask a sample question through a real MCP client")
-
-    doctor = command("doctor", "check the config, the launcher and each registered host")
-    doctor.add_argument(
-        "--mcp-timeout-sec", type=float, metavar="N", help="check against this host limit too"
-    )
-    doctor.add_argument("--open", action="store_true", help="confirm that a browser loads a page")
-    doctor.add_argument("--json", action="store_true", help="print the checks as JSON")
-
-    install = command("install", "register with a host", "HOST")
-    uninstall = command("uninstall", "remove our entry from a host", "HOST", settings=False)
-    for editing in (install, uninstall):
-        editing.add_argument("host", metavar="HOST", help="codex or claude-code")
-        editing.add_argument("--dry-run", action="store_true", help="only show the diff")
-    install.add_argument(
-        "--print",
-        action="store_true",
-        help="only show a snippet; also for gemini-cli, cursor, vscode, claude-desktop and cline",
-    )
-
-    config = command(
-        "config", "show each setting, write a starter file, or print its path", "ACTION"
-    )
-    config.add_argument("action", choices=("show", "init", "path"))
-
-    pending = command("pending", "list the open requests of all your servers", settings=False)
-    history = command("history", "list past requests and their outcomes", settings=False)
-    for listing in (pending, history):
-        listing.add_argument("--json", action="store_true", help="print a JSON array")
-    reopen = command("open", "reopen a request's tab", "[ID]", settings=False)
-    reopen.add_argument(
-        "id", nargs="?", default="", metavar="ID", help="its start will do; default: the newest"
-    )
-    command("inbox", "answer the open requests in this terminal", settings=False)
-
-    call = command(
-        "call", "call a blocking tool, and print its result", "TOOL JSON", settings=False
-    )
-    call.description = (
-        "Ask a person, and print the result. The exit status is 0 for a yes or for any answer to a "
-        "question, 1 for anything else, and 2 for bad usage. To gate on a yes: "
-        """call hitl_confirm '{"message": "Push?"}' && git push"""
-    )
-    call.add_argument(
-        "tool", metavar="TOOL", help="any tool that waits, such as hitl_confirm or ask_operator"
-    )
-    call.add_argument("json", metavar="JSON", help="the arguments; - reads them from stdin")
+    for argument in command.arguments:
+        parser.add_argument(argument.name, help=argument.summary, **argument.shape)
+    add_flags(parser, listed=flags_for(command.settings))
     return parser
+
+
+def _listed_flags(command: Command) -> list[str]:
+    """Return the flags that a command's help shows."""
+    flags = ["--help", *flags_for(command.settings)]
+    for argument in command.arguments:
+        if argument.name.startswith("--") and argument.summary != SUPPRESS:
+            flags.append(argument.name)
+    return flags
+
+
+def _exit_without_command(flags: Sequence[str], unknown_command: str | None = None) -> NoReturn:
+    """Print the version, the list of commands, or what is wrong with the line."""
+    rows = "\n".join(f"  {name:<12}{command.summary}" for name, command in COMMANDS.items())
+    parser = ArgumentParser(
+        prog=APP,
+        usage="%(prog)s COMMAND [options]",
+        description=f"Let a coding agent stop and ask a person.\n\ncommands:\n{rows}",
+        epilog=f"`{APP} COMMAND --help` shows a command's options and an example.",
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"{APP} {__version__}")
+    add_flags(parser)
+    _, unknown = parser.parse_known_args(flags)
+    # An unknown flag comes first, since the word after it may be its value, and a secret.
+    if unknown:
+        problem = unknown_argument(unknown[0], ["--help", "--version", *FLAGS])
+    elif unknown_command is not None:
+        meant = nearest(unknown_command, COMMANDS)
+        problem = f"unknown command {excerpt(unknown_command)}. Did you mean {meant}?"
+    else:
+        parser.exit(2, parser.format_help())
+    parser.exit(2, f"{APP}: error: {problem} See `{APP} --help`.\n")

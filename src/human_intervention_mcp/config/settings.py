@@ -10,6 +10,8 @@ APP = "human-intervention-mcp"
 INSTALL_EXTRAS = "In the clone, run: uv tool install '.[all]' (or pipx install --force '.[all]')"
 BROWSER_CHANNEL = "browser"
 ENV_PREFIX = "HUMAN_INTERVENTION_MCP_"
+# Pages' URLs have a logger of their own, so that a command that prints them can turn it off.
+URL_LOGGER = "human_intervention_mcp.urls"
 
 
 def _setting(
@@ -145,7 +147,10 @@ class Settings:
     @property
     def channel_names(self) -> dict[str, str]:
         """Every channel's name, by its id."""
-        return {BROWSER_CHANNEL: "Browser"} | {c.id: c.name or c.id for c in self.channels}
+        names = {BROWSER_CHANNEL: "Browser"}
+        for channel in self.channels:
+            names[channel.id] = channel.name or channel.id
+        return names
 
 
 SECTIONS: dict[str, type] = {

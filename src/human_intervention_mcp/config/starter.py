@@ -1,7 +1,8 @@
 """The commented starter file that `config init` writes."""
 
-import json
 from itertools import groupby
+
+import tomli_w
 
 from human_intervention_mcp.config.settings import APP, KEYS
 
@@ -25,7 +26,19 @@ def starter_text() -> str:
     for section, keys in groupby(KEYS.values(), lambda key: key.section):
         lines.append(f"[{section}]")
         for key in keys:
-            is_example = key.example is not None
-            lines.append(f"## {key.meaning}" + (" Unset by default." if is_example else ""))
-            lines.append(f"# {key.name} = {json.dumps(key.example or key.default)}\n")
+            if key.example is None:
+                lines.append(f"## {key.meaning}")
+                value = key.default
+            else:
+                lines.append(f"## {key.meaning} Unset by default.")
+                value = key.example
+            lines.append(f"# {key.name} = {_one_line_toml(value)}\n")
     return "\n".join([*lines, _CHANNELS])
+
+
+def _one_line_toml(value: object) -> str:
+    """Write a value on one line, so that removing one "# " sets it. tomli-w spreads arrays out."""
+    if isinstance(value, tuple):
+        items = ", ".join(_one_line_toml(item) for item in value)
+        return f"[{items}]"
+    return tomli_w.dumps({"value": value}).removeprefix("value = ").rstrip()

@@ -23,7 +23,8 @@ def install(flags: Mapping[str, str]) -> Plan:
     state, settings = map(_open, _user_paths())
     plan = Plan([state, settings], entries.project_notes(_project_paths()))
     found = list(_own_entries(state))
-    if not entries.own_entries(user := state.table("mcpServers")):
+    user = state.table("mcpServers")
+    if not entries.own_entries(user):
         # Under a local entry's name, so that a project with one does not get the tools twice.
         name = entries.free_name(user, state.path, found[0][1] if found else entries.DEFAULT_NAME)
         state.content.setdefault("mcpServers", user)[name] = {"type": "stdio"}
@@ -34,7 +35,8 @@ def install(flags: Mapping[str, str]) -> Plan:
         servers[name] |= _entry(flags, servers[name])
         if _rule(name) not in allowed:
             allowed.append(_rule(name))
-    if (env := settings.table("env")).get(BACKGROUND) != "0":
+    env = settings.table("env")
+    if env.get(BACKGROUND) != "0":
         settings.content["env"] = env | {BACKGROUND: "0"}
         plan.notes.append(
             f"{BACKGROUND} affects every server: no long MCP call is moved to the background."
@@ -79,7 +81,8 @@ def registrations() -> Iterator[Registration]:
 
 
 def _user_paths() -> tuple[Path, Path]:
-    if folder := os.environ.get("CLAUDE_CONFIG_DIR"):
+    folder = os.environ.get("CLAUDE_CONFIG_DIR")
+    if folder:
         return Path(folder, ".claude.json"), Path(folder, "settings.json")
     return Path.home() / ".claude.json", Path.home() / ".claude" / "settings.json"
 
@@ -181,27 +184,32 @@ def _check_pause(
     if BACKGROUND in entry_env:
         problem += f"; {BACKGROUND} does nothing in the entry's own env"
     overriding = [layer.path for layer in layers[1:] if BACKGROUND in layer.table("env")]
-    how, path = ("Set", overriding[-1]) if overriding else (how, layers[0].path)
+    path = layers[0].path
+    if overriding:
+        how = "Set"
+        path = overriding[-1]
     fix = f'{how} "env": {{"{BACKGROUND}": "0"}} in {path}.'
     return expect(env.get(BACKGROUND) == "0", "pause", "calls are never backgrounded", problem, fix)
 
 
 def _check_approval(rule: str, layers: list[UserFile], how: str) -> Check:
-    def having(kind: str) -> Path | None:
+    def file_with_rule(kind: str) -> Path | None:
         for layer in layers:
             for given in layer.expect(layer.table("permissions").get(kind, []), list, kind):
                 if fnmatchcase(rule, str(given).removesuffix("__*")):
                     return layer.path
         return None
 
-    if path := having("deny"):
+    path = file_with_rule("deny")
+    if path:
         fix = f"Remove {rule} from permissions.deny in {path}."
         return Check("fail", "approval", "the tools are denied", fix)
     fix = f'{how} permissions.allow to include "{rule}" in {layers[0].path}.'
-    if path := having("ask"):
+    path = file_with_rule("ask")
+    if path:
         fix = f"Remove {rule} from permissions.ask in {path}."
     return expect(
-        bool(having("allow")) and not path,
+        bool(file_with_rule("allow")) and not path,
         "approval",
         "no approval prompt comes before the question",
         "Claude Code asks for approval before each question",

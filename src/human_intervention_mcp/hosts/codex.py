@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import tomli_w
+
 from human_intervention_mcp.config.layers import OWN_VARIABLES
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.hosts import entries
@@ -31,7 +33,8 @@ _FORWARDED = (
 
 def install(flags: Mapping[str, str]) -> Plan:
     file = _open(_user_path())
-    plan, servers = Plan([file]), file.table("mcp_servers")
+    plan = Plan([file])
+    servers = file.table("mcp_servers")
     if not _has_grace(file.content):
         file.content[GRACE] = _GRACE_MS
         plan.notes.append(
@@ -50,18 +53,18 @@ def uninstall() -> Plan:
     servers = file.table("mcp_servers")
     for name in entries.own_entries(servers):
         del servers[name]
-    left = [f"Left {GRACE} in {file.path}: other servers may rely on it."]
-    return Plan(
-        [file], (left if GRACE in file.content else []) + entries.project_notes(_project_paths())
-    )
+    plan = Plan([file])
+    if GRACE in file.content:
+        plan.notes.append(f"Left {GRACE} in {file.path}: other servers may rely on it.")
+    plan.notes += entries.project_notes(_project_paths())
+    return plan
 
 
 def snippet(flags: Mapping[str, str]) -> str:
-    file = _open(Path(os.devnull))
-    file.content[GRACE] = _GRACE_MS
-    file.content["mcp_servers"] = {entries.DEFAULT_NAME: {}}
-    _fill(file, file.table("mcp_servers", entries.DEFAULT_NAME), flags)
-    return f"In {_user_path()}, with the first line above every [table]:\n\n{file.new_text}"
+    entry: dict[str, Any] = {}
+    _fill(_open(Path(os.devnull)), entry, flags)
+    text = tomli_w.dumps({GRACE: _GRACE_MS, "mcp_servers": {entries.DEFAULT_NAME: entry}})
+    return f"In {_user_path()}, with the first line above every [table]:\n\n{text}"
 
 
 def registrations() -> Iterator[Registration]:
@@ -155,11 +158,15 @@ def _registration(
         directory=Path(str(entry.get("cwd", "."))).absolute(),
         limit_seconds=entries.number(entry.get("tool_timeout_sec")) or 300,
         raise_limit=f"{how} tool_timeout_sec = {{seconds}}",
-        checks=[*checks, entries.check_subcommand(entry), *_traps(entry, config, env, how)],
+        checks=[
+            *checks,
+            entries.check_subcommand(entry),
+            *_check_host_settings(entry, config, env, how),
+        ],
     )
 
 
-def _traps(
+def _check_host_settings(
     entry: dict[str, Any], config: dict[str, Any], env: dict[str, str], how: str
 ) -> Iterator[Check]:
     if entry.get("enabled") is False:

@@ -30,12 +30,15 @@ class Registration:
     directory: Path
     limit_seconds: float
     raise_limit: str  # how to, in the host's own unit; see `check_margin`
-    checks: list[Check]  # the host's own traps
+    checks: list[Check]  # of the host's own settings
 
 
 def own_arguments(entry: object) -> list[str] | None:
     """Return the flags of an entry that runs our `mcp` command, through whatever runner."""
-    if not isinstance(entry, Mapping) or not isinstance(args := entry.get("args", []), list):
+    if not isinstance(entry, Mapping):
+        return None
+    args = entry.get("args", [])
+    if not isinstance(args, list):
         return None
     words = [str(word) for word in (entry.get("command", ""), *args)]
     if "mcp" not in words:
@@ -46,7 +49,9 @@ def own_arguments(entry: object) -> list[str] | None:
     if not ours:
         return None
     before = words[ours[-1] + 1 : position]
-    return None if before and not before[0].startswith("-") else before + words[position + 1 :]
+    if before and not before[0].startswith("-"):  # "mcp" is an argument of another command
+        return None
+    return before + words[position + 1 :]
 
 
 def _names_us(word: str) -> bool:

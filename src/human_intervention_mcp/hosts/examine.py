@@ -28,7 +28,8 @@ def examine(registration: Registration) -> Iterator[Check]:
     env = registration.env
     try:
         flags = parse_flags(registration.arguments)
-        if named := named_path(flags, env):
+        named = named_path(flags, env)
+        if named:
             flags["config"] = str(registration.directory / named)
         config = load(flags, env)
     except ConfigError as error:

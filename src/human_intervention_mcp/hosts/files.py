@@ -66,13 +66,18 @@ class UserFile:
 
     def diff(self) -> str:
         """Show only what changes in meaning: the lines around it can be other servers' keys."""
-        relaid = self._dump(self._parse(self._text), self._text) if self._text.strip() else ""
-        before, after = (text.removeprefix(_BOM).splitlines() for text in (relaid, self.new_text))
-        bare = ([line.removesuffix(",") for line in lines] for lines in (before, after))
+        relaid = ""
+        if self._text.strip():
+            relaid = self._dump(self._parse(self._text), self._text)
+        before = relaid.splitlines()
+        after = self.new_text.removeprefix(_BOM).splitlines()
+        # A line that only gains or loses its comma has not changed.
+        matcher = SequenceMatcher(
+            a=[line.removesuffix(",") for line in before],
+            b=[line.removesuffix(",") for line in after],
+        )
         shown = [f"--- {self.path}", f"+++ {self.path}"]
-        for change, old, old_end, new, new_end in SequenceMatcher(
-            a=next(bare), b=next(bare)
-        ).get_opcodes():
+        for change, old, old_end, new, new_end in matcher.get_opcodes():
             if change != "equal":
                 shown.append(f"@@ line {new + 1} @@")
                 shown += (f"-{line}" for line in before[old:old_end])

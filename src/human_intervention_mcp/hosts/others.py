@@ -18,10 +18,12 @@ class JsonHost:
     def snippet(self, flags: Mapping[str, str]) -> str:
         if self.limit_seconds:
             flags = entries.with_host_limit(flags, self.limit_seconds)
-        entry = ({"type": "stdio"} if self.names_type else {}) | entries.command_line(flags)
-        timeout = self.timeout_per_second and entries.host_limit(flags) * self.timeout_per_second
-        content = entry | ({"timeout": round(timeout)} if timeout else {})
-        text = json.dumps({self.servers_key: {entries.DEFAULT_NAME: content}}, indent=2)
+        entry = entries.command_line(flags)
+        if self.names_type:
+            entry = {"type": "stdio", **entry}
+        if self.timeout_per_second:
+            entry["timeout"] = round(entries.host_limit(flags) * self.timeout_per_second)
+        text = json.dumps({self.servers_key: {entries.DEFAULT_NAME: entry}}, indent=2)
         return f"In {self.file}:\n\n{text}\n"
 
 

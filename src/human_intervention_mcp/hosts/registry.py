@@ -24,7 +24,8 @@ _ALIASES = {"claude": "claude-code", "gemini": "gemini-cli", "vs-code": "vscode"
 
 
 def editable_host(name: str) -> Host:
-    if (name := _canonical(name)) not in HOSTS:
+    name = _canonical(name)
+    if name not in HOSTS:
         raise ConfigError(
             f"{name} is set up by hand, in {OTHER_HOSTS[name].file}. See `install {name} --print`."
         )
@@ -38,6 +39,8 @@ def snippet(name: str, flags: Mapping[str, str]) -> str:
 
 def _canonical(typed: str) -> str:
     name = "-".join(typed.lower().replace("_", " ").split())
-    if (name := _ALIASES.get(name, name)) not in (known := [*HOSTS, *OTHER_HOSTS]):
+    name = _ALIASES.get(name, name)
+    known = [*HOSTS, *OTHER_HOSTS]
+    if name not in known:
         raise ConfigError(f"unknown host {excerpt(typed)}. Use one of: {', '.join(known)}.")
     return name

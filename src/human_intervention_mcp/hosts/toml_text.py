@@ -5,6 +5,7 @@ from collections.abc import Callable, MutableMapping
 from contextlib import suppress
 from typing import Any
 
+import tomli_w
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
@@ -13,6 +14,8 @@ Table = dict[str, Any]
 
 def rewritten(wanted: Table, original: str) -> str:
     """Return `original` changed to mean `wanted`, or raise `ValueError`."""
+    if not original.strip():  # there is no layout to keep
+        return tomli_w.dumps(wanted)
     # tomlkit can misplace a new table among dotted keys, so each attempt is read back.
     attempts: tuple[Callable[[Table, str], str], ...] = (_appending, _patched)
     for attempt in attempts:
@@ -25,13 +28,19 @@ def rewritten(wanted: Table, original: str) -> str:
 
 def _appending(wanted: Table, original: str) -> str:
     """Put new second-level tables, such as a server's entry, at the end of the file."""
-    current, kept, added = tomllib.loads(original), dict(wanted), tomlkit.document()
+    current = tomllib.loads(original)
+    kept = dict(wanted)
+    added = tomlkit.document()
     for key, table in wanted.items():
-        if isinstance(table, dict) and (new := table.keys() - current.get(key, {}).keys()):
-            added[key] = _item({name: table[name] for name in table if name in new})
-            kept[key] = {name: table[name] for name in table if name not in new}
-            if not kept[key] and key not in current:
-                del kept[key]
+        if not isinstance(table, dict):
+            continue
+        new_names = table.keys() - current.get(key, {}).keys()
+        if not new_names:
+            continue
+        added[key] = _item({name: table[name] for name in table if name in new_names})
+        kept[key] = {name: table[name] for name in table if name not in new_names}
+        if not kept[key] and key not in current:
+            del kept[key]
     text = _patched(kept, original)
     return f"{text.rstrip()}\n\n{tomlkit.dumps(added)}" if added else text
 
