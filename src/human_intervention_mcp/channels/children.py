@@ -1,4 +1,4 @@
-"""Child processes that must neither touch our streams nor outlive us."""
+"""Start child processes apart from our standard streams, and end them."""
 
 import asyncio
 import os

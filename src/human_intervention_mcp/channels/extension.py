@@ -21,7 +21,7 @@ _MOST_JUNK_LINES = 100
 
 
 class Extension:
-    """Started for its first request, and again for the next one after any failure."""
+    """Sends requests to a channel's program, starting it when needed and after a failure."""
 
     def __init__(self, settings: ChannelSettings, env: Mapping[str, str]) -> None:
         self.id = settings.id
@@ -76,7 +76,8 @@ class Extension:
         if self._child is None or self._child.returncode is not None:
             await self._stop()
             self._child = await start_child(self._command, self._env, talks=True)
-            offered = (await self._request(self._child, "hitl.info", {})).get("capabilities")
+            info = await self._request(self._child, "hitl.info", {})
+            offered = info.get("capabilities")
             self._wants_endings = isinstance(offered, list | dict) and "resolved" in offered
         return self._child
 
@@ -88,7 +89,8 @@ class Extension:
         child.stdin.write(json.dumps(message).encode() + b"\n")
         await child.stdin.drain()
         for _ in range(_MOST_JUNK_LINES):
-            if not (line := await child.stdout.readline()):
+            line = await child.stdout.readline()
+            if not line:
                 raise ConnectionError("it exited")
             try:
                 reply = json.loads(line)
@@ -102,6 +104,7 @@ class Extension:
         raise ValueError("it printed many lines, and no reply")
 
     async def _stop(self) -> None:
-        child, self._child = self._child, None
+        child = self._child
+        self._child = None
         if child:
             await end_child(child)

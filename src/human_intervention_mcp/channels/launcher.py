@@ -51,13 +51,13 @@ def find_launcher(
     platform: str = sys.platform,
 ) -> Launcher | None:
     """Return what would open a page under this environment."""
-    candidates = (
-        [Launcher(tuple(configured), "browser.command")]
-        if configured
-        else (*_from_browser_variable(env), *_system_launchers(env, platform))
-    )
+    if configured:
+        candidates = [Launcher(tuple(configured), "browser.command")]
+    else:
+        candidates = [*_from_browser_variable(env), *_system_launchers(env, platform)]
     for launcher in candidates:
-        if program := shutil.which(launcher.command[0], path=env.get("PATH", os.defpath)):
+        program = shutil.which(launcher.command[0], path=env.get("PATH", os.defpath))
+        if program:
             command = (program, *launcher.command[1:])
             return Launcher(command, launcher.source, launcher.lacks_display)
     return None
@@ -96,10 +96,12 @@ async def launch(launcher: Launcher | None, url: str, seconds: float = 10) -> st
     except OSError as error:
         return f"{name} could not be started ({error.strerror})"
     # Polled, because asyncio kills a child that it owns when the loop closes.
-    waited, pause = 0.0, 0.02
+    waited = 0.0
+    pause = 0.02
     while process.poll() is None and waited < seconds:
         await asyncio.sleep(pause)
-        waited, pause = waited + pause, min(1, pause * 2)
+        waited += pause
+        pause = min(1, pause * 2)
     if process.returncode and name != "explorer.exe":  # which exits with 1 on success too
         return f"{name} exited with status {process.returncode}"
     return "there is no display" if launcher.lacks_display else None

@@ -26,8 +26,11 @@ class Notifier:
     async def notify_if_untouched(self, request: Request) -> None:
         if await request.until(lambda: request.touched, self._settings.after_seconds):
             return
-        context, link = request.form.context, request.url if self._has_link else ""
-        agent, project, title = map(one_line, (context.agent, context.project, request.form.title))
+        context = request.form.context
+        link = request.url if self._has_link else ""
+        agent = one_line(context.agent)
+        project = one_line(context.project)
+        title = one_line(request.form.title)
         jobs = []
         if self._settings.urls:
             order = {

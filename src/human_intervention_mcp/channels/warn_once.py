@@ -1,4 +1,4 @@
-"""Warn once about a helper that may fail on every request."""
+"""Warn once about a program that may fail on every request."""
 
 import logging
 
@@ -6,7 +6,7 @@ logger = logging.getLogger(__name__)
 
 
 class WarnOnce:
-    """Logs a helper's first failure as a warning. Repeats are for the debug level only."""
+    """Logs a program's first failure as a warning. Repeats are for the debug level only."""
 
     def __init__(self, subject: str) -> None:
         self._subject = subject

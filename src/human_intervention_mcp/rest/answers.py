@@ -1,4 +1,4 @@
-"""A REST client's response: translated to entries, validated like any other, and reported back."""
+"""Apply a REST client's response to a request, and report how a request ended."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -135,8 +135,9 @@ class Response(Arguments):
     def _action(self, asked: Form) -> Action | None:
         if self.status == "answered":
             return asked.actions[0]
-        names = ("declined", "decline", "cancel") if self.status == "declined" else (self.status,)
-        return next(filter(None, map(asked.action, names)), None)
+        if self.status == "declined":
+            return asked.action("declined") or asked.action("decline") or asked.action("cancel")
+        return asked.action(self.status)
 
     def _translate(self, request: Request, entries: Entries) -> Iterator[dict[str, str]]:
         """Fill `entries`, and yield an error for each part that cannot be."""
@@ -153,7 +154,8 @@ class Response(Arguments):
                         raise ValueError("this one is given twice")
                     filled.add(target)
                     if target == form.NOTE:  # the answer and the message are both the note
-                        new = {target: ["\n\n".join(filter(None, [*new[target], self.message]))]}
+                        texts = [text for text in (*new[target], self.message) if text]
+                        new = {target: ["\n\n".join(texts)]}
                     entries |= new
                 except ValueError as error:
                     yield {"field": f"{name}[{index}]", "message": str(error)}
@@ -173,7 +175,8 @@ def _named(asked: Form, invalid: InvalidAnswer) -> Iterator[dict[str, str]]:
 def report(request: Request) -> dict[str, Any]:
     """Describe how any request ended, without passwords or secrets."""
     assert request.outcome
-    values, kind = values_of(request.outcome), kind_of(request.form)
+    values = values_of(request.outcome)
+    kind = kind_of(request.form)
     known = dict(values or {})
     for settled in request.settled.values():
         known |= settled.values
@@ -184,4 +187,6 @@ def report(request: Request) -> dict[str, Any]:
         result["collected"] = False
     if kind == "approval":
         result["approved"] = values is not None
-    return result | (review.decisions(request.form, values) if kind == "review" else {})
+    if kind == "review":
+        result |= review.decisions(request.form, values)
+    return result

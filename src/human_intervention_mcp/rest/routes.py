@@ -68,8 +68,10 @@ class RestApi:
         ]
 
     async def create(self, http: HttpRequest) -> Response:
-        new, known = await _body(http, NewRequest), self._service.settings.channel_names
-        if unknown := [name for name in new.routing.channels if name not in known]:
+        new = await _body(http, NewRequest)
+        known = self._service.settings.channel_names
+        unknown = [name for name in new.routing.channels if name not in known]
+        if unknown:
             raise HTTPException(
                 422, f"routing.channels has {excerpt(unknown[0])}. Use: {', '.join(known)}."
             )
@@ -95,7 +97,8 @@ class RestApi:
         return JSONResponse(self._envelope(request), 201)
 
     async def list_requests(self, http: HttpRequest) -> Response:
-        channel, listed = http.query_params.get("channel"), []
+        channel = http.query_params.get("channel")
+        listed = []
         for request in self._service.registry.open_requests.values():
             if channel in (None, *self._service.dispatcher.channels_of(request)):
                 request.mark_reached()
@@ -116,13 +119,17 @@ class RestApi:
 
     async def respond(self, http: HttpRequest) -> Response:
         response = await _body(http, answers.Response)
-        if (request := self._open_request(http)) is None:
+        request = self._open_request(http)
+        if request is None:
             status = self._finished[http.path_params["id"]]["status"]
             raise HTTPException(409, f"This request has already ended: {status}.")
-        if errors := response.deliver(request):
+        errors = response.deliver(request)
+        if errors:
             return JSONResponse({"error": "Nothing was changed.", "errors": errors}, 422)
         await request.allow_collection()
-        return JSONResponse(self._envelope(request) if request.is_open else answers.report(request))
+        if request.is_open:
+            return JSONResponse(self._envelope(request))
+        return JSONResponse(answers.report(request))
 
     async def list_channels(self, http: HttpRequest) -> Response:
         names = self._service.settings.channel_names
@@ -130,7 +137,8 @@ class RestApi:
 
     def _open_request(self, http: HttpRequest) -> Request | None:
         """Return the request that the path names, or None if it is known to have ended."""
-        request_id, requests = http.path_params["id"], self._service.registry.open_requests
+        request_id = http.path_params["id"]
+        requests = self._service.registry.open_requests
         if request_id not in requests and request_id not in self._finished:
             raise HTTPException(404, "There is no such request.")
         return requests.get(request_id)
@@ -144,8 +152,8 @@ class RestApi:
 
     def _hand_over(self, request_id: str) -> dict[str, Any]:
         """Return a response. For a request that was created here, that collects it."""
-        if request := self._uncollected.get(request_id):
-            self._service.registry.collect(request)
+        if request_id in self._uncollected:
+            self._service.registry.collect(self._uncollected[request_id])
         return self._finished[request_id]
 
     def _forget(self, request: Request) -> None:

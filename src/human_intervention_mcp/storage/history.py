@@ -56,12 +56,17 @@ def _entries(path: Path) -> Iterator[dict[str, Any]]:
 
 def as_row(entry: dict[str, Any]) -> list[str]:
     """Return an entry's `COLUMNS`, safe to show in a terminal."""
-    time, agent, project, outcome, channel, question, notice = (
-        str(entry.get(key) or "")
-        for key in ("time", "agent", "project", "outcome", "channel", "question", "notice")
-    )
-    outcome += f" ({channel})" if channel else ""
+
+    def text(key: str) -> str:
+        return str(entry.get(key) or "")
+
+    outcome = text("outcome")
+    if text("channel"):
+        outcome += f" ({text('channel')})"
     if entry.get("answers_sent"):
         outcome += f", {entry['answers_sent']} sent"
-    question += f": {notice}" if notice else ""
-    return [one_line(cell) for cell in (local_time(time), agent, project, outcome, question)]
+    question = text("question")
+    if text("notice"):
+        question += f": {text('notice')}"
+    cells = (local_time(text("time")), text("agent"), text("project"), outcome, question)
+    return [one_line(cell) for cell in cells]

@@ -1,4 +1,4 @@
-"""Values that the agent may use but must not see."""
+"""Put secrets in short-lived private files, so that the agent is given only their paths."""
 
 import secrets
 import threading

@@ -1,4 +1,4 @@
-"""Line ends, which a text box does not keep."""
+"""Normalise line ends, and restore the ones that a text box loses."""
 
 import re
 from difflib import SequenceMatcher

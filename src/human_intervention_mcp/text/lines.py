@@ -13,6 +13,7 @@ _NOTES = {
     "\\ No newline at end of file": "No newline at end of file",
 }
 Kind = Literal["plain", "context", "added", "removed", "file", "hunk", "note"]
+_KINDS_BY_MARK: dict[str, Kind] = {"+": "added", "-": "removed"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,14 +63,11 @@ class _DiffReader:
     def read(self) -> list[Line]:
         position = 0
         while position < len(self.source):
-            line, following = self.source[position], self.source[position + 1 : position + 2]
+            line = self.source[position]
+            following = "".join(self.source[position + 1 : position + 2])
             expects_content = self.in_hunk and (self.old_left > 0 or self.new_left > 0)
-            if (
-                line.startswith("--- ")
-                and "".join(following).startswith("+++ ")
-                and not expects_content
-            ):
-                new_path = _path(following[0][4:], "b/")
+            if line.startswith("--- ") and following.startswith("+++ ") and not expects_content:
+                new_path = _path(following[4:], "b/")
                 self.name_file(_path(line[4:], "a/") if new_path == "/dev/null" else new_path)
                 position += 1
             else:
@@ -79,7 +77,8 @@ class _DiffReader:
 
     def take(self, line: str, expects_content: bool) -> None:
         if header := _GIT_HEADER.match(line):
-            self.header, self.in_hunk = None, False
+            self.header = None
+            self.in_hunk = False
             self.name_file(_second_path(line[header.end() :]))
         elif line.startswith("@@"):
             self.start_hunk(line.removesuffix("\r"))
@@ -96,23 +95,26 @@ class _DiffReader:
         self.lines[self.header] = Line("file", path, file=path)
 
     def start_hunk(self, line: str) -> None:
-        self.header, self.in_hunk = None, True
+        self.header = None
+        self.in_hunk = True
         self.old_left = self.new_left = 0
         if hunk := _HUNK.match(line):
             self.old, self.old_left, self.new, self.new_left = map(int, hunk.groups("1"))
         self.lines.append(Line("hunk", line, file=self.file))
 
     def add_content(self, line: str) -> None:
-        kind: Kind = "added" if line[:1] == "+" else "removed" if line[:1] == "-" else "context"
+        kind = _KINDS_BY_MARK.get(line[:1], "context")
         old = None if kind == "added" else self.old
         new = None if kind == "removed" else self.new
         text = line[1:].removesuffix("\r")
         self.lines.append(Line(kind, text, old, new, self.file, line.endswith("\r")))
         self.header = None
         if old is not None:
-            self.old, self.old_left = old + 1, self.old_left - 1
+            self.old += 1
+            self.old_left -= 1
         if new is not None:
-            self.new, self.new_left = new + 1, self.new_left - 1
+            self.new += 1
+            self.new_left -= 1
 
     def add_note(self, line: str) -> None:
         if self.header is not None:
@@ -146,4 +148,6 @@ def _path(text: str, prefix: str = "") -> str:
 
 def _unescaped(escape: re.Match[bytes]) -> bytes:
     code = escape[1]
-    return bytes([int(code, 8)]) if len(code) == 3 else {b"t": b"\t", b"n": b"\n"}.get(code, code)
+    if len(code) == 3:
+        return bytes([int(code, 8)])
+    return {b"t": b"\t", b"n": b"\n"}.get(code, code)

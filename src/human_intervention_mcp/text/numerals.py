@@ -46,7 +46,8 @@ def read_number(typed: str, decimal_comma: bool = False) -> int | float | str:
         raise ValueError("Enter a number, such as 42 or 1.5")
     if text.lstrip("+-").isdecimal():
         return int(text)
-    exact, number = Decimal(text), float(text)
+    exact = Decimal(text)
+    number = float(text)
     if not math.isfinite(number):
         raise ValueError("Enter a smaller number")
     if exact == exact.to_integral_value():

@@ -1,4 +1,4 @@
-"""Text that came from a terminal, or is going to one."""
+"""Flatten captured terminal output, and make text safe to print in a terminal."""
 
 import re
 from datetime import datetime
@@ -47,15 +47,19 @@ def local_time(moment: str) -> str:
 def flatten(output: str) -> str:
     """Return output as it ended up on screen: rewritten lines replaced, only colour codes kept."""
     lines: list[list[str]] = [[]]
-    row, rewriting, colour = 0, False, ""
+    row = 0
+    rewriting = False
+    colour = ""
     for index, piece in enumerate(_CONTROL.split(output)):
         if index % 2 == 0:
             if piece and rewriting:
-                lines[row], rewriting = [colour], False
+                lines[row] = [colour]
+                rewriting = False
             if piece:
                 lines[row].append(piece)
         elif piece == "\n":
-            row, rewriting = row + 1, row + 1 < len(lines)
+            row += 1
+            rewriting = row < len(lines)
             if row == len(lines):
                 lines.append([])
         elif piece in _LINE_START:
@@ -67,7 +71,8 @@ def flatten(output: str) -> str:
                 last = lines[row].pop()
                 lines[row].extend(last[:-1])  # as single characters, so that a run stays linear
         elif up := _CURSOR_UP.fullmatch(piece):
-            row, rewriting = max(0, row - int(up[1] or 1)), True
+            row = max(0, row - int(up[1] or 1))
+            rewriting = True
         elif _COLOUR.fullmatch(piece):
             colour = piece
             lines[row].append(piece)

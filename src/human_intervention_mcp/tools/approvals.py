@@ -56,7 +56,8 @@ def response(outcome: Outcome, request: Request, answers: list[dict[str, Any]]) 
         if outcome.by.name:
             result["respondedBy"]["name"] = outcome.by.name
     elif outcome.reason == "timeout":
-        result["status"], message = "expired", TIMED_OUT
+        result["status"] = "expired"
+        message = TIMED_OUT
     else:
         message = outcome.detail
     if message:
@@ -69,9 +70,10 @@ def answers(fields: Iterable[form.Field], values: dict[str, Any]) -> list[dict[s
 
 
 def _answer(field: form.Field, values: dict[str, Any]) -> Any:
-    for option in field.options if isinstance(field, Choice) else ():
-        if option.is_write_in and option.reveals[0].id in values:
-            return values[option.reveals[0].id]
+    if isinstance(field, Choice):
+        for option in field.options:
+            if option.is_write_in and option.reveals[0].id in values:
+                return values[option.reveals[0].id]
     return None if field.sensitive else values[field.id]
 
 
@@ -154,7 +156,9 @@ class RequestApproval(CancellableTool):
 
     def form(self, call: Call) -> Form:
         title = self.title.strip()
-        title, body = (title, self.message) if title else split_headline(self.message, "Approval")
+        body = self.message
+        if not title:
+            title, body = split_headline(self.message, "Approval")
         tool = (Code(self.tool_name, heading="Tool"),) if self.tool_name else ()
         return Form(
             title=title,

@@ -1,4 +1,4 @@
-"""Reading a model's arguments: lenient where the meaning is plain, exact about what is not."""
+"""Validate a tool's arguments, accept unambiguous shorthands, and describe what is wrong."""
 
 import json
 from collections.abc import Iterable
@@ -63,7 +63,8 @@ def _not_blank(text: str) -> str:
 
 
 def _within_markdown_limit(text: str, info: ValidationInfo) -> str:
-    if len(text) > (limit := settings_of(info).max_markdown_chars):
+    limit = settings_of(info).max_markdown_chars
+    if len(text) > limit:
         raise ValueError(
             f"has {len(text)} characters; the limit is {limit} (server.max_markdown_chars). "
             "Shorten it"
@@ -73,7 +74,8 @@ def _within_markdown_limit(text: str, info: ValidationInfo) -> str:
 
 def _short_list(given: Any) -> Any:
     # No list may be longer than this, and pydantic would check every item before the length.
-    if isinstance(items := from_json_text(given), list) and len(items) > limits.OPTIONS:
+    items = from_json_text(given)
+    if isinstance(items, list) and len(items) > limits.OPTIONS:
         raise ValueError(f"has {len(items)} items; no list can have more than {limits.OPTIONS}")
     return items
 
@@ -134,16 +136,17 @@ class Arguments(BaseModel):
         given = cls.complete(cls._unpacked(given))
         if isinstance(given, dict):
             known = [field.alias or name for name, field in cls.model_fields.items()]
-            if unknown := [name for name in given if name not in known]:
+            unknown = [name for name in given if name not in known]
+            if unknown:
                 raise ValueError(_unknown_name(str(unknown[0]), known))
         return given
 
 
 def _unknown_name(name: str, known: list[str]) -> str:
-    advice = (
-        f"Did you mean {nearest(name, known)}? Valid names: {', '.join(known)}" if known else ""
-    )
-    return f"has the unknown argument {excerpt(name)}. {advice or 'It takes none'}"
+    advice = "It takes none"
+    if known:
+        advice = f"Did you mean {nearest(name, known)}? Valid names: {', '.join(known)}"
+    return f"has the unknown argument {excerpt(name)}. {advice}"
 
 
 def describe(error: ValidationError) -> str:

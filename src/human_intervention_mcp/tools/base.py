@@ -64,7 +64,7 @@ class BlockingTool(Tool):
         raise NotImplementedError
 
     def reads_files(self) -> bool:
-        """Whether the same arguments can come to ask about something else."""
+        """Whether the form shows files, which may change while the request is open."""
         return False
 
     def is_yes(self, reply: Reply) -> bool:
@@ -107,10 +107,11 @@ class BlockingTool(Tool):
 
 def status_of(outcome: Outcome, **values: Any) -> dict[str, Any]:
     """Return the result shape that `core` and `review` share."""
-    status, message, timed_out = "blocked", TIMED_OUT, True
     if isinstance(outcome, Reply):
-        status, message, timed_out = outcome.action.id, outcome.note, False
-    return {"status": status, "message": message, **values, "metadata": {"timed_out": timed_out}}
+        result = {"status": outcome.action.id, "message": outcome.note}
+    else:
+        result = {"status": "blocked", "message": TIMED_OUT}
+    return {**result, **values, "metadata": {"timed_out": not isinstance(outcome, Reply)}}
 
 
 def values_of(outcome: Outcome) -> dict[str, Any] | None:

@@ -1,4 +1,4 @@
-"""The tools that are on. A set's module is imported only when it is needed."""
+"""Load the enabled tools. A set's module is imported only when it is needed."""
 
 from collections.abc import Iterable, Sequence
 from importlib import import_module
@@ -22,7 +22,7 @@ def _find(name: str, home: str) -> type[Tool]:
 
 
 def instructions(tools: Iterable[type[Tool]]) -> str:
-    """Say when to ask first, since Codex shows only the first 250 characters or so."""
+    """Return the server's instructions. When to ask comes first: Codex cuts them short."""
     uses = "; ".join(f"{tool.name} {tool.use}" for tool in tools if tool.use)
     return (
         "Ask the person, instead of guessing or giving up, when you need a decision, an approval, "

@@ -61,9 +61,10 @@ class CoreTool(BlockingTool):
 
     @field_validator("input_fields", mode="before")
     @classmethod
-    def _few(cls, given: Any, info: ValidationInfo) -> Any:
-        """Count them before each one's pattern is compiled."""
-        fields, limit = from_json_text(given), settings_of(info).max_input_fields
+    def _within_field_limit(cls, given: Any, info: ValidationInfo) -> Any:
+        """Refuse too many input fields, before any of their patterns is compiled."""
+        fields = from_json_text(given)
+        limit = settings_of(info).max_input_fields
         if isinstance(fields, list) and len(fields) > limit:
             raise ValueError(
                 f"has {len(fields)} fields; the limit is {limit} (server.max_input_fields). "
@@ -96,7 +97,8 @@ class CoreTool(BlockingTool):
         return [given.field(f"field{index}") for index, given in enumerate(self.input_fields)]
 
     def _input_values(self, outcome: Outcome) -> dict[str, Any]:
-        if (values := values_of(outcome)) is None:
+        values = values_of(outcome)
+        if values is None:
             return {}
         return {given.id: values[f"field{index}"] for index, given in enumerate(self.input_fields)}
 
@@ -196,16 +198,20 @@ class AskOperator(CoreTool):
 
     def form(self, call: Call) -> Form:
         context = call.context(self.agent_name, self.working_directory)
-        fields, note = self._fields(), form.note()
+        fields = self._fields()
+        note = form.note()
+        if_empty = "Write an answer"
         if self.options:
             fields.insert(0, self._choice())
-        if_empty = "Choose an option or write a note" if self.options else "Write an answer"
+            if_empty = "Choose an option or write a note"
+        if not fields:
+            note = replace(note, label="Your answer")
         return Form(
             title=self.question_title,
             context=context,
             category="Question",
             blocks=self._blocks(call, context, self.question_markdown, self.reason_markdown),
-            fields=(*fields, note if fields else replace(note, label="Your answer")),
+            fields=(*fields, note),
             takes_pictures=True,
             actions=(
                 main_action("answered", "Send answer", if_empty),

@@ -28,7 +28,10 @@ _TEXT_STYLES = {"text": "line", "textarea": "multiline"}
 
 
 def canonical_type(given: Any) -> Any:
-    return _ALIASES.get(lowered(given), lowered(given)) if isinstance(given, str) else given
+    if not isinstance(given, str):
+        return given
+    name = lowered(given)
+    return _ALIASES.get(name, name)
 
 
 FieldType = Annotated[
@@ -129,17 +132,19 @@ class InputField(Arguments):
         )
 
     def _boolean_default(self) -> bool | None:
+        if self.default in (None, ""):
+            return None
         try:
-            unset = self.default in (None, "")
-            return None if unset else TypeAdapter(bool).validate_python(self.default)
+            return TypeAdapter(bool).validate_python(self.default)
         except ValidationError:
             raise ValueError("has a default that is neither true nor false") from None
 
     def _number_default(self) -> str:
         if self.default in (None, ""):
             return ""
+        text = as_text(self.default)
         try:
-            read_number(text := as_text(self.default))
+            read_number(text)
         except ValueError:
             raise ValueError("has a default that is not a plain number, such as 1.5") from None
         return text

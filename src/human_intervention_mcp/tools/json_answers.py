@@ -1,4 +1,4 @@
-"""Answers that arrive as JSON become entries, so that the one validator judges them too."""
+"""Translate JSON answers to a page's entries, so that both are validated alike."""
 
 from typing import Any
 
@@ -19,16 +19,19 @@ def entries_for(
     try:
         entries = {field.id: _as_entry(field, value, by_label)}
     except ValueError:
-        for index, option in enumerate(field.options if isinstance(field, Choice) else ()):
+        if not isinstance(field, Choice):
+            raise
+        for index, option in enumerate(field.options):
             if option.is_write_in:
                 return {field.id: [str(index)], **entries_for(option.reveals[0], value, {})}
         raise
     revealed = {child.key: child for child in walk([field], entries) if child is not field}
-    if strays := follow_ups.keys() - revealed.keys():
+    strays = follow_ups.keys() - revealed.keys()
+    if strays:
         raise ValueError(f"{excerpt(min(strays))} is not a follow-up of the chosen option")
-    return entries | {
-        child.id: _as_entry(child, follow_ups.get(key), by_label) for key, child in revealed.items()
-    }
+    for key, child in revealed.items():
+        entries[child.id] = _as_entry(child, follow_ups.get(key), by_label)
+    return entries
 
 
 def _as_entry(field: Field, value: Any, by_label: bool) -> list[str]:

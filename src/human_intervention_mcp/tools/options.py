@@ -32,7 +32,8 @@ class LabelledValue(Arguments):
         if not isinstance(given, dict):
             return given
         given = dict(given)
-        if (identifier := given.pop("id", None)) is not None:
+        identifier = given.pop("id", None)
+        if identifier is not None:
             given.setdefault("value", identifier)
         if "value" in given:
             given.setdefault("label", as_text(given["value"]))

@@ -49,7 +49,9 @@ class Prompt(Tool):
     def _form(
         self, call: Call, category: str, *more: Markdown, title: str = "", **parts: Any
     ) -> Form:
-        title, body = (title, self.message) if title else split_headline(self.message, category)
+        body = self.message
+        if not title:
+            title, body = split_headline(self.message, category)
         step = "" if self.step is None else f"Step {self.step}"
         if step and self.total_steps:
             step += f"/{self.total_steps}"
@@ -122,7 +124,9 @@ class Collect(BlockingPrompt):
 
     def result(self, outcome: Outcome, request: Request) -> Any:
         values = values_of(outcome)
-        return (values["text"] or "") if values else _cancelled(outcome)
+        if not values:
+            return _cancelled(outcome)
+        return values["text"] or ""
 
 
 class Ask(Collect):
@@ -217,7 +221,10 @@ class Confirm(BlockingPrompt):
     def result(self, outcome: Outcome, request: Request) -> Any:
         if not isinstance(outcome, Reply):
             return {"action": "decline", "timed_out": True}
-        return _pressed(outcome) | ({"timed_out": False} if self.timeout_seconds else {})
+        result = _pressed(outcome)
+        if self.timeout_seconds:
+            result["timed_out"] = False
+        return result
 
 
 class Notify(Prompt):

@@ -110,13 +110,16 @@ class RequestReview(BlockingTool):
 
     def form(self, call: Call) -> Form:
         context = call.context(self.agent_name, self.working_directory)
-        fields, size, lines = [], 0, 0
+        fields = []
+        size = 0
+        lines = 0
         for index, item in enumerate(self.items):
             try:
                 subject = item.listing(context.directory, call.settings.max_markdown_chars)
             except ValueError as error:
                 raise ToolError(f"items[{index}] {error}. Give a text within the limit.") from None
-            size, lines = size + len(subject.text), lines + subject.text.count("\n")
+            size += len(subject.text)
+            lines += subject.text.count("\n")
             if size > limits.REVIEW_CHARS or lines > limits.REVIEW_LINES:
                 raise ToolError(
                     f"items hold more than {limits.REVIEW_CHARS} characters or "
@@ -162,8 +165,8 @@ def _decision(item: ReviewItem, values: dict[str, Any]) -> dict[str, Any]:
         decision["modified_content"] = with_line_ends_of(item.subject.text, edited)
     if decision["action"] == "reject":
         decision["reason"] = values[item.reason_id]
-    if comments := values[item.comments_id]:
-        decision["comments"] = comments
+    if values[item.comments_id]:
+        decision["comments"] = values[item.comments_id]
     return decision
 
 

@@ -28,7 +28,8 @@ class Screenshot(Arguments):
 
     @model_validator(mode="after")
     def _has_its_source(self) -> Self:
-        if not getattr(self, needed := "path" if self.kind == "file_path" else "data"):
+        needed = "path" if self.kind == "file_path" else "data"
+        if not getattr(self, needed):
             raise ValueError(f"needs {needed} when kind is {self.kind}")
         return self
 
@@ -38,8 +39,10 @@ class Screenshot(Arguments):
 
         limit = settings.max_screenshot_bytes
         try:
-            is_file = self.kind == "file_path"
-            data = read_file(self.path, directory, limit) if is_file else self._decoded(limit)
+            if self.kind == "file_path":
+                data = read_file(self.path, directory, limit)
+            else:
+                data = self._decoded(limit)
             return as_screenshot(data, settings.max_image_width, settings.max_image_height)
         except ValueError as error:
             raise ToolError(
@@ -48,7 +51,8 @@ class Screenshot(Arguments):
 
     def _decoded(self, limit: int) -> bytes:
         encoded = "".join(self.data.rpartition(",")[2].split()).rstrip("=")
-        if (size := len(encoded) * 3 // 4) > limit:
+        size = len(encoded) * 3 // 4
+        if size > limit:
             raise ValueError(too_large(size, limit))
         try:
             return base64.b64decode(encoded + "=" * (-len(encoded) % 4), b"-_", validate=True)

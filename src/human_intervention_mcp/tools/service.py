@@ -25,7 +25,7 @@ def largest_call_bytes(settings: Settings) -> int:
 
 
 class Service(Asker):
-    """An asker that offers the tools that are on."""
+    """Validates and runs calls to the enabled tools."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
@@ -61,7 +61,8 @@ class Service(Asker):
             raise ToolError(describe(error)) from None
 
     def _digest(self, arguments: dict[str, Any]) -> str:
-        digest, limit = hashlib.sha256(), largest_call_bytes(self.settings)
+        digest = hashlib.sha256()
+        limit = largest_call_bytes(self.settings)
         for name, value in sorted(arguments.items()):
             try:
                 encoded = json.dumps(

@@ -1,4 +1,4 @@
-"""The six tools."""
+"""The tools that ask, wait for, look up, answer and cancel questions."""
 
 import secrets
 from collections import defaultdict
@@ -84,13 +84,15 @@ class Wait(Tool):
     use: ClassVar = "to wait for their answers"
 
     async def run(self, call: Call) -> Result:
-        ledger, is_progressive = Ledger.of(call), call.settings.wait_mode == "progressive"
+        ledger = Ledger.of(call)
+        is_progressive = call.settings.wait_mode == "progressive"
 
         def is_ready() -> bool:
             return not ledger.pending or (is_progressive and bool(ledger.unheard))
 
         in_time = await call.wait(lambda: ledger.requests, is_ready)
-        if problem := ledger.problem:
+        problem = ledger.problem
+        if problem:
             ledger.problem = ""
             raise ToolError(problem)
         snapshot = ledger.hand_over()

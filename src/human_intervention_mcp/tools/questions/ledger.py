@@ -1,4 +1,4 @@
-"""One caller's questions, and which changes it has yet to hear of."""
+"""Track one caller's questions, and the changes that have not been reported to it."""
 
 from dataclasses import dataclass, field
 from functools import partial
@@ -36,16 +36,19 @@ class Ledger:
 
     @staticmethod
     def of(call: Call) -> "Ledger":
+        """Return the caller's ledger, and mark it as the most recently used."""
         if call.caller.is_anonymous:
             raise ToolError(
                 "Questions belong to a caller, and this connection names none. Send the headers "
                 "x-agent-identity and x-agent-session-id."
             )
         ledgers: dict[Caller, Ledger] = call.memory.setdefault("questions", {})
-        ledger = ledgers[call.caller] = ledgers.pop(call.caller, Ledger(call.registry))
+        ledger = ledgers.pop(call.caller, Ledger(call.registry))
+        ledgers[call.caller] = ledger
         if len(ledgers) > limits.QUESTION_CALLERS:
             idle = (caller for caller, kept in ledgers.items() if not kept.pending)
-            if (longest_idle := next(idle)) != call.caller:
+            longest_idle = next(idle)
+            if longest_idle != call.caller:
                 del ledgers[longest_idle]
         return ledger
 
@@ -80,13 +83,12 @@ class Ledger:
         return self.pending[question_id]
 
     def describe(self, question_id: str, argument: str) -> dict[str, Any]:
-        if asked := self.pending.get(question_id):
-            return asked.described
-        if resolution := self.resolved.get(question_id):
-            return {
-                **resolution["question"],
-                **{k: v for k, v in resolution.items() if k != "question"},
-            }
+        if question_id in self.pending:
+            return self.pending[question_id].described
+        if question_id in self.resolved:
+            resolution = dict(self.resolved[question_id])
+            question = resolution.pop("question")
+            return {**question, **resolution}
         raise ToolError(
             f"{argument} has {excerpt(question_id)}, which is not one of your questions. "
             "Use an id that you were given when you asked."

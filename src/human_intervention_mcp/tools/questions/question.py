@@ -1,5 +1,6 @@
-"""One question: its arguments, its field, and its answer in both directions."""
+"""Turn a question's arguments into a field, and convert its answer to and from JSON."""
 
+from itertools import chain
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -91,7 +92,9 @@ class Question(Arguments):
         check_unique((repr(option.value) for option in self.options), "option value")
         ids = [[field.id for field in option.followup_fields] for option in self.options]
         # Follow-ups that can be answered together share one object.
-        for together in [[i for some in ids for i in some]] if self.type == "multi_choice" else ids:
+        if self.type == "multi_choice":
+            ids = [list(chain.from_iterable(ids))]
+        for together in ids:
             check_unique(together, "follow-up id")
         return self
 
@@ -117,7 +120,10 @@ def answer_from(field: form.Field, values: dict[str, Any]) -> dict[str, Any]:
     followed = {
         f.key: values[f.id] for f in form.walk([field]) if f is not field and f.id in values
     }
-    return {"value": values[field.id]} | ({"fields": followed} if followed else {})
+    answer = {"value": values[field.id]}
+    if followed:
+        answer["fields"] = followed
+    return answer
 
 
 def entries_from(field: form.Field, answer: Any) -> dict[str, list[str]]:
