@@ -5,6 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
+import pytest
 
 from human_intervention_mcp.config import limits
 from human_intervention_mcp.page import view
@@ -13,6 +14,43 @@ from tests.support.samples import bomb, field, saved
 
 MORE_MEMORY = 600_000_000
 MORE_CPU_SECONDS = 20
+
+# Each name in config/limits.py, and the first cell of its row in docs/limits.md.
+ROWS = {
+    "TITLE_CHARS": "A title, name or id",
+    "LABEL_CHARS": "A label, placeholder or short message",
+    "PATH_CHARS": "A path",
+    "PATTERN_CHARS": "A pattern",
+    "OPTIONS": "Options, or any other list",
+    "TERMINAL_CHARS": "Terminal output",
+    "ARGUMENT_CHARS": "A whole call, or a request to `serve-http`",
+    "REVIEW_ITEMS": "Items in a review",
+    "REVIEW_ITEM_SIZE": "A review item",
+    "REVIEW_CHARS": "All the text of a review",
+    "REVIEW_LINES": "Lines in a review",
+    "TOOL_INPUT_CHARS": "`toolInput`",
+    "QUESTIONS": "Questions in a call",
+    "FOLLOW_UPS": "Follow-ups of an option",
+    "NUMBER_CHARS": "A typed number",
+    "ANSWER_CHARS": "A typed answer",
+    "POSTED_FIELDS": "Fields in a posted form",
+    "PAGE_BODY_BYTES": "A posted form",
+    "IMAGE_PIXELS": "Any picture",
+    "ATTACHMENTS": "Attachments",
+    "ATTACHMENT_UPLOAD_BYTES": "An attachment as uploaded",
+    "ATTACHMENT_BYTES": "An attachment as sent to the agent",
+    "ATTACHMENT_SIDE": "A side of an attachment",
+    "OPEN_NOTICES": "Open notices",
+    "RESOLVED_QUESTIONS": "Resolved questions",
+    "UNHEARD_QUESTIONS": "Resolved questions that `hitl_wait` has yet to report",
+    "QUESTION_CALLERS": "Callers with questions",
+    "KEPT_DRAFTS": "Drafts of ended requests",
+    "UNCOLLECTED_OUTCOMES": "Outcomes that await collection",
+    "FINISHED_REST_REQUESTS": "Finished REST requests",
+    "HISTORY_FILE_BYTES": "Each of the history's two files",
+    "HISTORY_NOTICE_CHARS": "A notice in the history",
+    "CONFIG_BYTES": "The config file",
+}
 
 
 def capped(connect):
@@ -95,8 +133,13 @@ def test_markdown_that_is_slow_to_render_does_not_stall_other_calls(agent, monke
         assert loading.result().status_code == 200
 
 
-def test_every_fixed_limit_is_in_the_docs(pytestconfig):
-    table = (pytestconfig.rootpath / "docs/limits.md").read_text()
-    stated = set(re.findall(r"\d[\d,]*\d|\d", table))
-    fixed = {name: value for name, value in vars(limits).items() if name.isupper()}
-    assert {name for name, value in fixed.items() if f"{value:,}" not in stated} == set()
+def test_every_fixed_limit_has_a_row_of_its_own():
+    assert set(ROWS) == {name for name in vars(limits) if name.isupper()}
+    assert len(set(ROWS.values())) == len(ROWS)
+
+
+@pytest.mark.parametrize("name", ROWS)
+def test_a_limits_row_begins_with_its_value(pytestconfig, name):
+    table = (pytestconfig.rootpath / "docs/limits.md").read_text(encoding="utf-8")
+    stated = re.findall(rf"^\| {re.escape(ROWS[name])} \| (\d+(?:,\d+)*)", table, re.MULTILINE)
+    assert stated == [f"{getattr(limits, name):,}"]
