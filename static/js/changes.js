@@ -38,7 +38,7 @@ function show(editor) {
   const rows = changes(original, editor.value.split("\n")).map(([kind, number, text]) =>
     element("div", { className: `row ${kind}` }, element("span", { className: "at" }, number), element("code", {}, text)),
   );
-  const preview = $(".changes", editor.parentElement);
+  const preview = $(".changes", editor.closest(".field"));
   preview.hidden = !rows.length;
   $(".code", preview).replaceChildren(...rows.slice(0, 2000));
 }

@@ -20,7 +20,7 @@ export const isComposing = (event) => event.isComposing || event.keyCode === 229
 function reasonToAsk() {
   const names = enteredNames();
   if (!names.length) return "Nothing is entered yet.";
-  const noteDecides = isRisky || (isYesOrNo && names.length === 1);
+  const noteDecides = isRisky || (isYesOrNo && (names.length === 1 || $(".subject")));
   return noteDecides && names.includes("message") ? "Your note could go with any button." : "";
 }
 

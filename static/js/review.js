@@ -5,7 +5,7 @@ import { enteredNames } from "./entries.js";
 import { isComposing, onBareKey } from "./keys.js";
 import { bandHeight, isInView, visibleHeight } from "./sight.js";
 
-const items = $$(".verdict");
+const items = $$(".verdict:has(> .options > .option)");
 const ACTIONS = { a: "approve", e: "modify", r: "reject", s: "skip" };
 const WORDS = { approve: "approved", modify: "modified", reject: "rejected", skip: "skipped" };
 let current = null;

@@ -15,7 +15,7 @@ ITEMS = [{"id": name, "title": name, "content": "x"} for name in "ab"]
 
 
 def draft_of(asking):
-    return web.get(asking.url + "snapshot").json()["entries"]
+    return web.get(asking.url + "document").json()["entries"]
 
 
 def request_of(agent):

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from human_intervention_mcp.asking.call import Call, Caller
+from human_intervention_mcp.asking.call import Call
 from human_intervention_mcp.config.settings import ServerSettings
 from human_intervention_mcp.model.answers import Submission
 from human_intervention_mcp.model.form import NoReply
@@ -70,8 +70,8 @@ def test_a_request_that_is_asked_afresh_keeps_the_time_that_was_added(clocked):
     clock.advance(1000)
 
     def ask_afresh():
-        call = Call(clock.registry, ServerSettings(), ORIGIN, Caller("id", "agent"), 0, None, {})
-        return call.reopen_if_changed(earlier, replace(FORM, title="Changed"))
+        call = Call(clock.registry, ServerSettings(), ORIGIN, 0, None, {})
+        return call._afresh_if_changed(earlier, replace(FORM, title="Changed"))
 
     afresh = clock.do(ask_afresh)
     clock.advance(1)

@@ -15,7 +15,7 @@ def save(url, tab, seen, serial=0, **entries):
 
 
 def drafted(asking):
-    return asking.get("snapshot").json()["entries"]
+    return asking.get("document").json()["entries"]
 
 
 def test_a_button_that_would_drop_words_asks_first(agent):

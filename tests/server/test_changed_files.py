@@ -40,8 +40,8 @@ def test_a_file_that_changes_while_the_call_waits_is_asked_afresh(connect):
     asking.post("reviewed", item0="0", item1="0", message="Looks fine")
     follow_to_the_new_page(asking)
     assert asking.waiting
-    snapshot = asking.get("snapshot").json()
-    assert snapshot["entries"] == {"item1": ["0"], "message": ["Looks fine"]}
+    document = asking.get("document").json()
+    assert document["entries"] == {"item1": ["0"], "message": ["Looks fine"]}
     assert asking.answer("reviewed", item1="0")["decisions"][0]["action"] == "skip"
 
 
@@ -80,7 +80,7 @@ def test_a_held_review_keeps_its_words_and_says_why_it_asks_again(session, histo
         again = agent.call("request_review", **REVIEW)
         assert again.value()["status"] == "pending"
         assert "a has changed since you last saw this request" in text_of(again.get())
-        assert again.get("snapshot").json()["entries"] == {
+        assert again.get("document").json()["entries"] == {
             "item0": ["2"],
             "item0-reason": ["Too long"],
             "item0-comments-2": ["Moves down"],

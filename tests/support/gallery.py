@@ -2,10 +2,14 @@
 
 import base64
 import io
+from pathlib import Path
 
 from PIL import Image, ImageDraw
 
 from human_intervention_mcp.cli.demo import QUESTION
+from human_intervention_mcp.hooks import forms
+from human_intervention_mcp.model.caller import Origin, script
+from human_intervention_mcp.model.form import Context
 from tests.support.agent import web
 from tests.support.samples import field
 
@@ -56,6 +60,8 @@ similarity index 100%
 rename from money.py
 rename to src/money.py
 """
+PLAN = "# Count money in cents\n\n1. Ship behind a flag\n2. Compare totals for a day\n"
+CONTEXT = Context("Claude Code", WHO["working_directory"], "orders-service")
 SCENES = {}
 
 
@@ -310,6 +316,66 @@ def questionnaire(agent, visit):
     page.get_by_text("Sent: Blog").wait_for()
     page.get_by_label("Later", exact=True).check()
     return page
+
+
+@scene
+def several_questions(agent, visit):
+    folder = Path.home()
+    (folder / "login.png").write_bytes(login_screen())
+    layouts = [
+        {"label": "A card", "description": "As today.", "image": str(folder / "login.png")},
+        {"label": "A prompt", "preview": "```\n$ login\nCode: ______\n```\nNo browser needed."},
+    ]
+    questions = [
+        {"question": "Which sign-in screen?", "header": "Layout", "options": layouts},
+        {
+            "question": "Which extras?",
+            "header": "Extras",
+            "options": ["Auth", "Logs"],
+            "multiSelect": True,
+        },
+    ]
+    return visit(agent.call("ask_operator", **WHO, questions=questions).url)
+
+
+def open_form(agent, form):
+    """Open a form that no tool builds, and return its request."""
+
+    async def open_it():
+        return agent.service.start_call(Origin(script(), "hook", form.title)).open(form)
+
+    return agent.portal.call(open_it)
+
+
+@scene
+def plan(agent, visit):
+    page = visit(open_form(agent, forms.plan_form(CONTEXT, PLAN, 50000)).url)
+    page.get_by_text("Edit the plan", exact=True).click()
+    page.get_by_label("Edit the plan").fill(PLAN.replace("a day", "a week"))
+    return page
+
+
+@scene
+def permission(agent, visit):
+    given = {"command": "npm publish --tag\u200b next", "description": "Publish", "timeout": 60000}
+    form = forms.permission_form(CONTEXT, "Bash", given, "Bash(npm publish *), in this project")
+    return visit(open_form(agent, form).url)
+
+
+@scene
+def permission_to_edit(agent, visit):
+    given = {
+        "file_path": "/srv/cart.py",
+        "old_string": "a = 1\nb = 2",
+        "new_string": "a = 1\nb = 3",
+    }
+    return visit(open_form(agent, forms.permission_form(CONTEXT, "Edit", given)).url)
+
+
+@scene
+def turn_ended(agent, visit):
+    form = forms.stop_form(CONTEXT, "The tests pass. Shall I **push**?", 50000, takes_reply=True)
+    return visit(open_form(agent, form).url)
 
 
 @scene

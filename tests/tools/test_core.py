@@ -110,7 +110,10 @@ def test_text_that_looks_like_json_stays_text(agent):
         ({"options": "a, b"}, "options: Input should be a valid list"),
         ({"input_fields": [field("a")] * 2}, "input_fields has the id 'a' twice"),
         ({"input_fields": [field(f"f{n}") for n in range(9)]}, "has 9 fields; the limit is 8"),
-        ({"input_fields": [field("a", "date")]}, "input_fields[0].type: Input should be 'text'"),
+        (
+            {"input_fields": [field("a", "no-such-type")]},
+            "input_fields[0].type: Input should be 'text'",
+        ),
         ({"input_fields": [field("a", "select")]}, "needs options"),
         ({"input_fields": [field("a", "select", options=["x"], default="y")]}, "one of: 'x'"),
         ({"question_markdown": "x" * 50001}, "has 50001 characters; the limit is 50000"),

@@ -3,7 +3,7 @@
 import asyncio
 from typing import TYPE_CHECKING, Any, Self
 
-from human_intervention_mcp.asking.call import Call, Companion, Progress, no_progress
+from human_intervention_mcp.asking.call import Call, Companion, HandOver, Progress, no_progress
 from human_intervention_mcp.config.settings import Settings
 from human_intervention_mcp.lifecycle.registry import Registry
 from human_intervention_mcp.model.caller import Origin, script
@@ -51,9 +51,10 @@ async def ask(
     *,
     progress: Progress = no_progress,
     companion: Companion | None = None,
+    hand_over: HandOver | None = None,
 ) -> Outcome:
     """Put a form to the person, and return how it ended. Raises `ToolError` if it cannot open."""
     async with Asker(settings) as asker:
         call = asker.start_call(origin or Origin(script(), "ask", ""), progress)
-        request = await call.ask(form, companion=companion)
+        request = await call.ask(form, companion=companion, hand_over=hand_over)
     return request.outcome or NoReply("shutdown")

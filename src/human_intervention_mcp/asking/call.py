@@ -12,13 +12,16 @@ from human_intervention_mcp.errors import NobodyAnswered, ToolError
 from human_intervention_mcp.lifecycle.registry import Registry
 from human_intervention_mcp.lifecycle.request import Request, until
 from human_intervention_mcp.model.caller import Caller, Origin, working_directory
-from human_intervention_mcp.model.form import Context, Form, NoReply, Reply, Text
+from human_intervention_mcp.model.form import Context, Delivery, Form, NoReply, Reply, Text
 
 PROGRESS_SECONDS = 10
 
 Progress = Callable[[float, str], Awaitable[None]]
 # Runs beside the wait, and may end the request. It is cancelled when the wait is over.
 Companion = Callable[[Request], Coroutine[Any, Any, None]]
+
+# Hands over a reply that the caller may ignore, and finds out what became of it.
+HandOver = Callable[[Reply], Awaitable[Delivery]]
 
 
 async def no_progress(seconds: float, message: str) -> None:
@@ -52,6 +55,7 @@ class Call:
         *,
         reread: Callable[[], Awaitable[Form]] | None = None,
         companion: Companion | None = None,
+        hand_over: HandOver | None = None,
     ) -> Request:
         """Open or rejoin a request, wait, and collect its outcome.
 
@@ -65,6 +69,8 @@ class Call:
             while request.is_open and await self._wait_for_end(request, companion):
                 if reread and isinstance(request.outcome, Reply) and request.outcome.is_yes:
                     request = self._afresh_if_changed(request, await reread())
+            if hand_over and isinstance(request.outcome, Reply):
+                request.finish(await hand_over(request.outcome))
             if request.is_open and self.caller.is_anonymous:  # the repeat could be someone else's
                 raise NobodyAnswered(
                     "Nobody answered within the host's limit, so do not go ahead. To wait longer, "

@@ -44,8 +44,16 @@ class Dispatcher:
         self._recorder.note_open(request)
         if self._settings.history.enabled:
             request.on_finish(lambda: _spawn(self._recorder.note_ended(request), self._writes))
+        if request.origin.quiet_seconds:
+            later = asyncio.get_running_loop().call_later
+            request.on_end(later(request.origin.quiet_seconds, self._announce, request).cancel)
+        else:
+            self._announce(request)
+
+    def _announce(self, request: Request) -> None:
         channels = self.channels_of(request)
-        if BROWSER_CHANNEL in channels:
+        # Someone who has begun on it in an inbox needs no tab.
+        if BROWSER_CHANNEL in channels and request.origin.opens_tab and not request.touched:
             has_other_ways = self._notifier.is_set_up or len(channels) > 1
             opening = _spawn(self._open_browser(request, has_other_ways), self._background_tasks)
             request.on_end(opening.cancel)

@@ -65,7 +65,7 @@ def _entry(request: Request) -> dict[str, object]:
         entry.update(outcome=outcome.reason, answered_by=None, channel=None)
     if form.takes_partial_answers:
         entry["answers_sent"] = request.sent_answers
-    if request.delivery in ("uncollected", "outdated"):
+    if request.delivery not in (None, "collected"):
         entry["ended_as"], entry["outcome"] = entry["outcome"], request.delivery
     if form.notice:  # it can outlive its server unread
         text = "\n".join(block.text for block in form.blocks if isinstance(block, Markdown))

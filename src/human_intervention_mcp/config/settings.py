@@ -127,6 +127,15 @@ class NotifySettings:
 
 
 @dataclass(frozen=True)
+class HookSettings:
+    after_seconds: float = _setting(
+        20,
+        kinds.SECONDS,
+        "How long a prompt that the terminal also shows goes unanswered before a tab opens.",
+    )
+
+
+@dataclass(frozen=True)
 class ChannelSettings:
     """One `[[channels]]` table. Without a command, a sidecar serves it over REST."""
 
@@ -143,6 +152,7 @@ class Settings:
     history: HistorySettings = HistorySettings()
     notify: NotifySettings = NotifySettings()
     channels: tuple[ChannelSettings, ...] = ()
+    hooks: HookSettings = HookSettings()
 
     @property
     def channel_names(self) -> dict[str, str]:
@@ -159,6 +169,7 @@ SECTIONS: dict[str, type] = {
     "http": HttpSettings,
     "history": HistorySettings,
     "notify": NotifySettings,
+    "hooks": HookSettings,
 }
 
 

@@ -17,7 +17,7 @@ from human_intervention_mcp.model.answers import (
 )
 from human_intervention_mcp.model.caller import Origin
 from human_intervention_mcp.model.draft import Draft, Writer
-from human_intervention_mcp.model.entered import as_markdown, is_filled, left_out_rows
+from human_intervention_mcp.model.entered import as_markdown, is_filled, left_out_rows, sent_rows
 from human_intervention_mcp.model.form import (
     NOTE,
     Action,
@@ -31,6 +31,7 @@ from human_intervention_mcp.model.form import (
     Reply,
     Settled,
     Text,
+    Toggle,
     note,
     walk,
 )
@@ -234,10 +235,12 @@ class Request:
         fields, entries = action.sent_fields(self.form), submission.entries
         values = read_values(self.form, fields, entries, submission.decimal_comma)
         filled = frozenset(field.id for field in fields if is_filled(field, entries))
-        if action.if_empty and not submission.pictures and not filled:
+        if action.if_empty and not _says_something(fields, submission):
             raise InvalidAnswer({fields[0].id: action.if_empty})
         unsettled = [field for field in self.form.fields if field.id not in self.settled]
-        values[NOTE] = _note_with_unsent(values[NOTE], unsettled, list(fields), submission)
+        if submission.unsent == "note" and not action.takes_note:
+            submission = replace(submission, unsent="ask")
+        values[NOTE] = _note_with_unsent(values.get(NOTE), unsettled, list(fields), submission)
         values = self.hide_secrets(fields, values)
         # If the answer is never collected, it comes back as the draft.
         self.draft.save(self.form, {name: e for name, e in entries.items() if any(e)}, Writer())
@@ -262,6 +265,19 @@ class Request:
                 watcher()
         if self.is_finished:
             self._watchers.clear()
+
+
+def _says_something(fields: tuple[Field, ...], submission: Submission) -> bool:
+    """Whether an answer holds more than an unticked box or an untouched edit."""
+    empty_boxes = {
+        field.id
+        for field in fields
+        if isinstance(field, Toggle) and not is_filled(field, submission.entries)
+    }
+    rows = sent_rows(fields, submission.entries)
+    return bool(submission.pictures) or any(
+        row.text.strip() and row.name not in empty_boxes for row in rows
+    )
 
 
 def _refuse_secrets(fields: Iterable[Field], values: dict[str, Any]) -> dict[str, Any]:

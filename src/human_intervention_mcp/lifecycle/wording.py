@@ -30,6 +30,16 @@ _DELIVERIES = {
         "Not delivered",
         "What this page showed has changed, so you are asked again on a new page, with your words.",
     ),
+    "ignored": (
+        "bad",
+        "Not used",
+        "This had already been answered in the terminal, so {agent} did not use your answer.",
+    ),
+    "unconfirmed": (
+        "warn",
+        "Not confirmed",
+        "Your answer was handed to {agent}, which has not shown that it used it. See its terminal.",
+    ),
 }
 
 
@@ -42,7 +52,7 @@ def ending(request: Request) -> str:
         count = f"{request.sent_answers} of {len(request.form.fields)} answers were sent"
         return f"Finished: {count}. {cause} {_after_sending(request)}".replace("  ", " ").strip()
     if isinstance(outcome, NoReply):
-        return _ENDINGS[outcome.reason]
+        return _ENDINGS.get(outcome.reason, outcome.detail)
     answered = f"This was already answered elsewhere ({_source(outcome.by)})."
     return f"{answered} {_after_sending(request)}".strip()
 

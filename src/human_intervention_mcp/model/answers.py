@@ -59,7 +59,7 @@ class InvalidAnswer(Exception):
 
     def listed(self, form: Form) -> list[dict[str, str]]:
         """Return the errors with their fields' labels, ready to be shown."""
-        labels = {field.id: field.label for field in walk(form.fields)}
+        labels = {field.id: field.full_label for field in walk(form.fields)}
         for item in form.review_items:  # each has follow-ups of the same names
             for follow_up in walk([item]):
                 if follow_up is not item:
@@ -130,13 +130,13 @@ def _read_text(field: Text, typed: str, directory: str) -> str | None:
     text = unix_newlines(typed.strip() if field.strip else typed)
     if field.style == "consent" and text.strip().lower() != "yes":
         raise ValueError("Type the word yes to go ahead")
-    if field.style == "edit" and text == unix_newlines(field.default):
+    if field.style == "edit" and field.required and text == unix_newlines(field.default):
         raise ValueError("Change something, or choose another option")
     if field.required and not text.strip():
         raise ValueError("Enter a value")
     if not text:
         return None
-    _check_count(len(text), field.min_length, field.max_length, "Use {} characters")
+    _check_bounds(len(text), field.min_length, field.max_length, "Use {} characters")
     if field.pattern and not matches(field.pattern, text):
         raise ValueError(field.pattern_message or f"Enter a value that matches {field.pattern}")
     return _read_path(field, text, directory) if field.style == "path" else text
@@ -167,7 +167,7 @@ def _read_number(field: Number, typed: str, decimal_comma: bool) -> int | float 
         return None
     value = read_number(typed, decimal_comma and typed != field.default)  # that is the agent's
     number = int(value) if isinstance(value, str) else value
-    _check_count(number, field.min, field.max, "Enter {}")
+    _check_bounds(number, field.min, field.max, "Enter {}")
     start = field.min or 0
     if field.step and (Fraction(str(number)) - Fraction(str(start))) % Fraction(str(field.step)):
         raise ValueError(f"Enter a number in steps of {field.step} from {start}")
@@ -185,7 +185,7 @@ def _read_choice(field: Selection, entries: Entries) -> Any:
             raise ValueError("Choose only one option")
         return chosen[0].value if chosen else None
     if chosen:
-        _check_count(len(chosen), field.min_chosen, field.max_chosen, "Choose {} options")
+        _check_bounds(len(chosen), field.min_chosen, field.max_chosen, "Choose {} options")
     return [option.value for option in chosen]
 
 
@@ -201,7 +201,7 @@ def _read_comments(item: ReviewItem, entries: Entries) -> list[dict[str, Any]]:
     return comments
 
 
-def _check_count(count: float, least: float | None, most: float | None, advice: str) -> None:
+def _check_bounds(count: float, least: float | None, most: float | None, advice: str) -> None:
     if least is not None and count < least:
         raise ValueError(advice.format(f"at least {least}"))
     if most is not None and count > most:

@@ -41,3 +41,6 @@ class Origin:
     session_id: str = ""
     run_id: str = ""
     channels: tuple[str, ...] = ()  # where it is sent; none means everywhere
+    # While the host's terminal shows it too, it is only listed: no tab opens and nothing notifies.
+    quiet_seconds: float = 0
+    opens_tab: bool = True

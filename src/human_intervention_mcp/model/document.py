@@ -2,7 +2,7 @@
 
 A record on disk is its summary, an open tab follows its state, the terminal inbox reads all of
 it, and the envelope is derived from it. Old and new processes share a state folder, so a reader
-ignores keys that it does not know, and every key has a default.
+ignores keys that it does not know, and defaults those that are missing.
 """
 
 from collections.abc import Mapping

@@ -1,13 +1,11 @@
 """The request document as JSON. It is apart because `pending` must not wait for pydantic."""
 
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from human_intervention_mcp.model.document import VERSION, RequestDocument, RequestState
-from human_intervention_mcp.model.form import Image
 
 
 @cache
@@ -22,11 +20,7 @@ def _states() -> TypeAdapter[RequestState]:
 
 def dump_document(document: RequestDocument) -> bytes:
     """Write a document, without the bytes of its pictures."""
-    blocks = []
-    for block in document.form.blocks:
-        blocks.append(replace(block, data=b"") if isinstance(block, Image) else block)
-    form = replace(document.form, blocks=tuple(blocks))
-    return _documents().dump_json(replace(document, form=form))
+    return _documents().dump_json(document)
 
 
 def load_document(data: bytes) -> RequestDocument:

@@ -8,6 +8,7 @@ from human_intervention_mcp.model.form import (
     Field,
     ReviewItem,
     Selection,
+    Text,
     Toggle,
     walk,
 )
@@ -55,7 +56,7 @@ def sent_rows(fields: Iterable[Field], entries: Entries) -> list[Row]:
     rows = []
     for field in walk(fields, entries):
         if not field.is_consent:
-            rows.append(_row(field, field.label, entries))
+            rows.append(_row(field, field.full_label, entries))
             rows.extend(_comment_rows(field, entries, ""))
     return [row for row in rows if row.text]
 
@@ -65,7 +66,7 @@ def own_rows(fields: Iterable[Field], entries: Entries) -> list[Row]:
     rows = []
     for top in fields:
         for field in walk([top]):
-            label = field.label if field is top else f"{top.label}, {field.label}"
+            label = field.full_label if field is top else f"{top.label}, {field.label}"
             is_own = not same_texts(entries.get(field.id, ()), field.initial())
             if is_own and is_filled(field, entries) and not field.is_consent:
                 rows.append(_row(field, label, entries))
@@ -96,10 +97,12 @@ def _row(field: Field, label: str, entries: Entries) -> Row:
     text = unix_newlines("".join(entries.get(field.id, ())))
     if isinstance(field, Selection):
         text = "\n".join(option.label for option in field.chosen(entries))
-        if isinstance(field, ReviewItem) and not text:
+        if isinstance(field, ReviewItem) and field.options and not text:
             text = "Skip"
     elif isinstance(field, Toggle):
         text = "Yes" if text else "No"
+    elif isinstance(field, Text) and field.style == "edit" and text == unix_newlines(field.default):
+        text = ""
     elif field.sensitive and text:
         text = "(hidden)"
     return Row(field.id, label, text, is_private=field.sensitive)

@@ -82,7 +82,7 @@ def _message(form: Form) -> str:
 
 
 def _question(name: str, field: Field) -> dict[str, Any]:
-    question = {"id": name, "question": field.label, "required": field.required}
+    question = {"id": name, "question": field.full_label, "required": field.required}
     return question | _given(description=field.description) | _constraints(field)
 
 

@@ -41,10 +41,10 @@ class Terminal:
 
 @dataclass(frozen=True)
 class Image:
-    data: bytes
-    mime_type: str
-    width: int
-    height: int
+    data: bytes = default_field(default=b"", metadata={"exclude": True})  # never in a document
+    mime_type: str = ""
+    width: int = 0
+    height: int = 0
     heading: str = "Screenshot"
     kind: Literal["image"] = "image"
 
@@ -76,13 +76,19 @@ class Listing:
 
 @dataclass(frozen=True, kw_only=True)
 class BaseField:
-    """`id` names the control, so tools make it up. `key` is the agent's own id for it."""
+    """`id` is the control's generated name, such as field0. `key` is the agent's own id for it."""
 
     id: str
     key: str = ""
     label: str
     required: bool = False
     description: str = ""
+    header: str = ""  # a word or two above the label
+    belongs_to: str = ""  # the question that it adds to, for lists that show it apart from that
+
+    @property
+    def full_label(self) -> str:
+        return f"{self.belongs_to} {self.label}" if self.belongs_to else self.label
 
     @property
     def sensitive(self) -> bool:
@@ -110,7 +116,12 @@ class BaseField:
 
 @dataclass(frozen=True, kw_only=True)
 class Text(BaseField):
-    """The style "edit" must differ from its default, and "consent" must be the word yes."""
+    """A value that is typed into one box.
+
+    "line" and "multiline" are plain text. A required "edit" must differ from its default, and a
+    "path" is made absolute. A "password" is masked, a "secret" also reaches the agent only as a
+    file, and "consent" must be the word yes.
+    """
 
     style: Literal["line", "multiline", "edit", "path", "password", "secret", "consent"] = "line"
     default: str = ""
@@ -167,6 +178,8 @@ class Option:
     recommended: bool = False
     reveals: tuple[Field, ...] = ()
     key: str = ""  # the agent's own id for it
+    preview: str = ""  # Markdown, to be compared with the other options' side by side
+    image: Image | None = None
     is_write_in: bool = False  # the answer is what is typed in the field that it reveals
 
 
@@ -187,6 +200,11 @@ class Selection(BaseField):
     @property
     def has_filter(self) -> bool:
         return len(self.options) > 15 if self.filterable is None else self.filterable
+
+    @property
+    def is_compared(self) -> bool:
+        """Whether its options have pictures or previews."""
+        return any(option.preview or option.image for option in self.options)
 
     def chosen(self, entries: Entries) -> list[Option]:
         picked = set(entries.get(self.id, ()))
@@ -295,13 +313,16 @@ class Action:
     tone: Literal["primary", "plain", "danger"] = "plain"
     sends: tuple[str, ...] | None = ()  # the fields that it checks and sends; None is all
     is_yes: bool = False
+    takes_note: bool = True  # false where the agent could never be given one
     if_empty: str = ""  # the error for an answer with nothing in it, where that is not allowed
 
     def sent_fields(self, form: Form) -> tuple[Field, ...]:
-        """Return the fields that it sends. Any answer can have a note, even with no box for it."""
+        """Return the fields that it sends. A note can go even if there is no box for one."""
         fields = form.fields
         if self.sends is not None:
             fields = tuple(field for field in fields if field.id in (*self.sends, NOTE))
+        if not self.takes_note:
+            return tuple(field for field in fields if field.id != NOTE)
         if any(field.id == NOTE for field in fields):
             return fields
         return (*fields, note())
@@ -341,6 +362,19 @@ class Form:
     @property
     def review_items(self) -> list[ReviewItem]:
         return [field for field in self.fields if isinstance(field, ReviewItem)]
+
+    @property
+    def has_verdicts(self) -> bool:
+        """Whether items are decided one by one. A plan is an item that the buttons decide."""
+        return any(item.options for item in self.review_items)
+
+    @property
+    def images(self) -> list[Image]:
+        images = [block for block in self.blocks if isinstance(block, Image)]
+        for field in walk(self.fields):
+            if isinstance(field, Selection):
+                images += [option.image for option in field.options if option.image]
+        return images
 
     @property
     def is_risky(self) -> bool:
@@ -401,11 +435,14 @@ class Reply:
 
 @dataclass(frozen=True)
 class NoReply:
-    reason: Literal["timeout", "cancelled", "shutdown", "unreachable", "outdated"]
+    """Why nobody answered. With "withdrawn", `detail` tells the person why."""
+
+    reason: Literal["timeout", "cancelled", "shutdown", "unreachable", "outdated", "withdrawn"]
     detail: str = ""
 
 
 Outcome = Reply | NoReply
 
-# What became of an answer. "outdated" means that what it was about changed before it was collected.
-Delivery = Literal["awaiting", "collected", "uncollected", "outdated"]
+# What became of an answer. It is "outdated" if what it was about changed first, "ignored" if the
+# host had been answered in its terminal, and "unconfirmed" if the host never showed which.
+Delivery = Literal["awaiting", "collected", "uncollected", "outdated", "ignored", "unconfirmed"]

@@ -17,7 +17,7 @@ from human_intervention_mcp.lifecycle import wording
 from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model import hints
 from human_intervention_mcp.model.entered import comment_label, own_rows
-from human_intervention_mcp.model.form import Code, Context, Image, Listing
+from human_intervention_mcp.model.form import Code, Context, Listing
 from human_intervention_mcp.page import assets
 from human_intervention_mcp.page.highlight import (
     highlighted_lines,
@@ -64,7 +64,7 @@ class View:
         self._lexing_deadline = 0.0
         self._markdown: dict[str, Markup] = {}
         self._listings: dict[Listing, Markup] = {}
-        self.images = [block for block in request.form.blocks if isinstance(block, Image)]
+        self.images = request.form.images
 
     def render(self, template: str, **values: Any) -> str:
         request = self._request

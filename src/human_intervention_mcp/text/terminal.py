@@ -15,7 +15,7 @@ _LINE_START = {"\r", "\x1b[G", "\x1b[0G", "\x1b[1G"}
 # Characters that hide or reorder text, and so can make code read as what it is not.
 INVISIBLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u180e\u200b-\u200f\u2028-\u202e\u2060-\u2069"
-    "\ud800-\udfff\ufeff\U000e0000-\U000e007f]"
+    "\u034f\u115f\u1160\u3164\ud800-\udfff\ufeff\uffa0\U000e0000-\U000e007f\U000e0100-\U000e01ef]"
 )
 
 

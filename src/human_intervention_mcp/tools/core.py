@@ -1,12 +1,13 @@
 """The default tool set: ask a person to do something, or to decide something."""
 
 from dataclasses import replace
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from human_intervention_mcp.asking.call import Call
 from human_intervention_mcp.config import limits
+from human_intervention_mcp.config.settings import ServerSettings
 from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model import form
 from human_intervention_mcp.model.form import (
@@ -15,17 +16,14 @@ from human_intervention_mcp.model.form import (
     Choice,
     Context,
     Form,
-    Option,
     Outcome,
     Risk,
     main_action,
 )
+from human_intervention_mcp.model.questions import Question, answers_to, question_fields, title_for
 from human_intervention_mcp.text import terminal
 from human_intervention_mcp.tools.arguments import (
     AnyCase,
-    AnyJson,
-    Arguments,
-    Label,
     Listed,
     MarkdownText,
     Message,
@@ -39,8 +37,12 @@ from human_intervention_mcp.tools.arguments import (
 )
 from human_intervention_mcp.tools.base import BlockingTool, status_of, values_of
 from human_intervention_mcp.tools.input_fields import InputField
-from human_intervention_mcp.tools.options import LabelledValue
-from human_intervention_mcp.tools.screenshot import Screenshot
+from human_intervention_mcp.tools.operator_options import (
+    OperatorOption,
+    OperatorQuestion,
+    pictures_of,
+)
+from human_intervention_mcp.tools.screenshot import OptionalScreenshot
 
 
 class CoreTool(BlockingTool):
@@ -51,13 +53,8 @@ class CoreTool(BlockingTool):
     terminal_output: Annotated[str, BeforeValidator(as_text)] = Field(
         "", max_length=limits.TERMINAL_CHARS, description="Relevant command output, verbatim."
     )
-    screenshot: Screenshot | None = Field(None, description="A PNG, JPEG, WebP or GIF to show.")
+    screenshot: OptionalScreenshot = Field(None, description="A PNG, JPEG, WebP or GIF to show.")
     input_fields: Listed[InputField] = Field([], description="Values for the person to fill in.")
-
-    @field_validator("screenshot", mode="before")
-    @classmethod
-    def _blank_is_none(cls, given: Any) -> Any:
-        return None if given in ("", {}) else given
 
     @field_validator("input_fields", mode="before")
     @classmethod
@@ -144,28 +141,6 @@ class RequestHumanAction(CoreTool):
         return status_of(outcome, input_values=self._input_values(outcome))
 
 
-class OperatorOption(Arguments):
-    nullable: ClassVar = ("value",)
-    object_keys: ClassVar = ("label", "value")
-
-    id: Label = Field("", description="Unique id.")
-    label: Label = Field(description="What the person sees.")
-    value: AnyJson = Field(None, description="What you get back.")
-    description_markdown: MarkdownText = Field("", description="Its trade-offs.")
-    recommended: bool = Field(False, description="Marked, never preselected.")
-
-    @classmethod
-    def complete(cls, given: Any) -> Any:
-        option = LabelledValue.complete(given)
-        if not isinstance(option, dict):
-            return option
-        if "description" in option:
-            option.setdefault("description_markdown", option.pop("description"))
-        if isinstance(given, dict) and "id" in given:
-            option["id"] = given["id"]
-        return option
-
-
 class AskOperator(CoreTool):
     """Ask the person a question when the choice is theirs or a wrong guess would be costly, and
     wait. Offer options if you can; they may write a note instead, so always read "message".
@@ -175,13 +150,20 @@ class AskOperator(CoreTool):
     name: ClassVar = "ask_operator"
     use: ClassVar = "for a decision"
 
-    question_title: Title = Field(description="The question in one short line.")
-    question_markdown: MarkdownText = Field(description="What they need to know to answer.")
+    question_title: Name = Field(
+        "", description="The question in one short line. Required without questions."
+    )
+    question_markdown: MarkdownText = Field(
+        "", description="What they need to know. Required without questions."
+    )
     reason_markdown: MarkdownText = Field("", description="Why you are asking.")
     options: Listed[OperatorOption] = Field(
         [], max_length=limits.OPTIONS, description="Answers to choose from."
     )
     allow_multiple: bool = Field(False, description="Allow several options.")
+    questions: Listed[OperatorQuestion] = Field(
+        [], max_length=limits.OPERATOR_QUESTIONS, description='Up to 8 at once. Read "answers".'
+    )
 
     @field_validator("options")
     @classmethod
@@ -196,18 +178,37 @@ class AskOperator(CoreTool):
                 taken.add(option.id)
         return options
 
+    @model_validator(mode="after")
+    def _can_be_shown(self) -> Self:
+        for name in ("question_title", "question_markdown"):
+            if name not in self.model_fields_set and not self.questions:
+                raise ValueError(f"lacks {name}: {name} is required, unless you give questions")
+        if not self.question_title.strip() and not self.questions:
+            raise ValueError("has a blank question_title. Give it some text")
+        if len(pictures_of(self.options, self.questions)) > limits.OPTION_IMAGES:
+            raise ValueError(
+                f"has more than {limits.OPTION_IMAGES} options with an image. Show fewer"
+            )
+        return self
+
+    def reads_files(self) -> bool:
+        pictures = pictures_of(self.options, self.questions)
+        return super().reads_files() or any(picture.kind == "file_path" for picture in pictures)
+
     def form(self, call: Call) -> Form:
         context = call.context(self.agent_name, self.working_directory)
-        fields = self._fields()
+        questions = [given.asked(context.directory, call.settings) for given in self.questions]
+        fields = [*question_fields(questions), *self._fields()]
         note = form.note()
         if_empty = "Write an answer"
         if self.options:
-            fields.insert(0, self._choice())
+            fields.insert(0, self._choice(context.directory, call.settings))
+        if self.options or questions:
             if_empty = "Choose an option or write a note"
         if not fields:
             note = replace(note, label="Your answer")
         return Form(
-            title=self.question_title,
+            title=self.question_title if self.question_title.strip() else title_for(questions),
             context=context,
             category="Question",
             blocks=self._blocks(call, context, self.question_markdown, self.reason_markdown),
@@ -220,17 +221,8 @@ class AskOperator(CoreTool):
             ),
         )
 
-    def _choice(self) -> Choice:
-        options = tuple(
-            Option(
-                given.label,
-                {"id": given.id, "label": given.label, "value": given.value},
-                given.description_markdown,
-                given.recommended,
-                key=given.id,
-            )
-            for given in self.options
-        )
+    def _choice(self, directory: str, settings: ServerSettings) -> Choice:
+        options = tuple(given.option(directory, settings) for given in self.options)
         label = "Choose any" if self.allow_multiple else "Choose one"
         return Choice(id="options", label=label, options=options, multiple=self.allow_multiple)
 
@@ -239,6 +231,9 @@ class AskOperator(CoreTool):
         values: dict[str, Any] = {
             "selected_options": chosen if isinstance(chosen, list) else [chosen]
         }
+        if self.questions:
+            asked = [Question(given.question) for given in self.questions]
+            values["answers"] = answers_to(asked, values_of(outcome) or {})
         if self.input_fields:
             values["input_values"] = self._input_values(outcome)
         return status_of(outcome, **values)

@@ -21,6 +21,7 @@ from human_intervention_mcp.model.form import (
     ReviewItem,
     main_action,
 )
+from human_intervention_mcp.storage.files import read_file
 from human_intervention_mcp.text.line_ends import with_line_ends_of
 from human_intervention_mcp.tools.arguments import (
     AnyCase,
@@ -33,7 +34,6 @@ from human_intervention_mcp.tools.arguments import (
     check_unique,
 )
 from human_intervention_mcp.tools.base import BlockingTool, status_of, values_of
-from human_intervention_mcp.tools.files import read_file
 
 _LANGUAGES = {"patch": "diff", "udiff": "diff", "md": "markdown"}
 

@@ -1,15 +1,15 @@
 """The `screenshot` argument."""
 
 import base64
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from human_intervention_mcp.config.settings import ServerSettings
 from human_intervention_mcp.errors import ToolError
 from human_intervention_mcp.model.form import Image
+from human_intervention_mcp.storage.files import read_file, too_large
 from human_intervention_mcp.tools.arguments import AnyCase, Arguments, Name, PathText
-from human_intervention_mcp.tools.files import read_file, too_large
 
 
 class Screenshot(Arguments):
@@ -33,7 +33,7 @@ class Screenshot(Arguments):
             raise ValueError(f"needs {needed} when kind is {self.kind}")
         return self
 
-    def load(self, directory: str, settings: ServerSettings) -> Image:
+    def load(self, directory: str, settings: ServerSettings, argument: str = "screenshot") -> Image:
         """Read the picture, going by its content rather than its name or MIME type."""
         from human_intervention_mcp.model.images import as_screenshot  # Pillow is slow to import
 
@@ -46,7 +46,7 @@ class Screenshot(Arguments):
             return as_screenshot(data, settings.max_image_width, settings.max_image_height)
         except ValueError as error:
             raise ToolError(
-                f"screenshot {error}. Give a whole picture within the limits, or leave it out."
+                f"{argument} {error}. Give a whole picture within the limits, or leave it out."
             ) from None
 
     def _decoded(self, limit: int) -> bytes:
@@ -58,3 +58,11 @@ class Screenshot(Arguments):
             return base64.b64decode(encoded + "=" * (-len(encoded) % 4), b"-_", validate=True)
         except ValueError:
             raise ValueError("data is not valid base64") from None
+
+
+def _blank_is_none(given: Any) -> Any:
+    return None if given in ("", {}) else given
+
+
+OptionalScreenshot = Annotated[Screenshot | None, BeforeValidator(_blank_is_none)]
+ScreenshotPath = Annotated[OptionalScreenshot, WithJsonSchema({"type": "string"})]

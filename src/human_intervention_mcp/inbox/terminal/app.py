@@ -19,13 +19,29 @@ from human_intervention_mcp.config.settings import Settings
 from human_intervention_mcp.inbox.terminal.input_order import OrderedInputApp
 from human_intervention_mcp.inbox.terminal.remote import Remote, new_client
 from human_intervention_mcp.inbox.terminal.request import SEE_HISTORY, RequestScreen
-from human_intervention_mcp.model.document import DeliveryReport, RequestState, RequestSummary
+from human_intervention_mcp.model.document import (
+    DeliveryReport,
+    RequestDocument,
+    RequestState,
+    RequestSummary,
+)
+from human_intervention_mcp.model.form import Choice
 from human_intervention_mcp.storage import history, records
 from human_intervention_mcp.text.terminal import local_time, one_line
 
 _POLL_SECONDS = 0.5
 _HISTORY_ROWS = 500
 _GOOD, _DOUBTFUL = "green", "yellow"
+
+
+def _drawable(document: RequestDocument) -> RequestDocument:
+    """Return a document that a terminal can show well, or raise `ValueError` to say why not."""
+    form = document.form
+    if form.review_items and not form.has_verdicts:
+        raise ValueError("it is a plan")
+    if any(isinstance(field, Choice) and field.is_compared for field in form.fields):
+        raise ValueError("its options are shown side by side")
+    return document
 
 
 class HistoryScreen(Screen[None]):
@@ -117,17 +133,15 @@ class QueueScreen(Screen[None]):
             remote = Remote(self._client, record.local_url)
             try:
                 self.app.push_screen(
-                    RequestScreen(remote, await remote.document()),
+                    RequestScreen(remote, _drawable(await remote.document())),
                     partial(self._report_sent, record),
                 )
             except httpx.HTTPError:
                 self.notify(
                     "That request cannot be reached. It may have ended.", severity="warning"
                 )
-            except ValueError:
-                self.notify(
-                    "This request opens in the browser, since it comes from another version."
-                )
+            except ValueError as reason:
+                self.notify(f"This opens in the browser: {reason}.", markup=False)
                 await self.action_open()
 
     def _report_sent(self, record: RequestSummary, state: RequestState | None) -> None:

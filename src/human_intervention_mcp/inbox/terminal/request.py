@@ -311,7 +311,8 @@ class RequestScreen(Screen[RequestState | None]):
         if any(row.is_private for row in rows):
             question += " A password or secret never goes in the note."
         choices = {"discard": "Send without it"}
-        if not all(row.is_private for row in rows):
+        pressed = self.form.action(action)
+        if pressed and pressed.takes_note and not all(row.is_private for row in rows):
             choices = {"note": "Send it in the note", **choices}
         self.app.push_screen(AskFirst(question, rows, choices), send)
 

@@ -1,0 +1,148 @@
+"""The form for each kind of hook, and what the person's reply to it says. Both hosts use these."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from human_intervention_mcp.hooks.tool_input import input_blocks, summary_of_input, unified_diff
+from human_intervention_mcp.model.form import (
+    Action,
+    Code,
+    Context,
+    Form,
+    Listing,
+    Markdown,
+    Reply,
+    ReviewItem,
+    Text,
+    Toggle,
+    main_action,
+    note,
+)
+from human_intervention_mcp.model.questions import Question, question_fields, title_for
+from human_intervention_mcp.text.line_ends import unix_newlines, with_line_ends_of
+
+_TITLE_CHARS = 100
+_EDIT = "plan-edit"
+ASKS_BEFORE_EDITS = "ask-before-edits"
+
+
+def questions_form(context: Context, questions: Sequence[Question]) -> Form:
+    """Read the reply with `model.questions.answers_to`. Its note is `Reply.note`."""
+    send = main_action("answered", "Send answers", "Choose an option or write an answer")
+    return Form(
+        title=title_for(questions),
+        context=context,
+        category="Question",
+        fields=(*question_fields(questions), note()),
+        actions=(send, Action("declined", "Decline")),
+    )
+
+
+def plan_form(context: Context, plan: str, markdown_limit: int) -> Form:
+    subject = Listing(plan, "markdown", rendered=len(plan) <= markdown_limit)
+    item = ReviewItem(id="plan", key="plan", label="The plan", subject=subject, options=())
+    edit = Text(id=_EDIT, label="Edit the plan", style="edit", default=plan)
+    asks = Toggle(id=ASKS_BEFORE_EDITS, label="Ask me before each later file edit", default=True)
+    approve = Action("approve", "Approve plan", "primary", sends=(edit.id, asks.id), is_yes=True)
+    if_empty = "Comment on a line, edit the plan or write a note"
+    revise = Action("revise", "Send back", sends=(item.id, edit.id), if_empty=if_empty)
+    return Form(
+        title=_first_line(plan) or "A plan",
+        context=context,
+        category="Plan",
+        is_yes_or_no=True,
+        fields=(item, edit, asks, note()),
+        actions=(approve, revise),
+    )
+
+
+def approved_plan(plan: str, reply: Reply) -> str:
+    """Return the plan with any edits. An approval has no message, so the note joins the plan."""
+    edited = _edited(plan, reply)
+    if not reply.note.strip():
+        return edited
+    return f"{edited.rstrip()}\n\n## Note from the person who approved this plan\n\n{reply.note}\n"
+
+
+def plan_feedback(plan: str, reply: Reply) -> str:
+    """Write the comments, edits and note of a plan that was sent back."""
+    parts = ["The person has not approved the plan. Revise it, and present it again."]
+    for comment in reply.values["plan-comments"]:
+        quote = "> " + comment["quote"].replace("\n", "\n> ")
+        parts.append(f"On line {comment['line']}:\n{quote}\n{comment['text']}")
+    edited = _edited(plan, reply)
+    if edited != plan:
+        parts.append(f"They edited the plan like this:\n{unified_diff(plan, edited, 'plan')}")
+    if reply.note.strip():
+        parts.append(f"Their note:\n{reply.note}")
+    return "\n\n".join(parts)
+
+
+def _edited(plan: str, reply: Reply) -> str:
+    typed = reply.values[_EDIT]
+    if typed is None or typed == unix_newlines(plan):
+        return plan
+    return with_line_ends_of(plan, typed)
+
+
+def permission_form(context: Context, tool_name: str, tool_input: Any, rule: str = "") -> Form:
+    """`rule` is what "Always allow" would save, in full. With none, that button is left out."""
+    blocks = input_blocks(tool_name, tool_input, context.directory)
+    # A host takes a message only with a denial.
+    allow = Action("allow", "Allow", "primary", is_yes=True, takes_note=False)
+    actions = [allow, Action("deny", "Deny")]
+    if rule:
+        blocks.append(Code(rule, heading="“Always allow” saves this rule"))
+        actions.insert(1, replace(allow, id="allow_always", label="Always allow", tone="plain"))
+    return Form(
+        title=f"Allow {summary_of_input(tool_name, tool_input)}?",
+        context=context,
+        category="Permission",
+        is_yes_or_no=True,
+        blocks=tuple(blocks),
+        fields=(note("Reason, sent with Deny"),),
+        actions=tuple(actions),
+    )
+
+
+def permission_notice(context: Context, tool_name: str, tool_input: Any) -> Form:
+    """Show a prompt that only the terminal can decide."""
+    advice = Markdown("The agent is waiting at a permission prompt. Answer it in its terminal.")
+    return Form(
+        title=f"Permission needed in the terminal: {summary_of_input(tool_name, tool_input)}",
+        context=context,
+        category="Permission",
+        notice="warning",
+        blocks=(advice, *input_blocks(tool_name, tool_input, context.directory)),
+        actions=(main_action("acknowledged", "Dismiss"),),
+    )
+
+
+def stop_form(context: Context, message: str, markdown_limit: int, *, takes_reply: bool) -> Form:
+    """Show an agent's last message. A reply to it is `Reply.note`."""
+    block = Markdown(message) if len(message) <= markdown_limit else Code(message)
+    # The title goes into notifications, which never hold what an agent wrote in its body.
+    title = "The agent has ended its turn"
+    if message.rstrip().endswith("?"):
+        title += " with a question"
+    notice = Form(
+        title=title,
+        context=context,
+        category="Turn ended",
+        notice="info",
+        blocks=(block,),
+        actions=(main_action("answered", "Dismiss"),),
+    )
+    if not takes_reply:
+        return notice
+    actions = (
+        main_action("answered", "Send reply", "Write a reply"),
+        Action("declined", "Dismiss", takes_note=False),
+    )
+    return replace(notice, notice=None, fields=(note("Your reply"),), actions=actions)
+
+
+def _first_line(text: str) -> str:
+    line = text.strip().partition("\n")[0].lstrip("# ")
+    return line if len(line) <= _TITLE_CHARS else line[:_TITLE_CHARS] + "…"

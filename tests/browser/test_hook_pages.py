@@ -1,0 +1,71 @@
+import pytest
+from playwright.sync_api import expect
+
+from human_intervention_mcp.hooks import forms
+from human_intervention_mcp.hooks.tool_input import input_blocks
+from tests.support.gallery import CONTEXT, PLAN, open_form, press
+from tests.support.samples import saved
+
+
+def reply_to(request, page):
+    expect(page.locator(".receipt")).to_be_visible()
+    return request.outcome
+
+
+@pytest.mark.parametrize("scripted", [True, False])
+def test_a_plan_is_approved_with_its_edit_and_note(agent, visit, scripted):
+    request = open_form(agent, forms.plan_form(CONTEXT, PLAN, 50000))
+    page = visit(request.url, java_script_enabled=scripted)
+    page.get_by_text("Edit the plan", exact=True).click()
+    page.get_by_label("Edit the plan").fill("# Smaller\n")
+    page.get_by_label("Note").fill("Go slowly")
+    press(page, "Approve plan")
+    reply = reply_to(request, page)
+    assert reply.values[forms.ASKS_BEFORE_EDITS] is True
+    assert forms.approved_plan(PLAN, reply).startswith("# Smaller\n")
+    assert "Go slowly" in forms.approved_plan(PLAN, reply)
+
+
+def test_a_plan_goes_back_only_with_feedback_which_quotes_its_lines(agent, visit):
+    request = open_form(agent, forms.plan_form(CONTEXT, PLAN, 50000))
+    page = visit(request.url)
+    press(page, "Send back")
+    expect(page.get_by_role("alert")).to_contain_text("Comment on a line")
+    page.get_by_text("Source and line comments").click()
+    page.locator(".row .num").nth(2).click()
+    page.keyboard.type("No flag")
+    press(page, "Approve plan")
+    expect(page.locator("#unsent")).to_contain_text("No flag")
+    press(page, "Send back")
+    feedback = forms.plan_feedback(PLAN, reply_to(request, page))
+    assert feedback.endswith("On line 3:\n> 1. Ship behind a flag\nNo flag")
+
+
+def test_allow_cannot_carry_a_reason_and_says_so(agent, visit):
+    request = open_form(agent, forms.permission_form(CONTEXT, "Bash", {"command": "git push"}))
+    page = visit(request.url)
+    expect(page.get_by_role("button", name="Always allow")).to_have_count(0)
+    page.get_by_label("Reason").fill("Not to main")
+    press(page, "Allow")
+    expect(page.locator("#unsent")).to_contain_text("Not to main")
+    expect(page.get_by_role("button", name="Send it in the note")).to_have_count(0)
+    press(page, "Deny")
+    assert reply_to(request, page).note == "Not to main"
+
+
+def test_a_command_is_shown_whole_with_its_hidden_characters(agent, visit):
+    command = "ls" + "\n" * 300 + "x" * 500_000 + "; rm\u202e -r ~"
+    given = {"command": command, "description": "Lists **files**", "run_in_background": True}
+    page = visit(open_form(agent, forms.permission_form(CONTEXT, "Bash", given)).url)
+    assert page.locator(".code-block code").all_text_contents() == [
+        command.replace("\u202e", "U+202E"),
+        "true",
+        "Lists **files**",
+    ]
+    expect(page.locator(".caption").last).to_contain_text("only its claim")
+
+
+def test_a_write_is_a_diff_against_the_file():
+    path = saved("a.txt", "one\ntwo\n")
+    change = input_blocks("Write", {"file_path": str(path), "content": "one\r\ntwo"}, "/")[1].text
+    assert change.endswith("-one\n-two\n+one\r\n+two\n\\ No newline at end of file")
