@@ -1,0 +1,55 @@
+"""What a host tells a hook. Importing this is cheap, since most events have nothing to show."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+from human_intervention_mcp.config import limits
+from human_intervention_mcp.config.toolsets import TOOL_SETS
+
+Output = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Event:
+    """A payload, the kinds of hook that are on, and the settings that were given as flags."""
+
+    payload: Mapping[str, Any]
+    kinds: frozenset[str]
+    flags: Mapping[str, str]
+    host: str = ""
+
+    def text(self, key: str) -> str:
+        """Return a text of the payload, or "" if it is missing or null."""
+        value = self.payload.get(key)
+        return value if isinstance(value, str) else ""
+
+    @property
+    def name(self) -> str:
+        return self.text("hook_event_name")
+
+    @property
+    def tool_name(self) -> str:
+        return self.text("tool_name")
+
+    @property
+    def tool_input(self) -> Any:
+        return self.payload.get("tool_input")
+
+    @property
+    def is_own_tool(self) -> bool:
+        """Whether it is about one of our tools, whatever name the server was registered under."""
+        tool = self.tool_name.rpartition("__")[2]
+        return self.tool_name.startswith("mcp__") and any(tool in s for s in TOOL_SETS.values())
+
+
+def read_payload(stream: BinaryIO) -> dict[str, Any]:
+    """Read a JSON object, or raise `ValueError`."""
+    data = stream.read(limits.HOOK_PAYLOAD_BYTES + 1)
+    if len(data) > limits.HOOK_PAYLOAD_BYTES:
+        raise ValueError(f"the payload is over {limits.HOOK_PAYLOAD_BYTES:,} bytes")
+    payload = json.loads(data)
+    if not isinstance(payload, dict):
+        raise ValueError("the payload is not a JSON object")
+    return payload

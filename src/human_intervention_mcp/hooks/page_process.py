@@ -1,0 +1,136 @@
+"""Serve a page from a second process, since a host acts only once its hook has exited.
+
+That process is the same command with the same payload, so it takes the same path through `handle`.
+"""
+
+import json
+import os
+import select
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from human_intervention_mcp.config.flags import as_arguments
+from human_intervention_mcp.hooks.event import Event, Output
+from human_intervention_mcp.hooks.withdrawal import mark_open
+
+POLL_SECONDS = 0.2
+_KEY = "human_intervention_page"  # added to the payload of the second process
+_WRAPPER_SECONDS = 1  # a shell that only ran the hook is gone by then
+
+
+def is_page_process(event: Event) -> bool:
+    return _KEY in event.payload
+
+
+def is_detached(event: Event) -> bool:
+    """Whether this process serves a page for a hook that has already returned."""
+    return is_page_process(event) and not event.payload[_KEY]["is_awaited"]
+
+
+def detach(event: Event, kind: str) -> bool:
+    """Let a page outlive its hook. On True, show it; on False, return from the hook at once."""
+    if is_page_process(event):
+        return True
+    _start(event, mark_open(event, kind), is_awaited=False)
+    return False
+
+
+def await_decision(event: Event, kind: str) -> Output | None:
+    """Start the page's process, and return what it passes to `send_decision`, if anything."""
+    host_has_gone = host_watcher(event)
+    process = _start(event, mark_open(event, kind), is_awaited=True)
+    assert process.stdout
+    pipe, received = process.stdout.fileno(), bytearray()
+
+    def read_line() -> None:
+        # Not `readline`, whose lock would still be held when this process exits.
+        while not received.endswith(b"\n") and (chunk := os.read(pipe, 65536)):
+            received.extend(chunk)
+
+    reader = threading.Thread(target=read_line, daemon=True)
+    reader.start()
+    while reader.is_alive():
+        if host_has_gone():
+            return None
+        reader.join(POLL_SECONDS)
+    decision: Output | None = json.loads(received or "null")
+    return decision
+
+
+def send_decision(decision: Output) -> bool:
+    """Have the waiting hook print a decision and exit. False means that it has gone."""
+    try:
+        with open(sys.stdout.fileno(), "wb", closefd=False) as pipe:
+            pipe.write(json.dumps(decision).encode() + b"\n")
+    except OSError:
+        return False
+    return True
+
+
+def marker_of(event: Event, kind: str) -> Path:
+    """Return the request's marker. The hook itself makes it, so that no later event is missed."""
+    if is_page_process(event):
+        return Path(event.payload[_KEY]["marker"])
+    return mark_open(event, kind)
+
+
+def host_watcher(event: Event) -> Callable[[], bool]:
+    """Return a test of whether the host has gone. On Windows only its events can tell."""
+    if not is_detached(event):
+        parent = os.getppid()
+        return lambda: os.getppid() != parent or _nobody_reads_stdout()
+    parent, began = event.payload[_KEY]["parent"], time.monotonic()
+    is_host = False
+
+    def has_gone() -> bool:
+        nonlocal is_host
+        if not _is_running(parent):
+            return is_host
+        is_host = time.monotonic() - began > _WRAPPER_SECONDS
+        return False
+
+    return has_gone
+
+
+def _start(event: Event, marker: Path, *, is_awaited: bool) -> "subprocess.Popen[bytes]":
+    # -P keeps the project's own modules from standing in for ours.
+    command = [sys.executable, "-P", "-m", "human_intervention_mcp", "hook", event.host]
+    command += ["--hooks", ",".join(sorted(event.kinds)), *as_arguments(event.flags)]
+    apart: dict[str, Any] = {"start_new_session": True}
+    if sys.platform == "win32":
+        apart = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
+    stdout = subprocess.PIPE if is_awaited else subprocess.DEVNULL
+    process = subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=stdout, stderr=subprocess.DEVNULL, **apart
+    )
+    handed = {"marker": str(marker), "parent": os.getppid(), "is_awaited": is_awaited}
+    payload = json.dumps({**event.payload, _KEY: handed}, ensure_ascii=False)
+    assert process.stdin
+    with process.stdin:
+        process.stdin.write(payload.encode(errors="backslashreplace"))
+    return process
+
+
+def _nobody_reads_stdout() -> bool:
+    if sys.platform == "win32":
+        return False
+    else:
+        poller = select.poll()
+        poller.register(1, select.POLLERR | select.POLLHUP)
+        return bool(poller.poll(0))
+
+
+def _is_running(pid: int) -> bool:
+    if sys.platform == "win32":  # where the signal below would end the process
+        return True
+    else:
+        try:
+            os.kill(pid, 0)
+        except OSError:
+            return False
+        return True

@@ -1,0 +1,100 @@
+"""Put a host's prompt to the person, for as long as the host still wants an answer."""
+
+import asyncio
+import logging
+from dataclasses import replace
+from math import inf
+
+from human_intervention_mcp.asking.asker import ask
+from human_intervention_mcp.asking.call import Companion, HandOver, context_of
+from human_intervention_mcp.asking.signals import stop_event
+from human_intervention_mcp.config.layers import load
+from human_intervention_mcp.config.settings import URL_LOGGER, Settings
+from human_intervention_mcp.hooks.event import Event
+from human_intervention_mcp.hooks.page_process import (
+    POLL_SECONDS,
+    detach,
+    host_watcher,
+    is_detached,
+    marker_of,
+)
+from human_intervention_mcp.hooks.withdrawal import digest
+from human_intervention_mcp.lifecycle.registry import Registry
+from human_intervention_mcp.lifecycle.request import Request
+from human_intervention_mcp.model.caller import Caller, Origin
+from human_intervention_mcp.model.form import Context, Form, NoReply, Outcome
+
+__all__ = ["IN_TERMINAL", "context_of_event", "detach", "prompt", "settings_of"]
+
+IN_TERMINAL = NoReply("withdrawn", "This was dealt with in the terminal, so it is withdrawn here.")
+_STOPPED = NoReply("withdrawn", "The agent stopped waiting for this page. See its terminal.")
+_HOSTS_DEFAULT_SECONDS = 600
+_DETACHED_SECONDS = 24 * 3600
+
+
+def settings_of(event: Event) -> Settings:
+    """Load the settings, or raise `ConfigError`."""
+    settings = load(event.flags).settings
+    logging.getLogger("human_intervention_mcp").setLevel(settings.server.log_level.upper())
+    logging.getLogger(URL_LOGGER).disabled = True  # a host keeps stderr where its model can read it
+    return settings
+
+
+def context_of_event(event: Event, agent_name: str) -> Context:
+    return context_of(agent_name, event.text("cwd"))
+
+
+def prompt(
+    event: Event,
+    settings: Settings,
+    form: Form,
+    *,
+    host: str,
+    kind: str,
+    quiet_seconds: float = 0,
+    opens_tab: bool = True,
+    companion: Companion | None = None,
+    hand_over: HandOver | None = None,
+) -> Outcome:
+    """Show a form until it is answered, withdrawn or out of time. It may raise `ToolError`."""
+    marker, host_has_gone = marker_of(event, kind), host_watcher(event)
+    settings = _within_hook_timeout(event, settings)
+    origin = Origin(
+        Caller(host, form.context.directory, name=form.context.agent),
+        tool=event.tool_name or event.name,
+        digest=digest([event.tool_name, event.tool_input, event.text("last_assistant_message")]),
+        session_id=event.text("session_id"),
+        quiet_seconds=quiet_seconds,
+        opens_tab=opens_tab,
+    )
+
+    async def run() -> Outcome:
+        signalled = stop_event()
+
+        async def watch(request: Request) -> None:
+            beside = asyncio.create_task(companion(request)) if companion else None
+            try:
+                while marker.exists() and not signalled.is_set() and not host_has_gone():
+                    await asyncio.sleep(POLL_SECONDS)
+                request.end(_STOPPED if marker.exists() else IN_TERMINAL)
+            finally:
+                if beside:
+                    beside.cancel()
+
+        return await ask(form, settings, origin, companion=watch, hand_over=hand_over)
+
+    try:
+        return asyncio.run(run())
+    finally:
+        marker.unlink(missing_ok=True)
+
+
+def _within_hook_timeout(event: Event, settings: Settings) -> Settings:
+    """Bring the deadline inside the host's limit, since a hook is never repeated as a call is."""
+    limit = settings.server.host_timeout_seconds or _HOSTS_DEFAULT_SECONDS
+    if is_detached(event):
+        limit = max(limit, _DETACHED_SECONDS)
+    server = replace(settings.server, host_timeout_seconds=limit)
+    longest = Registry(server, lambda request: None).longest_call or limit
+    allowed = min(server.response_timeout_seconds or inf, longest)
+    return replace(settings, server=replace(server, response_timeout_seconds=allowed))
