@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import signal
@@ -8,6 +9,7 @@ from contextlib import suppress
 import pytest
 
 from tests.hosts.models import MessagesModel, ResponsesModel
+from tests.hosts.terminal import Terminal
 from tests.support.samples import program
 
 KEY = "made-up-key"
@@ -69,6 +71,33 @@ def run_host(pytestconfig, stack, home, tmp_path):
         )
         stack.callback(end, process)
         return model, mailbox.recv(4096).decode()
+
+    return run
+
+
+@pytest.fixture
+def claude_terminal(pytestconfig, stack, home, tmp_path):
+    """Start Claude Code's own UI, and have it make one call. Return its model and its terminal."""
+
+    def run(tool, arguments, *flags):
+        model = MessagesModel(tool, arguments)
+        _, env = claude_code(stack.enter_context(model.serving()))
+        env |= {
+            "HOME": str(home),
+            "TMPDIR": str(tmp_path),
+            "PATH": f"{os.path.dirname(shutil.which('node'))}:/usr/bin:/bin",
+            "BROWSER": program(tmp_path / "browser", f"open({str(tmp_path / 'tab')!r}, 'w')"),
+        }
+        path = home / ".claude.json"
+        state = json.loads(path.read_text()) if path.exists() else {}
+        state |= {  # what a person's first start leaves behind
+            "hasCompletedOnboarding": True,
+            "customApiKeyResponses": {"approved": [KEY], "rejected": []},
+            "projects": {str(tmp_path / "project"): {"hasTrustDialogAccepted": True}},
+        }
+        path.write_text(json.dumps(state))
+        command = [pytestconfig.rootpath / ".hosts/node_modules/.bin/claude", *flags, "Ask."]
+        return model, stack.enter_context(Terminal(tmp_path / "tmux", command, env))
 
     return run
 

@@ -96,9 +96,10 @@ class MessagesModel(ScriptedModel):
                 if isinstance(block, dict) and block.get("tool_use_id") == "toolu_ask":
                     self.hear(block["content"])
         offered = [tool["name"] for tool in request.get("tools", [])]
-        if self.route or not offered:
+        if self.route or not offered or not self.tool:
             return {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}, "end_turn"
-        name = f"mcp__human-intervention__{self.tool}"
+        is_built_in = self.tool[0].isupper()
+        name = self.tool if is_built_in else f"mcp__human-intervention__{self.tool}"
         self.route = "direct" if name in offered else "hidden"
         return (
             {"type": "tool_use", "id": "toolu_ask", "name": name, "input": {}},

@@ -1,0 +1,53 @@
+"""A host's interactive UI, in a tmux server of its own."""
+
+import subprocess
+import time
+
+PATIENCE = 90
+
+
+def eventually(probe, describe=lambda: "it never happened", seconds=PATIENCE):
+    """Return the first true value of `probe`. A screen and a folder send no events to wait on."""
+    give_up = time.monotonic() + seconds
+    while not (found := probe()):
+        assert time.monotonic() < give_up, describe()
+        time.sleep(0.05)
+    return found
+
+
+class Terminal:
+    """Runs `command` with nothing but `env`, until the `with` block ends."""
+
+    def __init__(self, socket_path, command, env, cwd=None):
+        self._socket, self._env = str(socket_path), {"LANG": "C.UTF-8", **env}
+        self._command, self._cwd = [str(word) for word in command], cwd
+
+    def __enter__(self):
+        self._tmux("new-session", "-d", "-x", "140", "-y", "50", "--", *self._command)
+        return self
+
+    def __exit__(self, *exception):
+        self._tmux("kill-server", check=False)
+
+    def screen(self):
+        return self._tmux("capture-pane", "-p", "-J")
+
+    def wait_for(self, text):
+        eventually(lambda: text in self.screen(), lambda: f"no {text!r} in:\n{self.screen()}")
+
+    def press(self, *keys):
+        """Press keys by tmux's names for them, such as Enter, Escape or Down."""
+        self._tmux("send-keys", *keys)
+
+    def say(self, text):
+        self._tmux("send-keys", "-l", text)
+        self.wait_for(text)
+        time.sleep(0.3)  # an Enter that follows at once is taken as part of a paste
+        self.press("Enter")
+
+    def _tmux(self, *words, check=True):
+        command = ["tmux", "-u", "-f", "/dev/null", "-S", self._socket, *words]
+        options = {"env": self._env, "cwd": self._cwd, "stdin": subprocess.DEVNULL}
+        return subprocess.run(
+            command, capture_output=True, text=True, check=check, **options
+        ).stdout
