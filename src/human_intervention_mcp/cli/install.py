@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from human_intervention_mcp.config.flags import flags_of, with_absolute_config
+from human_intervention_mcp.config.hook_kinds import read_kinds
 from human_intervention_mcp.config.layers import load
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.config.toolsets import TOOL_SETS, select_tools
@@ -20,12 +21,14 @@ A timeout or an error is not permission: stop and report. On "pending", repeat t
 def run(options: Namespace) -> int:
     flags = with_absolute_config(flags_of(options))
     settings = load(flags).settings  # an entry that could not start is never written
+    kinds = None if options.hooks is None else read_kinds(options.hooks)
     if options.print:
-        print(registry.snippet(options.host, flags))
-    elif carry_out(registry.editable_host(options.host).install(flags), dry_run=options.dry_run):
-        print(f"Restart the host, then run `{APP} doctor`.\n")
+        print(registry.snippet(options.host, flags, kinds))
     else:
-        return 0
+        plan = registry.editable_host(options.host).install(flags, kinds)
+        if not carry_out(plan, dry_run=options.dry_run):
+            return 0
+        print(f"Restart the host, then run `{APP} doctor`.\n")
     if select_tools(settings.server.tools).keys() >= set(TOOL_SETS["core"]):
         print("For the agent's instructions file (AGENTS.md, CLAUDE.md or the like):\n")
         print(AGENT_INSTRUCTIONS, end="")

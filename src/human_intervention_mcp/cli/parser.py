@@ -44,10 +44,11 @@ def _switch(name: str, summary: str) -> Argument:
 
 
 _HOST = Argument("host", "codex or claude-code", metavar="HOST")
+_HOOKS_HELP = "questions, plans, permissions or stops, with commas; or all, or none"
 _DRY_RUN = _switch("--dry-run", "only show the diff")
 _JSON_ARRAY = _switch("--json", "print a JSON array")
 _STDIO_SETTINGS = ("config", "server", "browser", "history", "notify")
-_ALL_SETTINGS = (*_STDIO_SETTINGS, "http")
+_ALL_SETTINGS = (*_STDIO_SETTINGS, "http", "hooks")
 _ASKING_SETTINGS = (
     "config",
     "server.response_timeout_seconds",
@@ -94,11 +95,15 @@ COMMANDS = {
     ),
     "install": Command(
         summary="register with a host",
-        details="Settings that are given as flags are stored in the host's entry.",
-        example="install codex --tools core,review --dry-run",
+        details=(
+            "Settings that are given as flags are stored in the host's entry and hooks.\n"
+            "Without --hooks, the hooks that are there stay."
+        ),
+        example="install codex --hooks all --tools core,review --dry-run",
         operands="HOST",
         arguments=(
             _HOST,
+            Argument("--hooks", _HOOKS_HELP, metavar="LIST"),
             _DRY_RUN,
             _switch(
                 "--print",
@@ -106,13 +111,21 @@ COMMANDS = {
                 "and cline",
             ),
         ),
-        settings=_STDIO_SETTINGS,
+        settings=(*_STDIO_SETTINGS, "hooks"),
     ),
     "uninstall": Command(
-        summary="remove our entry from a host",
+        summary="remove our entry and hooks from a host",
         example="uninstall claude-code --dry-run",
         operands="HOST",
         arguments=(_HOST, _DRY_RUN),
+    ),
+    "hook": Command(
+        summary="decide a host's own prompt on a page; the host runs this",
+        details="The payload is read from stdin, and the decision is printed.",
+        example="hook claude-code --hooks questions,plans",
+        operands="HOST",
+        arguments=(_HOST, Argument("--hooks", _HOOKS_HELP, metavar="LIST", default="all")),
+        settings=(*_ASKING_SETTINGS, "server.host_timeout_seconds", "hooks"),
     ),
     "config": Command(
         summary="show each setting, write a starter file, or print its path",

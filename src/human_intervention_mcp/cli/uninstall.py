@@ -1,4 +1,4 @@
-"""`uninstall`: remove our entry from a host."""
+"""`uninstall`: remove our entry and hooks from a host."""
 
 from argparse import Namespace
 

@@ -3,23 +3,25 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from human_intervention_mcp.config.hook_kinds import EVENTS
 from human_intervention_mcp.config.settings import APP
-from human_intervention_mcp.hosts import entries
+from human_intervention_mcp.hosts import entries, hook_entries
 from human_intervention_mcp.hosts.checks import Check, expect
 from human_intervention_mcp.hosts.entries import Registration
 from human_intervention_mcp.hosts.files import Plan, UserFile
 
 BACKGROUND = "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"
+_HOOKS = hook_entries.HookHost("claude-code", EVENTS["claude-code"])
 _DEFAULT_LIMIT_MS = 100_000_000
 _LEAST_LIMIT_MS = 1000  # anything lower is ignored
 
 
-def install(flags: Mapping[str, str]) -> Plan:
+def install(flags: Mapping[str, str], kinds: Collection[str] | None) -> Plan:
     state, settings = map(_open, _user_paths())
     plan = Plan([state, settings], entries.project_notes(_project_paths()))
     found = list(_own_entries(state))
@@ -41,6 +43,7 @@ def install(flags: Mapping[str, str]) -> Plan:
         plan.notes.append(
             f"{BACKGROUND} affects every server: no long MCP call is moved to the background."
         )
+    _HOOKS.install(settings, kinds, entries.stored_flags(user[entries.own_entries(user)[0]]))
     return plan
 
 
@@ -50,16 +53,18 @@ def uninstall() -> Plan:
     for servers, name, _ in list(_own_entries(state)):
         del servers[name]
         allowed[:] = [rule for rule in allowed if not f"{rule}__".startswith(f"{_rule(name)}__")]
+    hook_entries.replace(settings, {})
     left = [f"Left env.{BACKGROUND} in {settings.path}: other servers may rely on it."]
     notes = left if BACKGROUND in settings.table("env") else []
     return Plan([state, settings], notes + entries.project_notes(_project_paths()))
 
 
-def snippet(flags: Mapping[str, str]) -> str:
+def snippet(flags: Mapping[str, str], kinds: Collection[str] | None) -> str:
     name = entries.DEFAULT_NAME
+    settings = {"env": {BACKGROUND: "0"}, "permissions": {"allow": [_rule(name)]}}
     contents = (
         {"mcpServers": {name: {"type": "stdio", **_entry(flags)}}},
-        {"env": {BACKGROUND: "0"}, "permissions": {"allow": [_rule(name)]}},
+        settings | _HOOKS.table(kinds, flags),
     )
     return "\n".join(
         f"In {path}:\n\n{json.dumps(content, indent=2)}\n"

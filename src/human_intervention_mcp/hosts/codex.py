@@ -3,21 +3,27 @@
 import json
 import os
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
+from human_intervention_mcp.config.codex_hook_events import EVENTS
 from human_intervention_mcp.config.layers import OWN_VARIABLES
 from human_intervention_mcp.config.settings import APP
-from human_intervention_mcp.hosts import entries
+from human_intervention_mcp.hosts import entries, hook_entries
 from human_intervention_mcp.hosts.checks import Check, expect
 from human_intervention_mcp.hosts.entries import Registration
 from human_intervention_mcp.hosts.files import Plan, UserFile
 from human_intervention_mcp.hosts.toml_text import rewritten
 
 GRACE = "mcp_optional_startup_grace_ms"
+_HOOKS = hook_entries.HookHost("codex", EVENTS)
+_TRUST_STEP = (
+    "Start `codex` in a terminal, and trust the hooks in its start-up dialog. Until then they do "
+    "not run, and `codex exec` skips them without a word."
+)
 _GRACE_MS = 15_000
 _LEAST_GRACE_MS = 5_000
 _STARTUP_SECONDS = 30
@@ -31,7 +37,7 @@ _FORWARDED = (
 )
 
 
-def install(flags: Mapping[str, str]) -> Plan:
+def install(flags: Mapping[str, str], kinds: Collection[str] | None) -> Plan:
     file = _open(_user_path())
     plan = Plan([file])
     servers = file.table("mcp_servers")
@@ -44,6 +50,11 @@ def install(flags: Mapping[str, str]) -> Plan:
     file.content["mcp_servers"] = servers
     for name in entries.own_entries(servers) or [entries.free_name(servers, file.path)]:
         _fill(file, servers.setdefault(name, {}), flags)
+    hooks_before = repr(file.table("hooks"))
+    _HOOKS.install(file, kinds, entries.stored_flags(servers[entries.own_entries(servers)[0]]))
+    is_refreshed = kinds is None and repr(file.table("hooks")) != hooks_before
+    if kinds or is_refreshed:
+        plan.notes.append(_TRUST_STEP)
     plan.notes += entries.project_notes(_project_paths())
     return plan
 
@@ -53,6 +64,7 @@ def uninstall() -> Plan:
     servers = file.table("mcp_servers")
     for name in entries.own_entries(servers):
         del servers[name]
+    hook_entries.replace(file, {})
     plan = Plan([file])
     if GRACE in file.content:
         plan.notes.append(f"Left {GRACE} in {file.path}: other servers may rely on it.")
@@ -60,10 +72,13 @@ def uninstall() -> Plan:
     return plan
 
 
-def snippet(flags: Mapping[str, str]) -> str:
+def snippet(flags: Mapping[str, str], kinds: Collection[str] | None) -> str:
     entry: dict[str, Any] = {}
     _fill(_open(Path(os.devnull)), entry, flags)
-    text = tomli_w.dumps({GRACE: _GRACE_MS, "mcp_servers": {entries.DEFAULT_NAME: entry}})
+    content = {GRACE: _GRACE_MS, "mcp_servers": {entries.DEFAULT_NAME: entry}}
+    text = tomli_w.dumps(content | _HOOKS.table(kinds, flags))
+    if kinds:
+        text += f"\n# {_TRUST_STEP}\n"
     return f"In {_user_path()}, with the first line above every [table]:\n\n{text}"
 
 

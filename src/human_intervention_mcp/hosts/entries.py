@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -44,14 +44,21 @@ def own_arguments(entry: object) -> list[str] | None:
     if "mcp" not in words:
         # Named outright, it is ours even though it lacks its `mcp`, which doctor points out.
         return words[1:] if _names_us(words[0]) else None
-    position = words.index("mcp")
+    return arguments_of("mcp", words)
+
+
+def arguments_of(subcommand: str, words: Sequence[str]) -> list[str] | None:
+    """Return the arguments of a command line that runs one of our commands, or else None."""
+    if subcommand not in words:
+        return None
+    position = words.index(subcommand)
     ours = [index for index in range(position) if _names_us(words[index])]
     if not ours:
         return None
     before = words[ours[-1] + 1 : position]
-    if before and not before[0].startswith("-"):  # "mcp" is an argument of another command
+    if before and not before[0].startswith("-"):  # it is an argument of another command
         return None
-    return before + words[position + 1 :]
+    return [*before, *words[position + 1 :]]
 
 
 def _names_us(word: str) -> bool:
@@ -71,12 +78,16 @@ def free_name(servers: Mapping[str, Any], path: Path, name: str = DEFAULT_NAME) 
 
 def command_line(flags: Mapping[str, str], existing: object = None) -> dict[str, Any]:
     """Return `command` and `args`. An existing entry keeps the flags that `flags` leaves alone."""
+    kept = stored_flags(existing)
+    command, *prefix = own_command()
+    return {"command": command, "args": [*prefix, "mcp", *as_arguments(kept | dict(flags))]}
+
+
+def stored_flags(entry: object) -> dict[str, str]:
     try:
-        kept = parse_flags(own_arguments(existing) or [])
+        return parse_flags(own_arguments(entry) or [])
     except ConfigError as error:
         raise ConfigError(f"the existing entry has an {error} Correct it, or uninstall.") from None
-    command, *prefix = _own_command()
-    return {"command": command, "args": [*prefix, "mcp", *as_arguments(kept | dict(flags))]}
 
 
 def host_limit(flags: Mapping[str, str]) -> float:
@@ -88,7 +99,7 @@ def with_host_limit(flags: Mapping[str, str], seconds: int = DAY_SECONDS) -> dic
     return {HOST_LIMIT: str(seconds), **flags}
 
 
-def _own_command() -> tuple[str, ...]:
+def own_command() -> tuple[str, ...]:
     # Links are not followed: the one on PATH outlives an upgrade, and its target may not.
     for script in (Path(sys.argv[0]), Path(sys.executable).with_name(APP)):
         if script.stem == APP and script.is_file() and os.access(script, os.X_OK):

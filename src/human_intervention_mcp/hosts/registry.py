@@ -1,6 +1,6 @@
 """The hosts by name."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Protocol
 
 from human_intervention_mcp.errors import ConfigError, excerpt
@@ -11,11 +11,14 @@ from human_intervention_mcp.hosts.others import OTHER_HOSTS
 
 
 class Host(Protocol):
-    """A host whose files we edit and check. Each is a module."""
+    """A host whose files we edit and check. Each is a module.
 
-    def install(self, flags: Mapping[str, str]) -> Plan: ...
+    `kinds` are the hooks to have; None leaves them as they are.
+    """
+
+    def install(self, flags: Mapping[str, str], kinds: Collection[str] | None) -> Plan: ...
     def uninstall(self) -> Plan: ...
-    def snippet(self, flags: Mapping[str, str]) -> str: ...
+    def snippet(self, flags: Mapping[str, str], kinds: Collection[str] | None) -> str: ...
     def registrations(self) -> Iterator[Registration]: ...
 
 
@@ -32,9 +35,13 @@ def editable_host(name: str) -> Host:
     return HOSTS[name]
 
 
-def snippet(name: str, flags: Mapping[str, str]) -> str:
+def snippet(name: str, flags: Mapping[str, str], kinds: Collection[str] | None) -> str:
     name = _canonical(name)
-    return (HOSTS.get(name) or OTHER_HOSTS[name]).snippet(flags)
+    if name in HOSTS:
+        return HOSTS[name].snippet(flags, kinds)
+    if kinds:
+        raise ConfigError(f"--hooks is for {' and '.join(HOSTS)}. Leave it out for {name}.")
+    return OTHER_HOSTS[name].snippet(flags)
 
 
 def _canonical(typed: str) -> str:

@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Callable, MutableMapping
 from contextlib import suppress
+from difflib import SequenceMatcher
 from typing import Any
 
 import tomli_w
@@ -64,8 +65,29 @@ def _patch(target: MutableMapping[str, Any], current: Table, wanted: Table) -> N
             isinstance(before, list) and isinstance(value, list) and value[: len(before)] == before
         ):
             target[key].extend(value[len(before) :])  # keeps the comments inside the array
+        elif _is_tables(before) and _is_tables(value):
+            _patch_tables(target[key], current[key], value)
         else:
             target[key] = _item(value)
+
+
+def _is_tables(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
+
+
+def _patch_tables(target: Any, current: list[Table], wanted: list[Table]) -> None:
+    """Change an array of tables, such as an event's hooks, leaving the unchanged ones as typed."""
+    matcher = SequenceMatcher(a=list(map(repr, current)), b=list(map(repr, wanted)))
+    for change, old, old_end, new, new_end in reversed(matcher.get_opcodes()):
+        if change == "equal":
+            continue
+        paired = min(old_end - old, new_end - new)
+        for offset in range(paired):
+            _patch(target[old + offset], current[old + offset], wanted[new + offset])
+        for index in reversed(range(old + paired, old_end)):
+            del target[index]
+        for offset in range(paired, new_end - new):
+            target.insert(old + offset, wanted[new + offset])
 
 
 def _item(value: Any) -> Any:

@@ -1,0 +1,153 @@
+import json
+import shlex
+import subprocess
+import sys
+import tomllib
+
+import pytest
+
+from tests.support.samples import program, saved
+
+FILES = {"codex": ".codex/config.toml", "claude-code": ".claude/settings.json"}
+THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "lint hook 'it"}]}
+THEIR_TOML = """\
+[[hooks.Stop]]
+matcher = "Bash"  # mine
+[[hooks.Stop.hooks]]
+type = "command"
+command = "lint hook 'it"  # and mine
+
+[tui]
+theme = "dark"
+"""
+both_hosts = pytest.mark.parametrize("host", FILES)
+
+
+def content(home, host):
+    parse = tomllib.loads if host == "codex" else json.loads
+    return parse((home / FILES[host]).read_text())
+
+
+def ours(home, host):
+    """Return each event's one handler of ours."""
+    found = {}
+    for event, groups in content(home, host).get("hooks", {}).items():
+        for group in groups:
+            if group != THEIRS:
+                assert event not in found
+                [found[event]] = group["hooks"]
+    return found
+
+
+def value_of(flag, handler):
+    words = shlex.split(handler["command"])
+    return words[words.index(flag) + 1]
+
+
+@both_hosts
+def test_hooks_are_opt_in(cli, home, host):
+    cli("install", host)
+    assert "hooks" not in content(home, host)
+
+
+@both_hosts
+def test_each_event_runs_us_once_with_the_entrys_settings(cli, home, host):
+    cli("install", host, "--hooks-after-seconds", "5")
+    assert cli("install", host, "--hooks", "Stops, questions permissions").status == 0
+    handlers = ours(home, host)
+    assert handlers["PermissionRequest"]["timeout"] == handlers["Stop"]["timeout"] == 86400
+    assert handlers["Stop"].get("async", False) == (host == "codex")
+    for handler in handlers.values():
+        assert value_of("hook", handler) == host
+        assert value_of("--hooks", handler) == "questions,permissions,stops"
+        assert value_of("--hooks-after-seconds", handler) == "5"
+        assert value_of("--host-timeout-seconds", handler) == str(handler["timeout"])
+    assert "Nothing to change" in cli("install", host, "--hooks", "stops,questions,permissions").out
+
+
+@both_hosts
+def test_without_the_flag_hooks_stay_and_get_the_new_settings(cli, home, host):
+    cli("install", host, "--hooks", "questions")
+    events = ours(home, host).keys()
+    cli("install", host, "--browser-open", "false")
+    assert ours(home, host).keys() == events
+    for handler in ours(home, host).values():
+        assert value_of("--hooks", handler) == "questions"
+        assert value_of("--browser-open", handler) == "false"
+
+
+@both_hosts
+@pytest.mark.parametrize("removal", [("uninstall",), ("install", "--hooks", "none")])
+def test_other_hooks_are_left_alone(cli, home, host, removal):
+    original = THEIR_TOML if host == "codex" else json.dumps({"hooks": {"Stop": [THEIRS]}})
+    path = saved(home / FILES[host], original)
+    for kinds in ("all", "stops", "questions", "all"):
+        assert cli("install", host, "--hooks", kinds).status == 0
+        assert content(home, host)["hooks"]["Stop"][0] == THEIRS
+        assert {value_of("--hooks", handler) for handler in ours(home, host).values()} == {
+            kinds.replace("all", "questions,plans,permissions,stops")
+        }
+    assert cli(*removal, host).status == 0
+    assert content(home, host)["hooks"] == {"Stop": [THEIRS]}
+    if host == "codex":
+        assert set(THEIR_TOML.splitlines()) < set(path.read_text().splitlines())
+
+
+@both_hosts
+def test_uninstall_leaves_no_empty_hooks(cli, home, host):
+    cli("install", host, "--hooks", "all")
+    assert cli("install", host, "--hooks", "stops", "--browser-open", "false").status == 0
+    assert cli("uninstall", host).status == 0
+    assert "hooks" not in content(home, host)
+
+
+def test_a_handler_of_ours_leaves_a_shared_group(cli, home):
+    own = {"type": "command", "command": "uvx human-intervention-mcp hook claude-code"}
+    shared = THEIRS | {"hooks": [own, *THEIRS["hooks"]]}
+    saved(home / FILES["claude-code"], json.dumps({"hooks": {"Stop": [shared]}}))
+    cli("install", "claude-code", "--hooks", "stops")
+    assert content(home, "claude-code")["hooks"]["Stop"][0] == THEIRS
+    assert "uvx" not in ours(home, "claude-code")["Stop"]["command"]
+
+
+@both_hosts
+def test_the_shell_gets_our_path_and_arguments_whole(cli, home, host, monkeypatch):
+    folder = home / "it's $HOME; `a b`"
+    script = program(folder / "human-intervention-mcp", "print(sys.argv[1:])")
+    config = saved(folder / "my config.toml", "")
+    monkeypatch.setattr(sys, "argv", [str(script)])
+    cli("install", host, "--hooks", "stops", "--config", config)
+    printed = subprocess.check_output(["sh", "-c", ours(home, host)["Stop"]["command"]], text=True)
+    assert printed.startswith(f"['hook', '{host}', '--hooks', 'stops'")
+    assert repr(str(config)) in printed
+    cli("uninstall", host)
+    assert not ours(home, host)
+
+
+def test_codex_is_left_to_ask_for_trust(cli, home):
+    said = cli("install", "codex", "--hooks", "all").out
+    assert "start-up dialog" in said
+    assert "`codex exec` skips" in said
+    assert "state" not in content(home, "codex")["hooks"]
+    assert "start-up dialog" in cli("install", "codex", "--browser-open", "false").out
+
+
+@both_hosts
+def test_print_shows_the_hooks_and_writes_nothing(cli, home, host):
+    assert f"hook {host} --hooks stops" in cli("install", host, "--hooks", "stops", "--print").out
+    assert not (home / FILES[host]).exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("codex", "--hooks", "question"), "Did you mean questions?"),
+        (("codex", "--hooks", ""), "--hooks needs"),
+        (("cursor", "--print", "--hooks", "all"), "Leave it out for cursor"),
+    ],
+)
+def test_bad_lists_are_refused(cli, home, arguments, message):
+    ran = cli("install", *arguments)
+    assert ran.status == 2
+    assert message in ran.err
+    assert not (home / ".codex").exists()
