@@ -182,9 +182,9 @@ class AskOperator(CoreTool):
     def _can_be_shown(self) -> Self:
         for name in ("question_title", "question_markdown"):
             if name not in self.model_fields_set and not self.questions:
-                raise ValueError(f"lacks {name}: {name} is required, unless you give questions")
+                raise ValueError(f"is incomplete: {name} is required, unless you give questions")
         if not self.question_title.strip() and not self.questions:
-            raise ValueError("has a blank question_title. Give it some text")
+            raise ValueError("has no title: question_title is blank. Give it some text")
         if len(pictures_of(self.options, self.questions)) > limits.OPTION_IMAGES:
             raise ValueError(
                 f"has more than {limits.OPTION_IMAGES} options with an image. Show fewer"
