@@ -72,6 +72,9 @@ def _host_checks() -> list[tuple[str, list[Check]]]:
         try:
             for registration in host.registrations():
                 sections.append((registration.title, list(examine(registration))))
+            hook_checks = list(host.hook_checks())
+            if hook_checks:
+                sections.append((f"Hooks of {name}", hook_checks))
         except ConfigError as error:
             sections.append((name, [Check("fail", "file", str(error), "Correct that file.")]))
     fix = f"Run `{APP} install codex` or `{APP} install claude-code`."

@@ -7,8 +7,10 @@ from human_intervention_mcp.config.hook_kinds import read_kinds
 from human_intervention_mcp.config.layers import load
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.config.toolsets import TOOL_SETS, select_tools
+from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.hosts import registry
 from human_intervention_mcp.hosts.files import Plan
+from human_intervention_mcp.storage.state import private_folder
 from human_intervention_mcp.text.terminal import printable
 
 AGENT_INSTRUCTIONS = """\
@@ -40,6 +42,8 @@ def run(options: Namespace) -> int:
 def carry_out(plan: Plan, *, dry_run: bool) -> bool:
     """Show a plan's changes and, unless this is a dry run, make them. True if any was made."""
     changed = [file for file in plan.files if file.is_changed]
+    if not dry_run:
+        _make_folders(plan)
     for file in changed:
         print(printable(file.diff()).encode(errors="backslashreplace").decode())
         if not dry_run:
@@ -55,3 +59,11 @@ def carry_out(plan: Plan, *, dry_run: bool) -> bool:
     for note in plan.notes:
         print(f"Note: {note}")
     return bool(changed) and not dry_run
+
+
+def _make_folders(plan: Plan) -> None:
+    for folder in plan.folders:
+        try:
+            private_folder(folder)
+        except OSError as error:
+            raise ConfigError(f"{folder} cannot be made: {error.strerror}.") from None

@@ -4,19 +4,24 @@ import json
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from human_intervention_mcp.config.hook_kinds import EVENTS
 from human_intervention_mcp.config.settings import APP
-from human_intervention_mcp.hosts import entries, hook_entries
+from human_intervention_mcp.errors import ConfigError
+from human_intervention_mcp.hosts import claude_code_guard, entries, hook_entries
 from human_intervention_mcp.hosts.checks import Check, expect
 from human_intervention_mcp.hosts.entries import Registration
 from human_intervention_mcp.hosts.files import Plan, UserFile
+from human_intervention_mcp.hosts.hook_checks import check_hooks
+from human_intervention_mcp.storage.state import state_folder
 
 BACKGROUND = "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"
 _HOOKS = hook_entries.HookHost("claude-code", EVENTS["claude-code"])
+_DISABLE_HOOKS = "disableAllHooks"
 _DEFAULT_LIMIT_MS = 100_000_000
 _LEAST_LIMIT_MS = 1000  # anything lower is ignored
 
@@ -44,6 +49,15 @@ def install(flags: Mapping[str, str], kinds: Collection[str] | None) -> Plan:
             f"{BACKGROUND} affects every server: no long MCP call is moved to the background."
         )
     _HOOKS.install(settings, kinds, entries.stored_flags(user[entries.own_entries(user)[0]]))
+    if _decides_permissions(settings):
+        claude_code_guard.add(settings)
+        plan.folders.append(state_folder())  # the sandbox hides only a folder that is there
+        plan.notes.append(
+            "Outside Claude Code's sandbox (/sandbox), a command that the agent runs could find "
+            "a page and approve a prompt on it."
+        )
+    elif kinds is not None:
+        claude_code_guard.remove(settings)
     return plan
 
 
@@ -54,6 +68,7 @@ def uninstall() -> Plan:
         del servers[name]
         allowed[:] = [rule for rule in allowed if not f"{rule}__".startswith(f"{_rule(name)}__")]
     hook_entries.replace(settings, {})
+    claude_code_guard.remove(settings)
     left = [f"Left env.{BACKGROUND} in {settings.path}: other servers may rely on it."]
     notes = left if BACKGROUND in settings.table("env") else []
     return Plan([state, settings], notes + entries.project_notes(_project_paths()))
@@ -61,10 +76,14 @@ def uninstall() -> Plan:
 
 def snippet(flags: Mapping[str, str], kinds: Collection[str] | None) -> str:
     name = entries.DEFAULT_NAME
-    settings = {"env": {BACKGROUND: "0"}, "permissions": {"allow": [_rule(name)]}}
+    settings = _open(Path(os.devnull))
+    settings.content |= {"env": {BACKGROUND: "0"}, "permissions": {"allow": [_rule(name)]}}
+    settings.content |= _HOOKS.table(kinds, flags)
+    if _decides_permissions(settings):
+        claude_code_guard.add(settings)
     contents = (
         {"mcpServers": {name: {"type": "stdio", **_entry(flags)}}},
-        settings | _HOOKS.table(kinds, flags),
+        settings.content,
     )
     return "\n".join(
         f"In {path}:\n\n{json.dumps(content, indent=2)}\n"
@@ -83,6 +102,40 @@ def registrations() -> Iterator[Registration]:
         servers = _open(path).table("mcpServers")
         for name in entries.own_entries(servers):
             yield _registration(name, servers[name], str(path), Path.cwd(), state, "Set")
+
+
+def hook_checks() -> Iterator[Check]:
+    """Check the hooks that apply in the current project, if any of them is ours."""
+    layers = _settings_layers(Path.cwd())
+    hooks = [hook for layer in layers for hook in hook_entries.own_hooks(layer)]
+    if not hooks:
+        return
+    yield from check_hooks(_HOOKS, hooks)
+    deciding = [layer for layer in layers if _DISABLE_HOOKS in layer.content] or layers
+    yield expect(
+        deciding[-1].content.get(_DISABLE_HOOKS) is not True,
+        "enabled",
+        "hooks are on",
+        f"{_DISABLE_HOOKS} switches every hook off",
+        f"Remove {_DISABLE_HOOKS} from {deciding[-1].path}.",
+    )
+    if any(map(_decides_permissions, layers)):
+        yield from claude_code_guard.checks(layers)
+
+
+def _decides_permissions(settings: UserFile) -> bool:
+    for hook in hook_entries.own_hooks(settings):
+        with suppress(ConfigError):  # such a hook decides nothing
+            if "permissions" in hook.kinds_and_flags()[0]:
+                return True
+    return False
+
+
+def _settings_layers(project: Path) -> list[UserFile]:
+    """Return the settings files that apply in a project. A later one beats an earlier one."""
+    folder = project / ".claude"
+    paths = (_user_paths()[1], folder / "settings.json", folder / "settings.local.json")
+    return [_open(path) for path in paths]
 
 
 def _user_paths() -> tuple[Path, Path]:
@@ -134,9 +187,7 @@ def _expanded(value: object, env: Mapping[str, str]) -> str:
 def _registration(
     name: str, entry: dict[str, Any], place: str, project: Path, state: UserFile, how: str
 ) -> Registration:
-    folder = project / ".claude"
-    paths = (_user_paths()[1], folder / "settings.json", folder / "settings.local.json")
-    layers = [_open(path) for path in paths]
+    layers = _settings_layers(project)
     env = dict(os.environ)
     for layer in layers:
         env |= {key: str(text) for key, text in layer.table("env").items()}

@@ -12,18 +12,15 @@ import tomli_w
 from human_intervention_mcp.config.codex_hook_events import EVENTS
 from human_intervention_mcp.config.layers import OWN_VARIABLES
 from human_intervention_mcp.config.settings import APP
-from human_intervention_mcp.hosts import entries, hook_entries
+from human_intervention_mcp.hosts import codex_trust, entries, hook_entries
 from human_intervention_mcp.hosts.checks import Check, expect
 from human_intervention_mcp.hosts.entries import Registration
 from human_intervention_mcp.hosts.files import Plan, UserFile
+from human_intervention_mcp.hosts.hook_checks import check_hooks
 from human_intervention_mcp.hosts.toml_text import rewritten
 
 GRACE = "mcp_optional_startup_grace_ms"
 _HOOKS = hook_entries.HookHost("codex", EVENTS)
-_TRUST_STEP = (
-    "Start `codex` in a terminal, and trust the hooks in its start-up dialog. Until then they do "
-    "not run, and `codex exec` skips them without a word."
-)
 _GRACE_MS = 15_000
 _LEAST_GRACE_MS = 5_000
 _STARTUP_SECONDS = 30
@@ -50,11 +47,12 @@ def install(flags: Mapping[str, str], kinds: Collection[str] | None) -> Plan:
     file.content["mcp_servers"] = servers
     for name in entries.own_entries(servers) or [entries.free_name(servers, file.path)]:
         _fill(file, servers.setdefault(name, {}), flags)
-    hooks_before = repr(file.table("hooks"))
+    before = codex_trust.definitions(file)
     _HOOKS.install(file, kinds, entries.stored_flags(servers[entries.own_entries(servers)[0]]))
-    is_refreshed = kinds is None and repr(file.table("hooks")) != hooks_before
+    codex_trust.forget_outdated(file, before)
+    is_refreshed = kinds is None and codex_trust.definitions(file) != before
     if kinds or is_refreshed:
-        plan.notes.append(_TRUST_STEP)
+        plan.notes.append(codex_trust.STEP)
     plan.notes += entries.project_notes(_project_paths())
     return plan
 
@@ -64,7 +62,9 @@ def uninstall() -> Plan:
     servers = file.table("mcp_servers")
     for name in entries.own_entries(servers):
         del servers[name]
+    before = codex_trust.definitions(file)
     hook_entries.replace(file, {})
+    codex_trust.forget_outdated(file, before)
     plan = Plan([file])
     if GRACE in file.content:
         plan.notes.append(f"Left {GRACE} in {file.path}: other servers may rely on it.")
@@ -78,7 +78,7 @@ def snippet(flags: Mapping[str, str], kinds: Collection[str] | None) -> str:
     content = {GRACE: _GRACE_MS, "mcp_servers": {entries.DEFAULT_NAME: entry}}
     text = tomli_w.dumps(content | _HOOKS.table(kinds, flags))
     if kinds:
-        text += f"\n# {_TRUST_STEP}\n"
+        text += f"\n# {codex_trust.STEP}\n"
     return f"In {_user_path()}, with the first line above every [table]:\n\n{text}"
 
 
@@ -101,6 +101,15 @@ def registrations() -> Iterator[Registration]:
         for name in project.table("mcp_servers"):
             if name in entries.own_entries(config["mcp_servers"]):
                 yield _registration(name, config, project.path, [trust], "In that file, set")
+
+
+def hook_checks() -> Iterator[Check]:
+    """Check the hooks in the user's file, if any of them is ours."""
+    file = _open(_user_path())
+    hooks = list(hook_entries.own_hooks(file))
+    if hooks:
+        yield from check_hooks(_HOOKS, hooks)
+        yield from codex_trust.checks(file)
 
 
 def _user_path() -> Path:

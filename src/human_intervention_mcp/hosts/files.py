@@ -137,3 +137,4 @@ class Plan:
 
     files: list[UserFile]
     notes: list[str] = field(default_factory=list)
+    folders: list[Path] = field(default_factory=list)  # private ones, to be made

@@ -4,6 +4,7 @@ Both hosts keep `hooks.EVENT = [{matcher, hooks: [{type, command, timeout, async
 tables are called groups here, and the inner ones handlers.
 """
 
+import re
 import shlex
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,9 +19,10 @@ from human_intervention_mcp.hosts.files import UserFile
 Row = tuple[str, str, bool]  # an event, its matcher, and whether the host carries on
 WAITING_EVENTS = ("PermissionRequest", "PreToolUse", "Stop")  # the others only withdraw a request
 MATCH_ALL = (None, "", "*")
+_ASSIGNMENT = re.compile(r"\w+=")  # of a variable, before the program
 _BRIEF_SECONDS = 30
 _CLOSING_SECONDS = 3  # the host waits for these before it exits
-_DEFAULT_SECONDS = 600
+DEFAULT_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ class OwnHook:
 
     @property
     def limit(self) -> float:
-        return entries.number(self.handler.get("timeout")) or _DEFAULT_SECONDS
+        return entries.number(self.handler.get("timeout")) or DEFAULT_SECONDS
 
     def kinds_and_flags(self) -> tuple[frozenset[str], list[str]]:
         """Return the kinds and the settings' flags, or raise `ConfigError`."""
@@ -107,7 +109,8 @@ def own_hooks(file: UserFile) -> Iterator[OwnHook]:
                 words = _words(handler.get("command"))
                 arguments = entries.arguments_of("hook", words)
                 if arguments:
-                    yield OwnHook(event, group, handler, (group_index, index), words[0], arguments)
+                    program = next((word for word in words if not _ASSIGNMENT.match(word)), "")
+                    yield OwnHook(event, group, handler, (group_index, index), program, arguments)
 
 
 def replace(file: UserFile, wanted: Mapping[str, Any]) -> None:

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from human_intervention_mcp.errors import ConfigError, excerpt
 from human_intervention_mcp.hosts import claude_code, codex
+from human_intervention_mcp.hosts.checks import Check
 from human_intervention_mcp.hosts.entries import Registration
 from human_intervention_mcp.hosts.files import Plan
 from human_intervention_mcp.hosts.others import OTHER_HOSTS
@@ -20,6 +21,7 @@ class Host(Protocol):
     def uninstall(self) -> Plan: ...
     def snippet(self, flags: Mapping[str, str], kinds: Collection[str] | None) -> str: ...
     def registrations(self) -> Iterator[Registration]: ...
+    def hook_checks(self) -> Iterator[Check]: ...
 
 
 HOSTS: dict[str, Host] = {"codex": codex, "claude-code": claude_code}

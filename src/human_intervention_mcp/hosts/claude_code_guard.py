@@ -1,0 +1,73 @@
+"""Keep Claude Code's agent from reading a page's URL, with which it could approve its own prompt.
+
+docs/security.md says what this closes and what it leaves.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from human_intervention_mcp.config.settings import APP
+from human_intervention_mcp.hosts.checks import Check, expect
+from human_intervention_mcp.hosts.files import UserFile
+from human_intervention_mcp.storage.state import state_folder
+
+
+def _rules() -> dict[tuple[str, ...], str]:
+    """Return each rule, under the keys of the list that it belongs in."""
+    folder = state_folder().as_posix()
+    return {
+        ("permissions", "deny"): f"Read(/{folder}/servers/*/*.json)",  # "//" starts a full path
+        # The sandbox expands a pattern as a command starts, so only a folder hides later records.
+        ("sandbox", "filesystem", "denyRead"): folder,
+        ("sandbox", "filesystem", "allowRead"): f"{folder}/servers/*/*.secret",
+    }
+
+
+def add(file: UserFile) -> None:
+    for keys, rule in _rules().items():
+        if rule in _listed(file, keys):
+            continue
+        table = file.content
+        for name in keys[:-1]:
+            table = table.setdefault(name, {})
+        table.setdefault(keys[-1], []).append(rule)
+
+
+def remove(file: UserFile) -> None:
+    for keys, rule in _rules().items():
+        if rule not in _listed(file, keys):
+            continue
+        _listed(file, keys).remove(rule)
+        for depth in reversed(range(len(keys))):
+            table = file.table(*keys[:depth])
+            if not table[keys[depth]]:
+                del table[keys[depth]]
+
+
+def _listed(file: UserFile, keys: tuple[str, ...]) -> list[Any]:
+    return file.expect(file.table(*keys[:-1]).get(keys[-1], []), list, ".".join(keys))
+
+
+def checks(layers: list[UserFile]) -> Iterator[Check]:
+    has_rules = all(
+        any(rule in _listed(layer, keys) for layer in layers) for keys, rule in _rules().items()
+    )
+    yield expect(
+        has_rules and state_folder().is_dir(),
+        "records",
+        "the Read tool and sandboxed commands cannot read the pages' URLs",
+        f"the agent can read the pages' URLs in {state_folder()}",
+        f"Run `{APP} install claude-code`.",
+        otherwise="warn",
+    )
+    sandbox: dict[str, Any] = {}
+    for layer in layers:
+        sandbox |= layer.table("sandbox")
+    yield expect(
+        sandbox.get("enabled") is True,
+        "sandbox",
+        "commands run in Claude Code's sandbox",
+        "a command that the agent runs could find a page, and approve a prompt on it",
+        "Turn the sandbox on with /sandbox, or leave permissions out of --hooks.",
+        otherwise="warn",
+    )

@@ -1,0 +1,84 @@
+"""Check our hooks in a host's files. No command that is found there is run."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from os.path import expanduser, expandvars
+
+from human_intervention_mcp.config.flags import parse_flags
+from human_intervention_mcp.config.hook_kinds import HOOK_KINDS
+from human_intervention_mcp.config.layers import load
+from human_intervention_mcp.config.settings import APP, Settings
+from human_intervention_mcp.errors import ConfigError
+from human_intervention_mcp.hosts.checks import SPARE_SECONDS, Check, expect
+from human_intervention_mcp.hosts.entries import DAY_SECONDS
+from human_intervention_mcp.hosts.hook_entries import (
+    DEFAULT_SECONDS,
+    MATCH_ALL,
+    HookHost,
+    OwnHook,
+)
+
+_ASKING_EVENTS = ("PermissionRequest", "PreToolUse")
+
+
+def check_hooks(host: HookHost, hooks: Sequence[OwnHook]) -> Iterator[Check]:
+    install = f"{APP} install {host.name}"
+    programs = dict.fromkeys(hook.program for hook in hooks)
+    lost = [program for program in programs if not _is_found(program)]
+    problem = f"{', '.join(lost)} was not found"
+    yield expect(not lost, "command", ", ".join(programs), problem, f"Run `{install}` again.")
+
+    kinds: set[str] = set()
+    timeouts: list[str] = []
+    for hook in hooks:
+        try:
+            if hook.arguments[0] != host.name:
+                raise ConfigError(f"the word after hook must be {host.name}.")
+            its_kinds, flags = hook.kinds_and_flags()
+            config = load(parse_flags(flags))
+        except ConfigError as error:
+            fix = f"Correct that, or run `{install} --hooks LIST`. Until then it does nothing."
+            yield Check("fail", "config", f"the {hook.event} hook: {error}", fix)
+            return
+        kinds |= its_kinds
+        timeouts += _timeout_problems(hook, config.settings)
+    yield Check("ok", "config", config.summary)
+
+    listed = ",".join(kind for kind in HOOK_KINDS if kind in kinds) or "none"
+    fix = f"Run `{install} --hooks {listed}`."
+    gaps = list(_gaps(host, kinds, hooks))
+    yield expect(not gaps, "events", f"all are there for {listed}", "; ".join(gaps), fix)
+    in_time = "no hook is stopped while the person still has time"
+    yield expect(not timeouts, "timeout", in_time, "; ".join(timeouts), fix)
+
+
+def _is_found(program: str) -> bool:
+    return bool(shutil.which(program) or shutil.which(expandvars(expanduser(program))))
+
+
+def _gaps(host: HookHost, kinds: set[str], hooks: Sequence[OwnHook]) -> Iterator[str]:
+    """Say where the hooks fall short of those that `install` writes for these kinds."""
+    for event, wanted in host.groups(kinds, {}).items():
+        found = [hook for hook in hooks if hook.event == event]
+        if not found:
+            yield f"{event} has no hook of ours"
+            continue
+        if len({hook.handler["command"] for hook in found}) > 1:
+            yield f"{event} runs us {len(found)} times"
+        if found[0].group.get("matcher") not in (*MATCH_ALL, wanted.get("matcher")):
+            yield f"the matcher of {event} is not the one that install writes"
+        is_async = wanted["hooks"][0].get("async", False)
+        if found[0].handler.get("async", False) != is_async:
+            yield f"{event} needs async to be {str(is_async).lower()}"
+
+
+def _timeout_problems(hook: OwnHook, settings: Settings) -> Iterator[str]:
+    if hook.event not in _ASKING_EVENTS:
+        return
+    stopped = f"{hook.event} is stopped after {hook.limit:g} s"
+    told = settings.server.host_timeout_seconds or DEFAULT_SECONDS
+    allowed = settings.server.response_timeout_seconds
+    if told > hook.limit:
+        yield f"{stopped}, but it counts on {told:g} s"
+    elif told < min(allowed + SPARE_SECONDS, DAY_SECONDS):
+        yield f"{hook.event} ends after {told:g} s, but the person should have {allowed:g} s"
