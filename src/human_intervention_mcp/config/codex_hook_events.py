@@ -13,6 +13,12 @@ _SESSION_ENDS: Row = ("SessionEnd", "", False)
 EVENTS: dict[str, tuple[Row, ...]] = {
     "questions": (("PreToolUse", f"^({'|'.join(QUESTION_TOOLS)})$", False),),
     "plans": (_TURN_ENDS, _PERSON_WRITES, _SESSION_ENDS),
-    "permissions": (("PermissionRequest", "", False), _TURN_ENDS, _PERSON_WRITES, _SESSION_ENDS),
+    "permissions": (
+        ("PermissionRequest", "", False),
+        ("PostToolUse", "", True),
+        _TURN_ENDS,
+        _PERSON_WRITES,
+        _SESSION_ENDS,
+    ),
     "stops": (_TURN_ENDS, _PERSON_WRITES, _SESSION_ENDS),
 }

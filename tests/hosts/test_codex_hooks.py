@@ -1,0 +1,139 @@
+"""Each kind of hook in the real Codex's interactive UI, as `install codex --hooks all` wrote it."""
+
+from types import SimpleNamespace
+
+import pytest
+from playwright.sync_api import expect
+
+from human_intervention_mcp.storage import records
+from tests.hosts import codex_session
+from tests.hosts.codex_session import calls, runs_outside_the_sandbox, says
+from tests.hosts.terminal import eventually
+from tests.support.samples import program
+
+WHICH_DB = calls(
+    "request_user_input_async", questions=[{"title": "Which DB?", "options": ["SQLite", "Redis"]}]
+)
+
+
+@pytest.fixture
+def codex(cli, pytestconfig, stack, home, tmp_path, mailbox):
+    """Start a session whose model takes `steps`, and send it a first message."""
+
+    def start(*steps, flags=(), plan_mode=False):
+        assert cli("install", "codex", "--hooks", "all", *flags).status == 0
+        model = codex_session.Model(steps)
+        browser = program(tmp_path / "browser", mailbox.source + "mail(sys.argv[-1])")
+        project = tmp_path / "project"
+        terminal = codex_session.start(stack, pytestconfig.rootpath, home, project, model, browser)
+        if plan_mode:
+            terminal.say("/plan")
+            terminal.wait_for("Plan mode")
+        terminal.say("Begin now.")
+        model.next_heard()
+        return SimpleNamespace(model=model, terminal=terminal)
+
+    return start
+
+
+def only_request():
+    [request] = eventually(records.pending)
+    return request
+
+
+def is_withdrawn(request):
+    return eventually(lambda: request.id not in [other.id for other in records.pending()])
+
+
+def send(page, note):
+    page.locator("[name=message]").fill(note)
+    page.locator("button.primary").click()
+    expect(page.get_by_text("Your answer has gone to Codex")).to_be_visible()
+
+
+def test_an_async_question_pauses_the_model_until_the_page_answers(codex, mailbox, visit):
+    session = codex(WHICH_DB)
+    page = visit(mailbox.next())
+    page.get_by_label("Redis").check()
+    assert session.model.heard.empty()
+    send(page, "Keep it small")
+    output = session.model.next_heard()["output"]
+    assert "Chosen: Redis" in output
+    assert "Their note: Keep it small\n" in output
+
+
+def test_a_question_in_plan_mode_is_answered_on_the_page(codex, mailbox, visit):
+    options = [{"label": "SQLite", "description": "A file"}, {"label": "Redis", "description": ""}]
+    question = {"id": "db", "header": "Store", "question": "Which DB?", "options": options}
+    session = codex(calls("request_user_input", questions=[question]), plan_mode=True)
+    page = visit(mailbox.next())
+    page.get_by_label("In your own words").fill("Postgres")
+    send(page, "")
+    assert "In their own words: Postgres" in session.model.next_heard()["output"]
+
+
+def test_the_model_is_told_when_nobody_answers(codex):
+    session = codex(WHICH_DB, flags=["--response-timeout-seconds=1"])
+    assert "Nobody answered in time" in session.model.next_heard()["output"]
+
+
+def test_escape_withdraws_a_question(codex, mailbox, visit):
+    session = codex(WHICH_DB)
+    page = visit(mailbox.next())
+    session.terminal.press("Escape")
+    expect(page.get_by_text("The agent stopped waiting")).to_be_visible()
+
+
+def test_a_yes_in_the_terminal_withdraws_the_notice_while_the_command_runs(
+    codex, mailbox, tmp_path
+):
+    command = "touch began; until [ -e may-end ]; do sleep 0.1; done"
+    session = codex(runs_outside_the_sandbox(command), flags=["--hooks-after-seconds=600"])
+    session.terminal.wait_for("Yes, proceed")
+    notice = only_request()
+    try:
+        session.terminal.press("y")
+        eventually((tmp_path / "project/began").exists)
+        assert is_withdrawn(notice)
+        assert session.model.heard.empty()
+    finally:
+        (tmp_path / "project/may-end").touch()
+    assert mailbox.letters.empty()
+
+
+def test_an_unanswered_prompt_opens_a_notice_that_a_no_withdraws(codex, mailbox, visit, tmp_path):
+    session = codex(runs_outside_the_sandbox("touch made"), flags=["--hooks-after-seconds=4"])
+    page = visit(mailbox.next())
+    expect(page.get_by_text("touch made")).to_be_visible()
+    expect(page.get_by_text("It is harmless.")).to_be_visible()
+    session.terminal.wait_for("Yes, proceed")
+    session.terminal.press("Escape")
+    expect(page.get_by_text("dealt with in the terminal")).to_be_visible()
+    assert not (tmp_path / "project/made").exists()
+
+
+def test_a_reply_to_a_stop_is_the_next_message_word_for_word(codex, mailbox, visit):
+    session = codex(says("Shall I go on?"))
+    page = visit(only_request().url)
+    expect(page.get_by_text("Shall I go on?")).to_be_visible()
+    reply = "--help me: $(touch made) 'é'\n/quit"
+    send(page, reply)
+    heard = session.model.next_heard()
+    assert (heard["role"], heard["content"][0]["text"]) == ("user", reply)
+    assert mailbox.letters.empty()
+
+
+def test_a_message_in_the_terminal_withdraws_a_stop(codex, visit):
+    session = codex(says("Shall I go on?"), WHICH_DB)  # the next turn does not end
+    page = visit(only_request().url)
+    session.terminal.say("Please do.")
+    expect(page.get_by_text("dealt with in the terminal")).to_be_visible()
+
+
+def test_a_plan_is_shown_and_takes_feedback(codex, visit):
+    plan = says("<proposed_plan>\n# Move house\n\n- Pack the piano\n</proposed_plan>")
+    session = codex(plan, plan_mode=True)
+    page = visit(only_request().url)
+    expect(page.get_by_text("Pack the piano")).to_be_visible()
+    send(page, "Sell the piano.")
+    assert session.model.next_heard()["content"][0]["text"] == "Sell the piano."
