@@ -8,7 +8,12 @@ from dataclasses import replace
 from human_intervention_mcp.config.codex_hook_events import QUESTION_TOOLS
 from human_intervention_mcp.hooks.codex_transcript import read_turn
 from human_intervention_mcp.hooks.event import Event, Output
-from human_intervention_mcp.hooks.page_process import await_decision, detach, is_page_process
+from human_intervention_mcp.hooks.page_process import (
+    await_decision,
+    detach,
+    is_page_process,
+    marker_of,
+)
 from human_intervention_mcp.hooks.withdrawal import withdraw
 
 _WHOLE_INPUT = "whole_tool_input"
@@ -16,6 +21,14 @@ _WHOLE_INPUT = "whole_tool_input"
 
 def handle(event: Event) -> Output | None:
     """Return what to print. Only a question has an output."""
+    try:
+        return _on_event(event)
+    finally:
+        if is_page_process(event):  # even one that never got as far as its page
+            marker_of(event, "").unlink(missing_ok=True)
+
+
+def _on_event(event: Event) -> Output | None:
     match event.name:
         case "PreToolUse":
             return _on_tool_call(event)

@@ -1,0 +1,164 @@
+"""`hook codex`, run as Codex runs it: a process with a payload on its standard input."""
+
+import json
+import subprocess
+
+import pytest
+
+from human_intervention_mcp.storage import records
+from human_intervention_mcp.storage.state import state_folder
+from tests.hosts.terminal import eventually
+from tests.support.agent import COMMAND, PATIENCE, web
+from tests.support.samples import program
+
+QUESTIONS = {
+    "tool_name": "request_user_input_async",
+    "tool_input": {"questions": [{"title": "Which DB?", "options": ["A", "B"]}, {"title": "Why?"}]},
+}
+PROMPT = {"tool_name": "Bash", "tool_input": {"command": "make", "description": "It builds."}}
+
+
+def start(event, *flags, **payload):
+    command = [*COMMAND, "hook", "codex", "--browser-open=false", *flags]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    hook = subprocess.Popen(command, text=True, **pipes)
+    with hook.stdin:
+        json.dump({"hook_event_name": event, "session_id": "s1", **payload}, hook.stdin)
+    return hook
+
+
+def output_of(hook):
+    with hook:
+        assert hook.wait(PATIENCE) == 0
+        output = hook.stdout.read()
+        assert "http://" not in output + hook.stderr.read()
+    return output
+
+
+def run(event, *flags, **payload):
+    return output_of(start(event, *flags, **payload))
+
+
+def reason_of(hook):
+    decision = json.loads(output_of(hook))["hookSpecificOutput"]
+    assert (decision["hookEventName"], decision["permissionDecision"]) == ("PreToolUse", "deny")
+    return decision["permissionDecisionReason"]
+
+
+def standing():
+    """Return the markers, which a hook has made or deleted by the time it exits."""
+    return list((state_folder() / "hooks").glob("*"))
+
+
+def page_url():
+    [request] = eventually(records.pending, seconds=PATIENCE)
+    return request.url
+
+
+def transcript(folder, *rows):
+    path = folder / "transcript.jsonl"
+    path.write_text("".join(json.dumps({"payload": row}) + "\n" for row in rows))
+    return str(path)
+
+
+def began(turn):
+    return {"type": "task_started", "turn_id": turn}
+
+
+def planned(turn, text):
+    return {"type": "item_completed", "turn_id": turn, "item": {"type": "Plan", "text": text}}
+
+
+@pytest.fixture(autouse=True)
+def session_ends(home, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))  # so that no real Codex is found
+    yield
+    run("SessionEnd")
+    eventually(lambda: not records.pending(), seconds=PATIENCE)
+
+
+def test_choices_words_and_the_note_reach_the_model():
+    hook = start("PreToolUse", **QUESTIONS)
+    entries = {"question0": "1", "question0-words": "for now", "message": "Be quick"}
+    web.post(page_url(), data={"status": "answered", **entries})
+    reason = reason_of(hook)
+    assert '"Which DB?"\nChosen: B\nIn their own words: for now' in reason
+    assert '"Why?"\nLeft unanswered.' in reason
+    assert "Their note: Be quick" in reason
+
+
+def test_declining_is_no_answer():
+    hook = start("PreToolUse", **QUESTIONS)
+    web.post(page_url(), data={"status": "declined", "message": "Ask later"})
+    reason = reason_of(hook)
+    assert reason.startswith("The person declined")
+    assert "Ask later" in reason
+
+
+def test_a_timeout_stops_the_model():
+    hook = start("PreToolUse", "--response-timeout-seconds=1", **QUESTIONS)
+    assert reason_of(hook).startswith("Nobody answered in time. This is not permission")
+
+
+@pytest.mark.parametrize(
+    ("event", "kinds", "payload"),
+    [
+        ("PreToolUse", "stops", QUESTIONS),
+        ("PreToolUse", "all", PROMPT),
+        ("PreToolUse", "all", QUESTIONS | {"tool_input": {"questions": []}}),
+        ("PreToolUse", "all", QUESTIONS | {"tool_input": {"questions": [{"title": 1}]}}),
+        ("PreToolUse", "all", QUESTIONS | {"tool_input": None}),
+        ("PermissionRequest", "stops", PROMPT),
+        ("PermissionRequest", "all", {"tool_name": "mcp__human_intervention__ask_operator"}),
+        ("Stop", "plans", {"last_assistant_message": "There is no plan."}),
+        ("Unheard", "all", {}),
+    ],
+)
+def test_nothing_to_show_is_left_to_codex(event, kinds, payload):
+    assert run(event, "--hooks", kinds, **payload) == ""
+    assert not standing()
+
+
+def test_a_notice_stands_until_its_own_command_has_run():
+    assert run("PermissionRequest", **PROMPT) == ""
+    assert "It builds." in web.get(page_url()).text
+    run("PostToolUse", tool_name="Bash", tool_input={"command": "ls"})
+    run("UserPromptSubmit", session_id="another")
+    assert standing()
+    run("PostToolUse", tool_name="Bash", tool_input={"command": "make"})
+    assert eventually(lambda: not records.pending(), seconds=PATIENCE)
+
+
+def test_the_next_message_withdraws_a_stop():
+    assert run("Stop", last_assistant_message="Done.") == ""
+    assert "Done." in web.get(page_url()).text
+    run("UserPromptSubmit")
+    assert eventually(lambda: not records.pending(), seconds=PATIENCE)
+
+
+@pytest.mark.parametrize(("status", "is_sent"), [(0, True), (1, False)])
+def test_a_reply_is_sent_only_if_codex_queues_it(tmp_path, mailbox, visit, status, is_sent):
+    program(tmp_path / "bin/codex", f"{mailbox.source}mail(sys.argv[1:])\nsys.exit({status})")
+    run("Stop", last_assistant_message="Go on?")
+    page = visit(page_url())
+    page.locator("[name=message]").fill("--yes $(ls)\n'é'")
+    page.locator("button.primary").click()
+    assert mailbox.next() == ["queue", "--thread=s1", "--message=--yes $(ls)\n'é'"]
+    page.get_by_text("has gone to Codex" if is_sent else "did not collect").wait_for()
+
+
+def test_only_the_plan_of_this_turn_is_shown(tmp_path):
+    rows = [began("t1"), planned("t1", "Old plan"), began("t2")]
+    run("Stop", "--hooks=plans", turn_id="t2", transcript_path=transcript(tmp_path, *rows))
+    assert not standing()
+    path = transcript(tmp_path, *rows, planned("t2", "New plan"))
+    run("Stop", "--hooks=plans", turn_id="t2", transcript_path=path, last_assistant_message=None)
+    page = web.get(page_url()).text
+    assert "New plan" in page
+    assert "Old plan" not in page
+
+
+def test_a_stop_that_the_next_turn_has_overtaken_is_not_shown(tmp_path):
+    path = transcript(tmp_path, began("t1"), began("t2"))
+    run("Stop", turn_id="t1", transcript_path=path, last_assistant_message="Done.")
+    assert not standing()
