@@ -107,15 +107,16 @@ def test_an_unanswered_prompt_opens_a_notice_that_a_no_withdraws(codex, mailbox,
     expect(page.get_by_text("touch made")).to_be_visible()
     expect(page.get_by_text("It is harmless.")).to_be_visible()
     session.terminal.wait_for("Yes, proceed")
+    notice = only_request()
     session.terminal.press("Escape")
-    expect(page.get_by_text("dealt with in the terminal")).to_be_visible()
+    assert is_withdrawn(notice)
     assert not (tmp_path / "project/made").exists()
 
 
 def test_a_reply_to_a_stop_is_the_next_message_word_for_word(codex, mailbox, visit):
     session = codex(says("Shall I go on?"))
     page = visit(only_request().url)
-    expect(page.get_by_text("Shall I go on?")).to_be_visible()
+    expect(page.get_by_text("Shall I go on?").first).to_be_visible()
     reply = "--help me: $(touch made) 'é'\n/quit"
     send(page, reply)
     heard = session.model.next_heard()
@@ -134,6 +135,6 @@ def test_a_plan_is_shown_and_takes_feedback(codex, visit):
     plan = says("<proposed_plan>\n# Move house\n\n- Pack the piano\n</proposed_plan>")
     session = codex(plan, plan_mode=True)
     page = visit(only_request().url)
-    expect(page.get_by_text("Pack the piano")).to_be_visible()
+    expect(page.get_by_text("Pack the piano").first).to_be_visible()
     send(page, "Sell the piano.")
     assert session.model.next_heard()["content"][0]["text"] == "Sell the piano."
