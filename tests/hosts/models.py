@@ -1,10 +1,12 @@
 """Scripted models. Each asks for one tool call, and records what the host sends back."""
 
 import json
+import re
 import threading
 from concurrent.futures import Future
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 
 class ScriptedModel:
@@ -98,11 +100,17 @@ class MessagesModel(ScriptedModel):
         offered = [tool["name"] for tool in request.get("tools", [])]
         if self.route or not offered or not self.tool:
             return {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}, "end_turn"
+        arguments = self.arguments
+        if self.tool == "ExitPlanMode":  # it shows the plan file, which the host has named
+            plan_file = Path(re.search(r"/[\w/.-]+/plans/[\w-]+\.md", json.dumps(request))[0])
+            plan_file.parent.mkdir(exist_ok=True)
+            plan_file.write_text(arguments["plan"])
+            arguments = {}
         is_built_in = self.tool[0].isupper()
         name = self.tool if is_built_in else f"mcp__human-intervention__{self.tool}"
         self.route = "direct" if name in offered else "hidden"
         return (
             {"type": "tool_use", "id": "toolu_ask", "name": name, "input": {}},
-            {"type": "input_json_delta", "partial_json": json.dumps(self.arguments)},
+            {"type": "input_json_delta", "partial_json": json.dumps(arguments)},
             "tool_use",
         )

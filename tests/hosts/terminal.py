@@ -3,7 +3,9 @@
 import subprocess
 import time
 
-PATIENCE = 90
+from tests.support import agent
+
+PATIENCE = 2 * agent.PATIENCE  # a host is slow to start
 
 
 def eventually(probe, describe=lambda: "it never happened", seconds=PATIENCE):

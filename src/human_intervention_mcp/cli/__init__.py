@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from human_intervention_mcp.cli.parser import parse
+from human_intervention_mcp.cli.parser import COMMANDS, parse
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.errors import ConfigError
 
@@ -15,7 +15,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     if argv is None:
         argv = sys.argv[1:]
-    options = parse(argv)
+    try:
+        options = parse(argv)
+    except SystemExit as refusal:
+        # To a host, a hook's status 2 means "block this", even the person's own message.
+        if refusal.code and _is_hook(argv):
+            return 0
+        raise
     logging.basicConfig(stream=sys.stderr, format=f"{APP}: %(levelname)s: %(message)s")
     command = import_module(f"{__name__}.{options.command.replace('-', '_')}")
     try:
@@ -30,3 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     return status
+
+
+def _is_hook(argv: Sequence[str]) -> bool:
+    return next((word for word in argv if word in COMMANDS), "") == "hook"

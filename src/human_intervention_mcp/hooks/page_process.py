@@ -113,24 +113,26 @@ def _start(event: Event, marker: Path, *, is_awaited: bool) -> "subprocess.Popen
     assert process.stdin
     with process.stdin:
         process.stdin.write(payload.encode(errors="backslashreplace"))
+    # That process has no stderr, so a broken config is reported from here, while it starts.
+    from human_intervention_mcp.config.layers import load
+
+    load(event.flags)
     return process
 
 
 def _nobody_reads_stdout() -> bool:
     if sys.platform == "win32":
         return False
-    else:
-        poller = select.poll()
-        poller.register(1, select.POLLERR | select.POLLHUP)
-        return bool(poller.poll(0))
+    poller = select.poll()
+    poller.register(1, select.POLLERR | select.POLLHUP)
+    return bool(poller.poll(0))
 
 
 def _is_running(pid: int) -> bool:
     if sys.platform == "win32":  # where the signal below would end the process
         return True
-    else:
-        try:
-            os.kill(pid, 0)
-        except OSError:
-            return False
-        return True
+    try:
+        os.kill(pid, 0)
+    except OSError:
+        return False
+    return True

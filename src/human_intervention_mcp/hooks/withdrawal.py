@@ -49,4 +49,10 @@ def _agent(event: Event) -> str:
 
 
 def _call(event: Event) -> str:
+    """Identify a call by what stays the same once the person's answer is added to its input."""
+    match event.tool_name, event.tool_input:
+        case "AskUserQuestion", {"questions": questions}:
+            return digest([event.tool_name, questions])
+        case "ExitPlanMode", _:
+            return digest(event.tool_name)
     return digest([event.tool_name, event.tool_input])

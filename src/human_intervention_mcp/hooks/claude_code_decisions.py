@@ -1,0 +1,133 @@
+"""Each of Claude Code's prompts as a form, and the decision that a reply to it stands for."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from human_intervention_mcp.config import limits
+from human_intervention_mcp.hooks import forms
+from human_intervention_mcp.hooks.event import Event
+from human_intervention_mcp.model.form import Context, Form, Option, Reply
+from human_intervention_mcp.model.questions import Question, answers_to
+
+Decision = dict[str, Any]
+
+_DESTINATIONS = {
+    "session": "For this session only.",
+    "localSettings": "Saved for you in this project, in .claude/settings.local.json.",
+    "projectSettings": "Saved for everyone in this project, in .claude/settings.json.",
+    "userSettings": "Saved for all your projects, in your own settings.json.",
+}
+
+
+class Prompt(NamedTuple):
+    form: Form
+    decide: Callable[[Reply], Decision]
+
+
+def questions_prompt(event: Event, context: Context) -> Prompt:
+    questions = [_question(item) for item in event.tool_input["questions"]]
+    if not 0 < len(questions) <= limits.QUESTIONS:
+        raise ValueError(f"a page takes 1 to {limits.QUESTIONS} questions")
+
+    def decide(reply: Reply) -> Decision:
+        if not reply.is_yes:
+            declined = "The person declined to answer. This is not permission to choose for them."
+            return _denial(declined, reply)
+        answered = _answers(questions, reply)
+        if not answered["answers"]:
+            return _denial("The person answered with a note, and chose nothing.", reply)
+        return {"behavior": "allow", "updatedInput": event.tool_input | answered}
+
+    return Prompt(forms.questions_form(context, questions), decide)
+
+
+def plan_prompt(event: Event, context: Context, markdown_limit: int) -> Prompt:
+    plan = event.tool_input.get("plan")
+    if not isinstance(plan, str) or not plan.strip():
+        raise ValueError("there is no plan to show")
+
+    def decide(reply: Reply) -> Decision:
+        if not reply.is_yes:
+            return {"behavior": "deny", "message": forms.plan_feedback(plan, reply)}
+        # Always set, or the session would return to whichever mode it had before planning.
+        mode = "default" if reply.values[forms.ASKS_BEFORE_EDITS] else "acceptEdits"
+        return {
+            "behavior": "allow",
+            "updatedInput": {"plan": forms.approved_plan(plan, reply)},
+            "updatedPermissions": [{"type": "setMode", "mode": mode, "destination": "session"}],
+        }
+
+    return Prompt(forms.plan_form(context, plan, markdown_limit), decide)
+
+
+def permission_prompt(event: Event, context: Context) -> Prompt:
+    suggestion = _suggested_rule(event)
+
+    def decide(reply: Reply) -> Decision:
+        if reply.action.id == "allow_always":
+            return {"behavior": "allow", "updatedPermissions": [suggestion]}
+        if reply.action.id == "allow":
+            return {"behavior": "allow"}
+        return _denial("The person denied this.", reply)
+
+    rule = _rule_in_full(suggestion) if suggestion else ""
+    return Prompt(forms.permission_form(context, event.tool_name, event.tool_input, rule), decide)
+
+
+def _denial(message: str, reply: Reply) -> Decision:
+    if reply.note.strip():
+        message += f" Their note:\n{reply.note}"
+    return {"behavior": "deny", "message": message}
+
+
+def _question(item: dict[str, Any]) -> Question:
+    if not isinstance(item["question"], str):
+        raise ValueError("a question has no text")
+    options = tuple(_option(option) for option in item.get("options") or ())
+    header = str(item.get("header") or "")
+    return Question(item["question"], header, options, multiple=item.get("multiSelect") is True)
+
+
+def _option(option: dict[str, Any]) -> Option:
+    label, description = str(option["label"]), str(option.get("description") or "")
+    return Option(label, label, description, preview=str(option.get("preview") or ""))
+
+
+def _answers(questions: Sequence[Question], reply: Reply) -> dict[str, Any]:
+    """Return the tool's `answers` and `annotations`. An unanswered question is in neither."""
+    answers: dict[str, str] = {}
+    notes: dict[str, str] = {}
+    for answer in answers_to(questions, reply.values):
+        question, words = answer["question"], answer["note"]
+        if answer["selected"]:
+            answers[question] = ", ".join(answer["selected"])
+            if words.strip():
+                notes[question] = words
+        elif words.strip():
+            answers[question] = words
+    if answers and reply.note.strip():  # the tool has no place for a note on the whole page
+        last = list(answers)[-1]
+        general = f"On the questions as a whole: {reply.note}"
+        notes[last] = f"{notes[last]}\n\n{general}" if last in notes else general
+    annotations = {question: {"notes": text} for question, text in notes.items()}
+    return {"answers": answers, "annotations": annotations}
+
+
+def _suggested_rule(event: Event) -> dict[str, Any] | None:
+    """Return the first suggestion that allows by rule. Others change the mode or add folders."""
+    for suggestion in event.payload.get("permission_suggestions") or ():
+        match suggestion:
+            case {"type": "addRules", "behavior": "allow", "rules": [_, *_]}:
+                return dict(suggestion)
+    return None
+
+
+def _rule_in_full(suggestion: dict[str, Any]) -> str:
+    lines = []
+    for rule in suggestion["rules"]:
+        if rule.get("ruleContent"):
+            lines.append(f"{rule['toolName']}({rule['ruleContent']})")
+        else:
+            lines.append(f"{rule['toolName']}, whatever its input")
+    destination = suggestion.get("destination", "")
+    return "\n".join([*lines, "", _DESTINATIONS.get(destination, f"Saved in {destination}.")])

@@ -1,0 +1,103 @@
+"""What Claude Code's transcript says about a prompt. Its format is undocumented.
+
+No hook runs between a yes in the terminal and the end of the tool, so only this can tell in time.
+Rows are written late, but each is stamped with the moment that it happened.
+"""
+
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from human_intervention_mcp.config import limits
+from human_intervention_mcp.hooks.event import Event
+
+
+@dataclass(frozen=True)
+class Sign:
+    """A row that shows that the prompt has been decided."""
+
+    time: float  # 0 if the row has none
+    has_started: bool = False  # the tool runs, and the row does not say who allowed it
+    source: str = ""  # who decided: "hook", or a word such as "user_temporary"
+
+
+class Transcript:
+    """Follows the call that a prompt is about. The payload has no id for it, so its input is used."""
+
+    def __init__(self, event: Event, asked_at: float) -> None:
+        self._event, self._asked_at = event, asked_at
+        self._path = Path(event.text("transcript_path"))
+        if agent := event.text("agent_id"):
+            self._path = self._path.parent / self._path.stem / "subagents" / f"agent-{agent}.jsonl"
+        self._old_bytes = os.path.getsize(self._path) if os.path.isfile(self._path) else 0
+        self._position = max(0, self._old_bytes - limits.HOOK_PAYLOAD_BYTES)
+        self._ids: set[str] = set()
+        self._signs: list[Sign] = []
+
+    def signs(self) -> list[Sign]:
+        """Read what has been added, and return every sign so far."""
+        for line in self._new_lines():
+            try:
+                self._read(json.loads(line))
+            except (ValueError, TypeError):  # not a row that we know
+                continue
+        return self._signs
+
+    def _new_lines(self) -> Iterator[bytes]:
+        if not os.path.isfile(self._path):
+            return
+        with self._path.open("rb") as file:
+            file.seek(self._position)
+            for line in file:
+                if not line.endswith(b"\n"):  # still being written
+                    return
+                self._position += len(line)
+                if b'"tool_use' in line or b'"call-started"' in line:
+                    yield line
+
+    def _read(self, row: Any) -> None:
+        match row:
+            case {"type": "call-started", "toolUseId": str(call)}:
+                if call in self._ids or self._is_ours(row):
+                    self._note(call, Sign(_time_of(row), has_started=True))
+            case {"message": {"content": list(blocks)}}:
+                for block in blocks:
+                    self._read_block(row, block)
+
+    def _read_block(self, row: dict[str, Any], block: Any) -> None:
+        match block:
+            case {"type": "tool_use", "id": str(call)} if self._is_ours(block):
+                self._ids.add(call)
+            case {"type": "tool_result", "tool_use_id": str(call)} if call in self._ids:
+                self._note(call, Sign(_time_of(row), source=_source_of(row)))
+
+    def _note(self, call: str, sign: Sign) -> None:
+        is_old = sign.time < self._asked_at if sign.time else self._position <= self._old_bytes
+        if is_old:  # an earlier call with the same input
+            self._ids.discard(call)
+        else:
+            self._signs.append(sign)
+
+    def _is_ours(self, call: dict[str, Any]) -> bool:
+        if call.get("name") != self._event.tool_name or not isinstance(call.get("input"), dict):
+            return False
+        if self._event.tool_name == "ExitPlanMode":  # the host fills in the plan from its file
+            return True
+        # The host also fills in defaults, so only what both have is compared.
+        asked = self._event.tool_input
+        return all(asked.get(name, value) == value for name, value in call["input"].items())
+
+
+def _time_of(row: dict[str, Any]) -> float:
+    return datetime.fromisoformat(row["timestamp"]).timestamp() if "timestamp" in row else 0
+
+
+def _source_of(row: dict[str, Any]) -> str:
+    match row:
+        case {"permissionDecision": {"source": str(source)}}:
+            return source
+    return ""

@@ -1,0 +1,174 @@
+"""Claude Code's own UI, with exactly the hooks that `install` wrote."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from human_intervention_mcp.storage import records
+from tests.hosts.terminal import PATIENCE, eventually
+from tests.support.agent import QUESTION, web
+
+OPTIONS = [{"label": "Postgres", "description": "Big"}, {"label": "SQLite", "description": "Small"}]
+QUESTIONS = {
+    "questions": [
+        {"question": "Which DB?", "header": "DB", "options": OPTIONS, "multiSelect": False}
+    ]
+}
+PLAN = {"plan": "# Move the data\n\nCopy every table.\n"}
+# It runs until the test lets it end, and the host suggests a rule for it.
+COMMAND = {"command": "sh job.sh", "description": "Run the job"}
+JOB = "touch started; while [ ! -e finish ] && [ -e job.sh ]; do sleep 0.1; done; echo job over"
+
+
+@pytest.fixture
+def start(cli, claude_terminal, tmp_path, stack):
+    def start(tool, arguments, mode="default"):
+        job = tmp_path / "project/job.sh"
+        job.write_text(JOB)
+        stack.callback(job.unlink)
+        assert cli("install", "claude-code", "--hooks", "all").status == 0
+        return claude_terminal(tool, arguments, "--permission-mode", mode)
+
+    return start
+
+
+def waiting(tool):
+    return [request for request in records.pending() if request.tool == tool]
+
+
+def url_of(tool, terminal):
+    [request] = eventually(lambda: waiting(tool), terminal.screen)
+    return request.url
+
+
+def heard(model):
+    return json.dumps(model.next_turn.result(PATIENCE))
+
+
+def send(page, status, note=""):
+    if note:
+        page.locator("[name=message]").fill(note)
+    page.locator(f"button[name=status][value={status}]").first.click()
+    expect(page.get_by_text("Your answer has gone to Claude Code").first).to_be_visible()
+
+
+def expect_withdrawn(page):
+    expect(page.get_by_text("terminal").locator("visible=true").first).to_be_visible()
+    expect(page.get_by_text("Your answer has gone")).to_have_count(0)
+
+
+def test_a_question_answered_on_the_page(start, visit):
+    model, terminal = start("AskUserQuestion", QUESTIONS)
+    page = visit(url_of("AskUserQuestion", terminal))
+    page.get_by_label("SQLite").check()
+    page.get_by_label("In your own words").fill("with WAL")
+    send(page, "answered", "and hurry")
+    assert all(words in heard(model) for words in ("SQLite", "with WAL", "and hurry"))
+
+
+def test_a_plan_edited_and_approved_on_the_page(start, visit, tmp_path):
+    model, terminal = start("ExitPlanMode", PLAN, "plan")
+    url = url_of("ExitPlanMode", terminal)
+    eventually((tmp_path / "tab").exists, seconds=15)  # sooner than hooks.after_seconds
+    page = visit(url)
+    page.locator("[name=plan-edit]").evaluate(
+        "box => box.closest('details')?.toggleAttribute('open', true)"
+    )
+    page.locator("[name=plan-edit]").fill("Copy one table.")
+    page.get_by_label("Ask me before each later file edit").uncheck()
+    send(page, "approve")
+    assert "Copy one table." in heard(model)
+    terminal.wait_for("accept edits on")
+
+
+def test_a_plan_sent_back_from_the_page(start, visit):
+    model, terminal = start("ExitPlanMode", PLAN, "plan")
+    send(visit(url_of("ExitPlanMode", terminal)), "revise", "back it up first")
+    assert "back it up first" in heard(model)
+    terminal.wait_for("plan mode on")
+
+
+def test_a_command_always_allowed_on_the_page_is_confirmed_while_it_runs(start, visit, tmp_path):
+    model, terminal = start("Bash", COMMAND)
+    page = visit(url_of("Bash", terminal))
+    shown = page.locator("main").inner_text()
+    send(page, "allow_always")
+    assert not model.next_turn.done()
+    (tmp_path / "project/finish").touch()
+    assert "job over" in heard(model)
+    saved = json.loads((tmp_path / "project/.claude/settings.local.json").read_text())
+    [rule] = saved["permissions"]["allow"]
+    assert rule in shown
+
+
+def test_a_command_denied_on_the_page(start, visit, tmp_path):
+    model, terminal = start("Bash", COMMAND)
+    send(visit(url_of("Bash", terminal)), "deny", "not on a Friday")
+    assert "not on a Friday" in heard(model)
+    assert not (tmp_path / "project/started").exists()
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "mode", "dialog", "result"),
+    [
+        ("AskUserQuestion", QUESTIONS, "default", "Which DB?", "Postgres"),
+        ("ExitPlanMode", PLAN, "plan", "proceed?", "approved"),
+    ],
+    ids=["question", "plan"],
+)
+def test_an_answer_in_the_terminal(start, visit, tool, arguments, mode, dialog, result):
+    model, terminal = start(tool, arguments, mode)
+    page = visit(url_of(tool, terminal))
+    terminal.wait_for(dialog)
+    terminal.press("Enter")
+    assert result in heard(model)
+    expect_withdrawn(page)
+    assert not waiting(tool)
+
+
+@pytest.mark.parametrize("key", ["Enter", "Escape"])
+def test_the_terminal_withdraws_a_permission_before_the_command_ends(start, visit, tmp_path, key):
+    model, terminal = start("Bash", COMMAND)
+    page = visit(url_of("Bash", terminal))
+    terminal.wait_for("Do you want to proceed?")
+    terminal.press(key)
+    eventually(lambda: not waiting("Bash"), seconds=15)
+    expect_withdrawn(page)
+    assert not model.next_turn.done()
+    assert not (tmp_path / "tab").exists()
+
+
+def test_a_denial_that_the_terminal_just_beat_is_not_called_sent(start, visit, tmp_path):
+    _, terminal = start("Bash", COMMAND)
+    url = url_of("Bash", terminal)
+    page = visit(url)
+    terminal.wait_for("Do you want to proceed?")
+    with web.stream("GET", url + "events") as events:
+        terminal.press("Enter")
+        eventually((tmp_path / "project/started").exists)
+        page.evaluate("document.querySelector('button[value=deny]').click()")
+        last = [line for line in events.iter_lines() if line.startswith("data:")][-1]
+    assert "terminal" in last
+    assert '"collected"' not in last
+
+
+def test_a_stop_is_listed_without_a_tab_until_the_next_message(start, visit, tmp_path):
+    _, terminal = start("", {})
+    [first] = eventually(lambda: waiting("Stop"), terminal.screen)
+    page = visit(first.url)
+    expect(page.get_by_text("Done.").first).to_be_visible()
+    terminal.say("Carry on")
+    expect_withdrawn(page)
+    eventually(lambda: [request.id != first.id for request in waiting("Stop")] == [True])
+    assert not (tmp_path / "tab").exists()
+    terminal.say("/exit")
+    eventually(lambda: not records.pending(), terminal.screen)
+
+
+def test_our_own_tool_makes_one_request(start, visit):
+    model, terminal = start("ask_operator", QUESTION)
+    page = visit(url_of("ask_operator", terminal))
+    assert len(records.pending()) == 1
+    send(page, "answered", "only once")
+    assert "only once" in heard(model)
