@@ -43,6 +43,7 @@ ROWS = {
     "ATTACHMENT_UPLOAD_BYTES": "An attachment as uploaded",
     "ATTACHMENT_BYTES": "An attachment as sent to the agent",
     "ATTACHMENT_SIDE": "A side of an attachment",
+    "REMEMBERED_ENDINGS": "Endings that the web inbox remembers",
     "OPEN_NOTICES": "Open notices",
     "RESOLVED_QUESTIONS": "Resolved questions",
     "UNHEARD_QUESTIONS": "Resolved questions that `hitl_wait` has yet to report",

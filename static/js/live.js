@@ -29,7 +29,10 @@ function hangUp() {
 export function announce(state) {
   if (isFinished) return;
   isFinished = state.finished;
-  if (isFinished) hangUp();
+  if (isFinished) {
+    hangUp();
+    form.dispatchEvent(new Event("unfollowed"));
+  }
   deadline = state.seconds_left === null ? null : Date.now() + state.seconds_left * 1000;
   $("#more-time")?.toggleAttribute("hidden", !state.can_extend);
   tick();
@@ -66,6 +69,10 @@ function listen() {
   stream = new EventSource("events");
   expectNews();
   stream.onerror = onLoss;
+  stream.addEventListener("turn", () => listenAgainIn(0));
+  stream.addEventListener("inbox", ({ data }) => {
+    form.dispatchEvent(new CustomEvent("inbox", { detail: JSON.parse(data) }));
+  });
   stream.onmessage = (event) => {
     const state = JSON.parse(event.data);
     retries = 0;

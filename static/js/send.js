@@ -4,7 +4,7 @@ import { $, $$, element, form, onClick, post, say } from "./dom.js";
 import { writerFields } from "./draft.js";
 import { announce, probe } from "./live.js";
 import { uploadsSucceeded } from "./pictures.js";
-import { closeForm, isAccepted, known, setTitle, showStatus } from "./status.js";
+import { closeForm, isAccepted, known, moveOn, setTitle, showStatus } from "./status.js";
 
 const FAILED = "Your answer did not get through. It is still here: try again.";
 const TOO_LARGE = "Your answer is too large to send. Shorten it and try again.";
@@ -40,7 +40,7 @@ function askFirst(question) {
 function dismiss() {
   closeForm();
   setTitle("Read");
-  window.close();
+  moveOn("collected", 0);
 }
 
 /** Return the server's reply, or null if none came. */

@@ -15,7 +15,17 @@ const COLLECTION_UNKNOWN = {
 };
 
 const title = $("title").dataset.plain;
-export const setTitle = (prefix) => (document.title = prefix ? `${prefix} · ${title}` : title);
+
+export function setTitle(prefix) {
+  const count = $("title").dataset.count ?? ""; // the web inbox's
+  document.title = `${count} ${prefix ? `${prefix} · ` : ""}${title}`;
+}
+
+/** Close the tab once its answer is collected, unless the web inbox moves on instead. */
+export function moveOn(deliveryKind, milliseconds) {
+  const isOwnTab = form.dispatchEvent(new CustomEvent("done", { detail: deliveryKind, cancelable: true }));
+  if (isOwnTab && deliveryKind === "collected") setTimeout(() => window.close(), milliseconds);
+}
 
 /** `attempts` names this tab's posts. `isUnconfirmed` means that the last one got no reply. */
 export const known = { state: null, isConnected: true, isSending: false, isUnconfirmed: false, attempts: [] };
@@ -36,7 +46,7 @@ function showDelivery() {
   banner.firstElementChild.textContent = shown.title;
   banner.lastElementChild.textContent = shown.text;
   setTitle(shown.title);
-  if (delivery.kind === "collected") setTimeout(() => window.close(), 900);
+  moveOn(shown.kind, 900);
 }
 
 function warning() {

@@ -13,10 +13,13 @@ from human_intervention_mcp.config.settings import APP, BROWSER_CHANNEL, URL_LOG
 from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model.form import NoReply
 from human_intervention_mcp.page.ports import Ports
+from human_intervention_mcp.storage import web_inbox
 from human_intervention_mcp.storage.secret_files import with_secrets_filed
 
 logger = logging.getLogger(__name__)
 url_logger = logging.getLogger(URL_LOGGER)
+
+_INBOX_SECONDS = 5
 
 
 class Dispatcher:
@@ -76,6 +79,14 @@ class Dispatcher:
     async def _open_browser(self, request: Request, has_other_ways: bool) -> None:
         """Open the page. If that fails and nobody comes, end the request as unreachable."""
         browser = self._settings.browser
+        inbox = web_inbox.presence()
+        # A tab that is open but asleep never says that it has listed the request.
+        if (
+            inbox
+            and inbox.is_watched
+            and await request.until(lambda: request.reached, _INBOX_SECONDS)
+        ):
+            return
         if not browser.open:
             url_logger.warning("Waiting for an answer at %s", request.url)
             return
@@ -85,7 +96,7 @@ class Dispatcher:
         if problem is None or request.reached:
             return
         url_logger.warning("Waiting for an answer at %s", request.url)
-        if has_other_ways or request.form.notice:  # nobody waits on a notice
+        if has_other_ways or inbox or request.form.notice:  # nobody waits on a notice
             logger.warning("No browser opened: %s. Open the page yourself.", problem)
             return
         logger.warning(
@@ -93,7 +104,8 @@ class Dispatcher:
             problem,
             browser.reach_timeout_seconds,
         )
-        if not await request.until(lambda: request.reached, give_up - clock()):
+        is_reached = await request.until(lambda: request.reached, give_up - clock())
+        if not is_reached and not web_inbox.presence():
             advice = _unreachable_advice(problem, browser.reach_timeout_seconds)
             request.end(NoReply("unreachable", advice))
 
@@ -114,7 +126,7 @@ def _unreachable_advice(problem: str, seconds: float) -> str:
     return (
         f"The person could not be reached: {problem}, and nobody opened the page within "
         f"{seconds:g} s. This is not an answer, so do not go ahead. `{APP} doctor` finds the "
-        f"cause; `{APP} inbox` answers in a terminal; over SSH or in a container, set "
-        "browser.port and forward that port. An agent should pass this on in the chat, and ask "
+        f"cause; `{APP} inbox` answers in a terminal; over SSH or in a container, run "
+        "`inbox --web` and forward its port. An agent should pass this on in the chat, and ask "
         "its question there."
     )

@@ -2,16 +2,17 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
 import anyio.to_thread
 
 from human_intervention_mcp.channels.warn_once import WarnOnce
 from human_intervention_mcp.config import limits
-from human_intervention_mcp.lifecycle.describe import summary_of
+from human_intervention_mcp.lifecycle.describe import state_of, summary_of
 from human_intervention_mcp.lifecycle.request import Request
-from human_intervention_mcp.model.form import Markdown, Reply
-from human_intervention_mcp.storage import history, records
+from human_intervention_mcp.model.form import Form, Markdown, NoReply, Reply
+from human_intervention_mcp.storage import history, records, web_inbox
 
 _RESULT_HEAD_START_SECONDS = 0.01  # the result goes out before the writing competes with it
 
@@ -26,8 +27,33 @@ class Recorder:
             path = records.write(summary_of(request))
         except OSError as error:
             self._record_warning.report(str(error))
-        else:
-            request.on_end(lambda: _remove(path))
+            return
+        if request.form.notice:  # it can be read in the inbox even if we are killed
+            self._report_to_inbox(request)
+        request.on_end(lambda: self._note_end(request, path))
+
+    def _note_end(self, request: Request, record: Path) -> None:
+        self._report_to_inbox(request)
+        _remove(record)
+        if not request.is_finished:
+            request.on_finish(lambda: self._report_to_inbox(request))
+
+    def _report_to_inbox(self, request: Request) -> None:
+        """Tell a running web inbox what it must know once the request's page has gone."""
+        if web_inbox.presence() is None:
+            return
+        report: dict[str, object] = {
+            "summary": asdict(summary_of(request)),
+            "state": asdict(state_of(request)),
+        }
+        if request.form.notice:
+            report["notice"] = _notice_text(request.form) or request.form.title
+            # Only a notice whose process has ended is still worth the person's attention.
+            report["is_dismissed"] = request.outcome not in (None, NoReply("shutdown"))
+        try:
+            web_inbox.leave_report(request.id, report)
+        except OSError as error:
+            self._record_warning.report(str(error))
 
     async def note_ended(self, request: Request) -> None:
         await asyncio.sleep(_RESULT_HEAD_START_SECONDS)
@@ -68,6 +94,9 @@ def _entry(request: Request) -> dict[str, object]:
     if request.delivery not in (None, "collected"):
         entry["ended_as"], entry["outcome"] = entry["outcome"], request.delivery
     if form.notice:  # it can outlive its server unread
-        text = "\n".join(block.text for block in form.blocks if isinstance(block, Markdown))
-        entry["notice"] = text.strip()[: limits.HISTORY_NOTICE_CHARS]
+        entry["notice"] = _notice_text(form)[: limits.HISTORY_NOTICE_CHARS]
     return entry
+
+
+def _notice_text(form: Form) -> str:
+    return "\n".join(block.text for block in form.blocks if isinstance(block, Markdown)).strip()

@@ -10,6 +10,7 @@ from human_intervention_mcp.channels.children import end_child, start_child
 from human_intervention_mcp.channels.warn_once import WarnOnce
 from human_intervention_mcp.config.settings import Settings
 from human_intervention_mcp.lifecycle.request import Request
+from human_intervention_mcp.storage import web_inbox
 from human_intervention_mcp.text.terminal import one_line
 
 PATIENCE_SECONDS = 30
@@ -23,11 +24,18 @@ class Notifier:
         self._command_warning = WarnOnce("notify.command failed")
         self.is_set_up = bool(self._settings.urls or self._settings.command)
 
+    def _link_to(self, request: Request) -> str:
+        """Return a link that works from another device, if there is one."""
+        inbox = web_inbox.presence()
+        if inbox and inbox.is_public:
+            return inbox.link_to(request.id)
+        return request.url if self._has_link else ""
+
     async def notify_if_untouched(self, request: Request) -> None:
         if await request.until(lambda: request.touched, self._settings.after_seconds):
             return
         context = request.form.context
-        link = request.url if self._has_link else ""
+        link = self._link_to(request)
         agent = one_line(context.agent)
         project = one_line(context.project)
         title = one_line(request.form.title)

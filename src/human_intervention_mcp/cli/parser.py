@@ -48,7 +48,7 @@ _HOOKS_HELP = "questions, plans, permissions or stops, with commas; or all, or n
 _DRY_RUN = _switch("--dry-run", "only show the diff")
 _JSON_ARRAY = _switch("--json", "print a JSON array")
 _STDIO_SETTINGS = ("config", "server", "browser", "history", "notify")
-_ALL_SETTINGS = (*_STDIO_SETTINGS, "http", "hooks")
+_ALL_SETTINGS = (*_STDIO_SETTINGS, "http", "hooks", "inbox")
 _ASKING_SETTINGS = (
     "config",
     "server.response_timeout_seconds",
@@ -156,9 +156,13 @@ COMMANDS = {
         settings=("config", "browser.command", "browser.open"),
     ),
     "inbox": Command(
-        summary="answer the open requests in this terminal",
-        example="inbox",
-        settings=("config", "browser.command"),
+        summary="answer the open requests in this terminal, or in a browser",
+        example="inbox --web",
+        arguments=(
+            _switch("--web", "serve the inbox to a browser until Ctrl+C, and print its URL"),
+            _switch("--new-url", "with --web, replace the secret URL"),
+        ),
+        settings=("config", "browser.command", "inbox"),
     ),
     "call": Command(
         summary="call a blocking tool, and print its result",

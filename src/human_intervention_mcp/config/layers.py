@@ -172,7 +172,11 @@ def _checked(key: Key, value: Any, source: str, *, typed: bool) -> _Given:
 
 
 def _check_exposure(settings: Settings, sources: Mapping[str, str]) -> None:
-    for host, needed in (("browser.host", "browser.public_url"), ("http.host", "http.token")):
+    for host, needed in (
+        ("browser.host", "browser.public_url"),
+        ("inbox.host", "inbox.public_url"),
+        ("http.host", "http.token"),
+    ):
         address = KEYS[host].value_in(settings)
         if not is_loopback(address) and not KEYS[needed].value_in(settings):
             raise ConfigError(

@@ -127,6 +127,22 @@ class NotifySettings:
 
 
 @dataclass(frozen=True)
+class InboxSettings:
+    host: str = _setting(
+        "127.0.0.1",
+        kinds.HOST,
+        "Where inbox --web listens. Anything but loopback needs public_url.",
+    )
+    port: int = _setting(8789, kinds.whole(0, 65535), "The port of inbox --web.")
+    public_url: str | None = _setting(
+        None,
+        kinds.PUBLIC_URL,
+        "How a phone reaches the web inbox through a tunnel or proxy.",
+        example="https://desk.tunnel.example",
+    )
+
+
+@dataclass(frozen=True)
 class HookSettings:
     after_seconds: float = _setting(
         20,
@@ -153,6 +169,7 @@ class Settings:
     notify: NotifySettings = NotifySettings()
     channels: tuple[ChannelSettings, ...] = ()
     hooks: HookSettings = HookSettings()
+    inbox: InboxSettings = InboxSettings()
 
     @property
     def channel_names(self) -> dict[str, str]:
@@ -170,6 +187,7 @@ SECTIONS: dict[str, type] = {
     "history": HistorySettings,
     "notify": NotifySettings,
     "hooks": HookSettings,
+    "inbox": InboxSettings,
 }
 
 

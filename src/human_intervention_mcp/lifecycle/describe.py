@@ -24,6 +24,8 @@ def summary_of(request: Request) -> RequestSummary:
         tool=request.origin.tool,
         title=form.title,
         risk=form.risk or "",
+        is_notice=bool(form.notice),
+        quiet_seconds=float(request.origin.quiet_seconds),
         url=request.url,
         local_url=request.local_url,
         pid=os.getpid(),

@@ -54,6 +54,10 @@ class RequestSummary:
     tool: str = ""
     title: str = ""
     risk: str = ""
+    branch: str = ""
+    identity: str = ""  # how an HTTP caller names itself
+    is_notice: bool = False
+    quiet_seconds: float = 0.0  # for this long only the host's terminal announces it
     url: str = ""
     local_url: str = ""  # the same page, without any tunnel or proxy
     pid: int = 0

@@ -14,7 +14,7 @@ from human_intervention_mcp.model.answers import InvalidAnswer, WouldDrop
 from human_intervention_mcp.model.draft import Writer
 from human_intervention_mcp.model.entered import Row, same_texts, sent_rows
 from human_intervention_mcp.model.form import NOTE, Reply
-from human_intervention_mcp.page.page import Page, page_of
+from human_intervention_mcp.page.page import IN_INBOX_HEADER, Page, page_of
 from human_intervention_mcp.page.posted import Posted, receive, submission_of
 
 _NO_ERRORS = InvalidAnswer({})
@@ -25,8 +25,8 @@ async def show(http: HttpRequest) -> Response:
     if http.method == "GET":
         page.request.mark_reached()
     if page.receipt is not None:
-        return HTMLResponse(page.view.render("sent.html", rows=page.receipt))
-    return await _form(page, None, 200)
+        return _sent(http)
+    return await _form(http, None, 200)
 
 
 async def submit(http: HttpRequest) -> Response:
@@ -50,7 +50,7 @@ async def submit(http: HttpRequest) -> Response:
     if _wants_json(http):
         receipt = page.view.render("receipt.html", rows=page.receipt)
         return JSONResponse({"receipt": receipt, "state": page.state()})
-    return HTMLResponse(page.view.render("sent.html", rows=page.receipt))
+    return _sent(http)
 
 
 async def more_time(http: HttpRequest) -> Response:
@@ -60,7 +60,7 @@ async def more_time(http: HttpRequest) -> Response:
         return JSONResponse({"errors": [], "state": page.state()})
     posted = await receive(http, page.request)
     if posted.picture_problems:
-        return await _form(page, posted, 422, InvalidAnswer({"": posted.picture_problems[0]}))
+        return await _form(http, posted, 422, InvalidAnswer({"": posted.picture_problems[0]}))
     return await _carry_on(http, posted)
 
 
@@ -73,7 +73,7 @@ async def _carry_on(http: HttpRequest, posted: Posted) -> Response:
     if _wants_json(http):
         return JSONResponse({"errors": [], "state": page.state()})
     if _disputed(page, posted):  # loading the page again would show the other tab's words instead
-        return await _form(page, posted, 200)
+        return await _form(http, posted, 200)
     return RedirectResponse("./", 303)
 
 
@@ -84,7 +84,7 @@ async def _refusal(
     if _wants_json(http):
         errors = invalid.listed(page.request.form)
         return JSONResponse({"errors": errors, "state": page.state()}, status)
-    return await _form(page, posted, status, invalid)
+    return await _form(http, posted, status, invalid)
 
 
 async def _ask_first(http: HttpRequest, posted: Posted, rows: list[Row]) -> Response:
@@ -92,7 +92,7 @@ async def _ask_first(http: HttpRequest, posted: Posted, rows: list[Row]) -> Resp
     page = page_of(http)
     unsent = {"action": page.request.form.action(posted.text("status")), "rows": rows}
     if not _wants_json(http):
-        return await _form(page, posted, 422, unsent=unsent)
+        return await _form(http, posted, 422, unsent=unsent)
     message = "That button would leave out some of what you entered"
     reply = {
         "errors": InvalidAnswer({"": message}).listed(page.request.form),
@@ -112,13 +112,19 @@ def _disputed(page: Page, posted: Posted) -> dict[str, list[str]]:
     }
 
 
+def _sent(http: HttpRequest) -> Response:
+    page, in_inbox = page_of(http), IN_INBOX_HEADER in http.headers
+    return HTMLResponse(page.view.render("sent.html", rows=page.receipt, in_inbox=in_inbox))
+
+
 async def _form(
-    page: Page,
+    http: HttpRequest,
     posted: Posted | None,
     status: int,
     invalid: InvalidAnswer = _NO_ERRORS,
     unsent: dict[str, Any] | None = None,
 ) -> Response:
+    page = page_of(http)
     draft = page.request.draft.copy()  # for the thread, since the loop goes on changing the draft
     writer = Writer(secrets.token_hex(6), draft.revision)
     if posted:
@@ -127,6 +133,11 @@ async def _form(
         writer = replace(writer, tab=posted.writer.tab or writer.tab, disputed=frozenset(own))
     draft.entries |= page.request.settled_entries()
     render = partial(
-        page.view.render_form, draft=draft, writer=writer, invalid=invalid, unsent=unsent
+        page.view.render_form,
+        draft=draft,
+        writer=writer,
+        invalid=invalid,
+        unsent=unsent,
+        in_inbox=IN_INBOX_HEADER in http.headers,
     )
     return HTMLResponse(await anyio.to_thread.run_sync(render, abandon_on_cancel=True), status)

@@ -19,8 +19,8 @@ def styles() -> str:
 
 
 @cache
-def scripts() -> dict[str, bytes]:
-    return {path.name: path.read_bytes() for path in sorted(STATIC.glob("js/*.js"))}
+def scripts(folder: str = "js") -> dict[str, bytes]:
+    return {path.name: path.read_bytes() for path in sorted(STATIC.glob(f"{folder}/*.js"))}
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
@@ -14,19 +14,28 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from human_intervention_mcp.config import limits
 from human_intervention_mcp.net.embedded_server import is_own_host, is_own_origin
 from human_intervention_mcp.page import assets
-from human_intervention_mcp.page.page import Page
-from human_intervention_mcp.page.routes import ROUTER
-
-_PAGE_APP = RequestBodyLimitMiddleware(ExceptionMiddleware(ROUTER), limits.PAGE_BODY_BYTES)
 
 
 class Gate:
-    """The ASGI app of one port. `pages` goes by secret token; `base_url` is what people open."""
+    """The ASGI app of one port. It lets only requests that know a secret token through to `app`.
 
-    def __init__(self, pages: Mapping[str, Page], base_url: str, bound_host: str) -> None:
+    `app` finds what the token stands for in `scope["page"]`. `base_url` is what people open, and
+    `section` names the settings that it comes from.
+    """
+
+    def __init__(
+        self,
+        app: ASGIApp,
+        pages: Mapping[str, object],
+        base_url: str,
+        bound_host: str,
+        section: str,
+    ) -> None:
+        self._app = RequestBodyLimitMiddleware(ExceptionMiddleware(app), limits.PAGE_BODY_BYTES)
         self._pages = pages
+        self._section = section
         base = urlsplit(base_url)
-        self._prefix = base.path
+        self._prefix = unquote(base.path)
         self._names = (base.hostname or "", bound_host.lower())
         default_port = ":443" if base.scheme == "https" else ":80"
         self._origin = f"{base.scheme}://{base.netloc}".lower().removesuffix(default_port)
@@ -34,7 +43,9 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_secured(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(assets.security_headers())
+                headers = MutableHeaders(scope=message)
+                for name, value in assets.security_headers().items():
+                    headers.setdefault(name, value)  # a forwarded page has its own policy
             await send(message)
 
         scope = dict(scope)
@@ -44,7 +55,8 @@ class Gate:
     def _route(self, scope: Scope) -> ASGIApp:
         headers = Headers(scope=scope)
         if not is_own_host(headers, *self._names):
-            return PlainTextResponse("Unknown host. Behind a proxy, set browser.public_url.", 421)
+            advice = f"Unknown host. Behind a proxy, set {self._section}.public_url."
+            return PlainTextResponse(advice, 421)
         if not is_own_origin(headers, self._origin):
             return PlainTextResponse("Requests from other sites are refused.", 403)
         # A proxy may or may not strip the public URL's own path.
@@ -56,4 +68,4 @@ class Gate:
             return RedirectResponse(f"{token}/")
         # Starlette turns a malformed form into a 400 only when the scope names an app.
         scope.update(app=self, path=f"/{rest}", page=self._pages[token], pages=self._pages)
-        return _PAGE_APP
+        return self._app

@@ -1,7 +1,9 @@
 """Routes that keep an open tab and the server in step."""
 
 import json
+import time
 from collections.abc import AsyncIterator
+from math import inf
 
 from pydantic import TypeAdapter, ValidationError
 from starlette.exceptions import HTTPException
@@ -14,7 +16,10 @@ from human_intervention_mcp.page.posted import writer_of
 
 # Browsers open six connections to a port. One has to stay free for the answer.
 STREAMS_PER_PORT = 5
-_HEARTBEAT_SECONDS = 20  # proxies drop a silent stream
+HEARTBEAT_SECONDS = 20  # proxies drop a silent stream
+# Where tabs cannot be counted, or are too many, a stream gives up its connection this often.
+TURN_SECONDS = 2
+TAKE_TURNS = "event: turn\ndata: {}\n\n"
 _ENTRIES = TypeAdapter(dict[str, list[str]])
 
 
@@ -45,11 +50,13 @@ async def events(http: HttpRequest) -> Response:
     if is_browser and sum(p.streams for p in http.scope["pages"].values()) >= STREAMS_PER_PORT:
         once = f"data: {json.dumps(page.state() | {'poll': True})}\n\n"
         return Response(once, media_type="text/event-stream")
-    return StreamingResponse(_states(page), 200, headers, "text/event-stream")
+    seconds = TURN_SECONDS if is_browser and page.shares_origin else inf
+    return StreamingResponse(_states(page, seconds), 200, headers, "text/event-stream")
 
 
-async def _states(page: Page) -> AsyncIterator[str]:
+async def _states(page: Page, seconds: float) -> AsyncIterator[str]:
     request = page.request
+    turn_ends = time.monotonic() + seconds
     page.streams += 1
     try:
         while True:
@@ -57,6 +64,9 @@ async def _states(page: Page) -> AsyncIterator[str]:
             yield f"data: {json.dumps(state)}\n\n"
             if state["finished"]:
                 return
-            await request.changed_since(seen, _HEARTBEAT_SECONDS)
+            await request.changed_since(seen, min(HEARTBEAT_SECONDS, turn_ends - time.monotonic()))
+            if request.version == seen and time.monotonic() >= turn_ends:
+                yield TAKE_TURNS
+                return
     finally:
         page.streams -= 1

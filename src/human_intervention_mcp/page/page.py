@@ -10,11 +10,14 @@ from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model.entered import Row
 from human_intervention_mcp.page.view import View
 
+IN_INBOX_HEADER = "X-In-Inbox"  # set by the web inbox on what it forwards
+
 
 @dataclass
 class Page:
     request: Request
     view: View
+    shares_origin: bool = False  # behind a proxy, other processes' pages may have the same one
     receipt: list[Row] | None = None  # set once an answer through this page has ended the request
     streams: int = 0
 

@@ -14,6 +14,7 @@ from human_intervention_mcp.net.embedded_server import EmbeddedServer, shut_down
 from human_intervention_mcp.page.gate import Gate
 from human_intervention_mcp.page.live import STREAMS_PER_PORT
 from human_intervention_mcp.page.page import Page
+from human_intervention_mcp.page.routes import ROUTER
 from human_intervention_mcp.page.view import View
 
 # Connections that are already open stay this long, so that an answer that lost is told so.
@@ -32,7 +33,9 @@ class Ports:
     def publish(self, request: Request) -> None:
         """Serve the request's page and set its URL, or raise `ToolError`."""
         port, token = self._find_port(request), secrets.token_urlsafe(24)
-        self._pages[port][token] = Page(request, View(request, self._settings))
+        self._pages[port][token] = Page(
+            request, View(request, self._settings), shares_origin=bool(self._settings.public_url)
+        )
         request.url = f"{self._base_url(port)}/{token}/"
         request.local_url = f"{local_origin(self._settings.host, port)}/{token}/"
         request.on_finish(lambda: self._withdraw(port, token))
@@ -59,7 +62,7 @@ class Ports:
 
     def _serve(self, listener: socket.socket) -> int:
         port: int = listener.getsockname()[1]
-        gate = Gate(self._pages[port], self._base_url(port), self._settings.host)
+        gate = Gate(ROUTER, self._pages[port], self._base_url(port), self._settings.host, "browser")
         server = self._listening[port] = EmbeddedServer(gate, listener)
         task = asyncio.create_task(server.serve_until_stopped())
         self._serving[task] = server

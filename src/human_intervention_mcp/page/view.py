@@ -33,7 +33,7 @@ _PATIENCE = 5
 
 
 @cache
-def _environment() -> Environment:
+def environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(assets.TEMPLATES),
         autoescape=True,
@@ -47,6 +47,8 @@ def _environment() -> Environment:
         scripts=list(assets.scripts()),
         wording=wording,
         hints=hints,
+        in_inbox=False,
+        inbox_icon=lambda: _icon_url("1f62d9", "?"),
         comment_label=comment_label,
         own_rows=own_rows,
     )
@@ -69,7 +71,7 @@ class View:
     def render(self, template: str, **values: Any) -> str:
         request = self._request
         return (
-            _environment()
+            environment()
             .get_template(template)
             .render(
                 view=self, request=request, form=request.form, settings=self._settings, **values
@@ -107,14 +109,17 @@ def _icon(context: Context) -> str:
     identity = ascii((os.getpid(), context.agent, context.project)).encode()
     colour = colorsys.hls_to_rgb(zlib.crc32(identity) % 360 / 360, 0.36, 0.62)
     initial = next((letter for letter in context.project if letter.isalnum()), "?").upper()
-    fill = "".join(f"{round(part * 255):02x}" for part in colour)
-    svg = _environment().get_template("icon.svg").render(fill=fill, initial=initial)
+    return _icon_url("".join(f"{round(part * 255):02x}" for part in colour), initial)
+
+
+def _icon_url(fill: str, initial: str) -> str:
+    svg = environment().get_template("icon.svg").render(fill=fill, initial=initial)
     return "data:image/svg+xml," + quote(svg)
 
 
 def warm_up() -> None:
     """Compile the templates and the Markdown parser, which the first page would wait for."""
-    for name in _environment().list_templates():
-        _environment().get_template(name)
+    for name in environment().list_templates(filter_func=lambda name: "/" not in name):
+        environment().get_template(name)
     render_markdown("*A* `page`", 0)
     assets.security_headers()

@@ -40,6 +40,17 @@ def read() -> list[dict[str, Any]]:
     return [entry for path in _paths() for entry in _entries(path)]
 
 
+def matching(entries: list[dict[str, Any]], *, search: str = "") -> list[dict[str, Any]]:
+    """Return the entries that hold every word of `search`, in any case."""
+    words = search.casefold().split()
+    found = []
+    for entry in entries:
+        text = " ".join(as_row(entry)).casefold()
+        if all(word in text for word in words):
+            found.append(entry)
+    return found
+
+
 def _entries(path: Path) -> Iterator[dict[str, Any]]:
     try:
         lines = path.read_bytes().splitlines()

@@ -1,6 +1,7 @@
 """A private record of each open request, so that any of the user's processes can find them all."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 
@@ -16,19 +17,26 @@ def write(summary: RequestSummary) -> Path:
 
 def pending() -> list[RequestSummary]:
     """Return the open requests of every running process, oldest first."""
-    summaries = []
-    for folder in state.live_folders():
-        summaries += _records_in(folder)
+    live = state.live_folders()
+    summaries = [summary for path, summary in by_path({}).items() if path.parent in live]
     return sorted(summaries, key=lambda summary: summary.opened_at)
 
 
-def _records_in(folder: Path) -> list[RequestSummary]:
-    summaries = []
-    for path in folder.glob("*.json"):
-        try:
-            stored = json.loads(path.read_bytes())
-        except (OSError, ValueError):
-            continue  # it ended just now, or is not ours to read
-        if isinstance(stored, dict) and stored.get("id"):
-            summaries.append(RequestSummary.from_json(stored))
-    return summaries
+def by_path(known: Mapping[Path, RequestSummary]) -> dict[Path, RequestSummary]:
+    """Return every record, even a killed process's. Those in `known` are not read again."""
+    found = {}
+    for path in state.state_folder().glob("servers/*/*.json"):
+        summary = known.get(path) or _read(path)
+        if summary:
+            found[path] = summary
+    return found
+
+
+def _read(path: Path) -> RequestSummary | None:
+    try:
+        stored = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return None  # it ended just now, or is not ours to read
+    if not isinstance(stored, dict) or not stored.get("id"):
+        return None
+    return RequestSummary.from_json(stored)

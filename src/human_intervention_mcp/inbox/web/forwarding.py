@@ -1,0 +1,63 @@
+"""Reach a request's own page, so that there is one page and one validator wherever it is shown."""
+
+import json
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+from starlette.requests import Request as HttpRequest
+from starlette.responses import Response
+
+from human_intervention_mcp.inbox.web.board import Item
+from human_intervention_mcp.page.page import IN_INBOX_HEADER
+
+_PASSED_ON = ("accept", "accept-language", "content-type")
+_PASSED_BACK = ("content-type", "content-security-policy", "location")
+
+
+class Forwarder:
+    def __init__(self) -> None:
+        # trust_env is off so that a proxy never sees these loopback requests.
+        limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
+        self._client = httpx.AsyncClient(trust_env=False, timeout=120, limits=limits)
+
+    async def aclose(self) -> None:
+        await self._client.aclose()
+
+    async def forward(self, item: Item, http: HttpRequest, path: str) -> Response | None:
+        """Return the page's own response, or None if there was none."""
+        body = await http.body()
+        if not item.has_page:
+            return None
+        headers = {name: http.headers[name] for name in _PASSED_ON if name in http.headers}
+        try:
+            reply = await self._client.request(
+                http.method,
+                item.summary.local_url + quote(path),
+                params=tuple(http.query_params.multi_items()),
+                headers=headers | {IN_INBOX_HEADER: "1"},
+                content=body,
+            )
+        except (httpx.HTTPError, httpx.InvalidURL):
+            return None
+        if reply.status_code == 404:
+            return None
+        kept = {name: reply.headers[name] for name in _PASSED_BACK if name in reply.headers}
+        return Response(reply.content, reply.status_code, kept)
+
+    async def states(self, item: Item) -> AsyncIterator[dict[str, Any]]:
+        """Yield the request's states for as long as its own page gives them."""
+        if not item.has_page:
+            return
+        with suppress(httpx.HTTPError, httpx.InvalidURL):
+            async with self._client.stream("GET", item.summary.local_url + "events") as reply:
+                async for line in reply.aiter_lines():
+                    if line.startswith("data: "):
+                        yield json.loads(line.removeprefix("data: "))
+
+    async def mark_shown(self, item: Item) -> None:
+        """Tell the request's process that the person has it, so that it opens no tab."""
+        with suppress(httpx.HTTPError, httpx.InvalidURL):
+            await self._client.post(item.summary.local_url + "shown", timeout=5)

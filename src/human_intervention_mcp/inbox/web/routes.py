@@ -1,0 +1,116 @@
+"""The routes under the inbox's secret URL."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from dataclasses import asdict
+
+import anyio.to_thread
+from starlette.exceptions import HTTPException
+from starlette.requests import Request as HttpRequest
+from starlette.responses import (
+    HTMLResponse,
+    JSONResponse,
+    RedirectResponse,
+    Response,
+    StreamingResponse,
+)
+from starlette.routing import Route, Router
+
+from human_intervention_mcp.config import limits
+from human_intervention_mcp.inbox.web import views
+from human_intervention_mcp.inbox.web.board import Board, Item
+from human_intervention_mcp.inbox.web.forwarding import Forwarder
+from human_intervention_mcp.inbox.web.tabs import Tabs
+from human_intervention_mcp.model.form import NOTE
+from human_intervention_mcp.page import assets
+
+
+class InboxRoutes:
+    def __init__(self, board: Board, forwarder: Forwarder, tabs: Tabs) -> None:
+        self._board = board
+        self._forwarder = forwarder
+        self._tabs = tabs
+        routes = [
+            Route("/", self.list_page),
+            Route("/history", self.history_page),
+            Route("/next", self.next_request),
+            Route("/events", self.list_events),
+            Route("/shown", self.shown, methods=["POST"]),
+            Route("/static/{name}", self.script),
+            Route("/requests/{id}/events", self.request_events),
+            Route("/requests/{id}/{path:path}", self.forward, methods=["GET", "POST", "DELETE"]),
+        ]
+        self.router = Router(routes, redirect_slashes=False)
+
+    async def list_page(self, http: HttpRequest) -> Response:
+        self._board.refresh()
+        return HTMLResponse(views.list_page(self._board))
+
+    async def history_page(self, http: HttpRequest) -> Response:
+        ended = [item for item in self._board.items.values() if not item.is_waiting]
+        search = http.query_params.get("search", "").strip()
+        return HTMLResponse(await anyio.to_thread.run_sync(views.history_page, ended, search))
+
+    async def next_request(self, http: HttpRequest) -> Response:
+        """Go to the request that has waited longest, other than the one that is being left."""
+        self._board.refresh()
+        for item in self._board.waiting:
+            if item.summary.id != http.query_params.get("after"):
+                return RedirectResponse(f"requests/{item.summary.id}/#next", 303)
+        return RedirectResponse("./", 303)
+
+    async def list_events(self, http: HttpRequest) -> Response:
+        return _event_stream(self._tabs.stream(None))
+
+    async def request_events(self, http: HttpRequest) -> Response:
+        item = self._find(http)
+        if item is None:
+            raise HTTPException(404)
+        return _event_stream(self._tabs.stream(item))
+
+    async def shown(self, http: HttpRequest) -> Response:
+        """A tab has listed these requests, which proves that it is awake."""
+        names = set((await http.body()).decode(errors="replace").split())
+        items = [item for item in self._board.waiting if item.summary.id in names]
+        await asyncio.gather(*(self._forwarder.mark_shown(item) for item in items if item.has_page))
+        return Response(status_code=204)
+
+    async def script(self, http: HttpRequest) -> Response:
+        source = assets.scripts("inbox").get(http.path_params["name"])
+        if source is None:
+            raise HTTPException(404)
+        return Response(source, media_type="text/javascript")
+
+    async def forward(self, http: HttpRequest) -> Response:
+        """Pass on to the request's own page or, once that has gone, say how it ended."""
+        item, path = self._find(http), http.path_params["path"]
+        response = item and await self._forwarder.forward(item, http, path)
+        if response:
+            return response
+        self._board.refresh()
+        wants_page = path in ("", "more-time") and "text/html" in http.headers.get("accept", "")
+        if wants_page:
+            return await self._ended_page(item, http)
+        if path == "state" and item and item.state:
+            return JSONResponse(asdict(item.state))
+        raise HTTPException(502 if item and item.has_page else 404)
+
+    async def _ended_page(self, item: Item | None, http: HttpRequest) -> Response:
+        if item and item.is_unread:
+            item.is_unread = False
+            self._board.note_change()
+        async with http.form(
+            max_fields=limits.POSTED_FIELDS, max_part_size=limits.PAGE_BODY_BYTES
+        ) as posted:
+            note = str(posted.get(NOTE, ""))
+        page = await anyio.to_thread.run_sync(views.ended_page, item, note)
+        return HTMLResponse(page, 200 if item else 404)
+
+    def _find(self, http: HttpRequest) -> Item | None:
+        if http.path_params["id"] not in self._board.items:  # a notification's link can be first
+            self._board.refresh()
+        return self._board.items.get(http.path_params["id"])
+
+
+def _event_stream(events: AsyncIterator[str]) -> Response:
+    return StreamingResponse(events, 200, {"X-Accel-Buffering": "no"}, "text/event-stream")

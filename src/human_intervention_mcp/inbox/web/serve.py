@@ -1,0 +1,94 @@
+"""Run the web inbox in the foreground, until a signal arrives."""
+
+import asyncio
+import socket
+import sys
+from contextlib import ExitStack
+
+import segno
+
+from human_intervention_mcp.asking.signals import stop_event
+from human_intervention_mcp.config.settings import InboxSettings
+from human_intervention_mcp.errors import ConfigError
+from human_intervention_mcp.inbox.web.board import Board
+from human_intervention_mcp.inbox.web.forwarding import Forwarder
+from human_intervention_mcp.inbox.web.routes import InboxRoutes
+from human_intervention_mcp.inbox.web.tabs import Tabs
+from human_intervention_mcp.net.addresses import listen, local_origin
+from human_intervention_mcp.net.embedded_server import EmbeddedServer, shut_down
+from human_intervention_mcp.page.gate import Gate
+from human_intervention_mcp.storage import state, web_inbox
+from human_intervention_mcp.storage.web_inbox import Presence
+
+
+def serve_web_inbox(settings: InboxSettings, *, new_url: bool) -> None:
+    """Serve the inbox, or raise `ConfigError` if it cannot start."""
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(web_inbox.running())
+            listener = stack.enter_context(_listen(settings))
+            token = web_inbox.secret(renew=new_url)
+            base = _base_url(settings, listener)
+            presence = Presence(f"{base}/{token}/", is_public=bool(settings.public_url))
+            web_inbox.announce(presence)
+        except TimeoutError:
+            other = web_inbox.presence()
+            place = f" at {other.url}" if other else ""
+            raise ConfigError(f"the web inbox is already running{place}") from None
+        except OSError as error:
+            raise ConfigError(
+                f"{state.state_folder()} cannot be written: {error.strerror}."
+            ) from None
+        asyncio.run(_serve(settings, listener, token, presence))
+
+
+def _listen(settings: InboxSettings) -> socket.socket:
+    try:
+        return listen(settings.host, settings.port)
+    except OSError as error:
+        raise ConfigError(
+            f"cannot listen on {settings.host} port {settings.port}: {error.strerror}. "
+            "Choose another with --inbox-port."
+        ) from None
+
+
+def _base_url(settings: InboxSettings, listener: socket.socket) -> str:
+    port = listener.getsockname()[1]
+    if settings.public_url:
+        return settings.public_url.replace("{port}", str(port))
+    return local_origin(settings.host, port)
+
+
+async def _serve(
+    settings: InboxSettings, listener: socket.socket, token: str, presence: Presence
+) -> None:
+    stopped = stop_event()
+    board, forwarder = Board(), Forwarder()
+    tabs = Tabs(board, forwarder, presence)
+    routes = InboxRoutes(board, forwarder, tabs)
+    base = _base_url(settings, listener)
+    server = EmbeddedServer(
+        Gate(routes.router, {token: routes}, base, settings.host, "inbox"), listener
+    )
+    serving = asyncio.create_task(server.serve_until_stopped())
+    following = asyncio.create_task(board.follow())
+    following.add_done_callback(lambda _: stopped.set())
+    _print_address(presence)
+    await stopped.wait()
+    server.hang_up()  # event streams never end by themselves
+    await shut_down({serving: server})
+    tabs.close()
+    await forwarder.aclose()
+    if not following.cancel():
+        following.result()
+
+
+def _print_address(presence: Presence) -> None:
+    print(presence.url, flush=True)
+    if presence.is_public:
+        segno.make_qr(presence.url).terminal(compact=True)
+        sys.stdout.flush()
+    advice = (
+        "Open it and bookmark it. Whoever has this address can answer your agents. Ctrl+C stops."
+    )
+    print(advice, file=sys.stderr, flush=True)

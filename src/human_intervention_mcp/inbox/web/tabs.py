@@ -1,0 +1,106 @@
+"""The tabs that are open on the inbox. Each holds one event stream, with all its news in it."""
+
+import asyncio
+import json
+import logging
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import asdict, replace
+from typing import Any
+
+from human_intervention_mcp.inbox.web import views
+from human_intervention_mcp.inbox.web.board import Board, Item
+from human_intervention_mcp.inbox.web.forwarding import Forwarder
+from human_intervention_mcp.page.live import (
+    HEARTBEAT_SECONDS,
+    STREAMS_PER_PORT,
+    TAKE_TURNS,
+    TURN_SECONDS,
+)
+from human_intervention_mcp.storage import web_inbox
+from human_intervention_mcp.storage.web_inbox import Presence
+
+logger = logging.getLogger(__name__)
+
+_ABSENCE_SECONDS = 2  # a tab that moves from one page to the next is still watching
+
+
+class Tabs:
+    def __init__(self, board: Board, forwarder: Forwarder, presence: Presence) -> None:
+        self._board = board
+        self._forwarder = forwarder
+        self._presence = presence
+        self._count = 0
+        self._leaving: asyncio.TimerHandle | None = None
+
+    async def stream(self, item: Item | None) -> AsyncIterator[str]:
+        """Yield the list's changes, and those of `item` if the tab shows one."""
+        news: asyncio.Queue[str | None] = asyncio.Queue()
+        sources = [asyncio.create_task(self._list_news(news, with_rows=item is None))]
+        if item:
+            sources.append(asyncio.create_task(self._request_news(news, item)))
+        self._arrive()
+        if self._count >= STREAMS_PER_PORT:
+            # A browser has six connections an origin, and an answer must get one of them.
+            sources.append(asyncio.create_task(_end_turn(news)))
+        try:
+            while (message := await news.get()) is not None:
+                yield message
+        finally:
+            self._leave()
+            for source in sources:
+                source.cancel()
+
+    def close(self) -> None:
+        if self._leaving:
+            self._leaving.cancel()
+
+    async def _list_news(self, news: "asyncio.Queue[str | None]", *, with_rows: bool) -> None:
+        while True:
+            seen = self._board.version
+            news.put_nowait(_event("inbox", views.listing(self._board, with_rows=with_rows)))
+            while self._board.version == seen:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._board.changed_since(seen), HEARTBEAT_SECONDS)
+                news.put_nowait(": still here\n\n")
+
+    async def _request_news(self, news: "asyncio.Queue[str | None]", item: Item) -> None:
+        async for state in self._forwarder.states(item):
+            news.put_nowait(_event("message", state))
+            if state.get("finished"):
+                return
+        self._board.refresh()
+        if item.state and item.state.finished:
+            news.put_nowait(_event("message", asdict(item.state)))
+        else:
+            news.put_nowait(None)  # the tab asks again, and meanwhile says that it cannot tell
+
+    def _arrive(self) -> None:
+        self._count += 1
+        self.close()
+        self._set_watched(True)
+
+    def _leave(self) -> None:
+        self._count -= 1
+        if not self._count:
+            later = asyncio.get_running_loop().call_later
+            self._leaving = later(_ABSENCE_SECONDS, self._set_watched, False)
+
+    def _set_watched(self, is_watched: bool) -> None:
+        if is_watched == self._presence.is_watched:
+            return
+        self._presence = replace(self._presence, is_watched=is_watched)
+        try:
+            web_inbox.announce(self._presence)
+        except OSError as error:
+            logger.warning("Servers cannot be told whether a tab is watching: %s", error)
+
+
+def _event(name: str, data: Any) -> str:
+    return f"event: {name}\ndata: {json.dumps(data)}\n\n"
+
+
+async def _end_turn(news: "asyncio.Queue[str | None]") -> None:
+    await asyncio.sleep(TURN_SECONDS)
+    news.put_nowait(TAKE_TURNS)
+    news.put_nowait(None)

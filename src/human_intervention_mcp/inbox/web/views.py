@@ -1,0 +1,90 @@
+"""The inbox's own pages, and its list as open tabs are sent it."""
+
+from functools import lru_cache
+from itertools import groupby
+from typing import Any
+
+from markupsafe import Markup
+
+from human_intervention_mcp.inbox.web.board import Board, Item
+from human_intervention_mcp.model.document import RequestSummary
+from human_intervention_mcp.page.highlight import lexing_deadline
+from human_intervention_mcp.page.markdown import render_markdown
+from human_intervention_mcp.page.view import environment
+from human_intervention_mcp.storage import history
+from human_intervention_mcp.text.terminal import local_time
+
+_HISTORY_ROWS = 200
+_RECENT_ROWS = 10
+
+
+def _render(name: str, **values: Any) -> str:
+    template = environment().get_template(f"inbox/{name}.html")
+    return template.render(local_time=local_time, **values)
+
+
+@lru_cache(maxsize=1024)
+def _row(summary: RequestSummary) -> Markup:
+    return Markup(_render("row", summary=summary))
+
+
+def _project(item: Item) -> str:
+    return item.summary.project
+
+
+def status_of(item: Item) -> str:
+    """Say in a word or two how a request that is no longer waiting ended."""
+    if item.state and item.state.delivery:
+        return item.state.delivery.title
+    return "Read" if item.notice else "Ended"
+
+
+def listing(board: Board, *, with_rows: bool) -> dict[str, Any]:
+    waiting = []
+    for item in board.waiting:
+        summary = item.summary
+        entry = {
+            "id": summary.id,
+            "project": summary.project,
+            "asker": f"{summary.agent} in {summary.project}",
+            "title": summary.title,
+            "is_announced": item.is_announced,
+        }
+        if with_rows:
+            entry["row"] = _row(summary)
+        waiting.append(entry)
+    ended = {name: status_of(item) for name, item in board.items.items() if not item.is_waiting}
+    return {"waiting": waiting, "ended": ended}
+
+
+def list_page(board: Board) -> str:
+    waiting = board.waiting
+    groups = [
+        (project, [_row(item.summary) for item in items])
+        for project, items in groupby(sorted(waiting, key=_project), _project)
+    ]
+    return _render("list", root="./", groups=groups, count=len(waiting))
+
+
+def history_page(ended: list[Item], search: str) -> str:
+    """Render the history. This reads files, so call it in a thread."""
+    problem = ""
+    try:
+        entries = history.matching(history.read(), search=search)
+    except OSError as error:
+        entries, problem = [], f"The history cannot be read: {error.strerror}."
+    return _render(
+        "history",
+        root="./",
+        search=search,
+        problem=problem,
+        total=len(entries),
+        entries=[(history.as_row(entry), entry) for entry in reversed(entries[-_HISTORY_ROWS:])],
+        recent=[] if search else [(item, status_of(item)) for item in ended[::-1][:_RECENT_ROWS]],
+    )
+
+
+def ended_page(item: Item | None, unsent_note: str) -> str:
+    """Render what is known of a request whose own page has gone. Call it in a thread."""
+    notice = render_markdown(item.notice, lexing_deadline()) if item else ""
+    return _render("ended", root="../../", item=item, notice=notice, unsent_note=unsent_note)

@@ -1,0 +1,104 @@
+"""What the web inbox and the processes that ask tell each other through the state folder."""
+
+import json
+import re
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from human_intervention_mcp.storage import state
+
+VERSION = 1
+_LOCK_SECONDS = 1  # a process that is only looking holds the lock for an instant
+
+
+@dataclass(frozen=True)
+class Presence:
+    """A running web inbox."""
+
+    url: str
+    is_public: bool = False  # the URL works from other devices
+    is_watched: bool = False  # a tab is open on it
+
+    def link_to(self, request_id: str) -> str:
+        return f"{self.url}requests/{request_id}/"
+
+
+def _folder() -> Path:
+    return state.state_folder() / "inbox"
+
+
+def _write(path: Path, content: dict[str, Any]) -> None:
+    state.private_folder(state.state_folder())
+    state.private_folder(path.parent)
+    path.with_suffix(".partial").unlink(missing_ok=True)  # left by a process that was killed
+    state.write_private(path, json.dumps({"version": VERSION, **content}).encode())
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return content if isinstance(content, dict) else {}
+
+
+def secret(*, renew: bool) -> str:
+    """Return the secret part of the inbox's URL, making one if need be. Raises `OSError`."""
+    path = _folder() / "secret.json"
+    token = str(_read(path).get("token"))
+    if renew or not re.fullmatch(r"[\w-]{32,}", token, re.ASCII):
+        token = secrets.token_urlsafe(24)
+        _write(path, {"token": token})
+    return token
+
+
+@contextmanager
+def running() -> Iterator[None]:
+    """Be the user's one web inbox. Raises `TimeoutError` if another is running."""
+    path = state.private_folder(_folder()) / "presence.json"
+    with state.lock_for(path).acquire(timeout=_LOCK_SECONDS):
+        try:
+            yield
+        finally:
+            path.unlink(missing_ok=True)
+
+
+def announce(presence: Presence) -> None:
+    _write(_folder() / "presence.json", asdict(presence))
+
+
+def presence() -> Presence | None:
+    """Return the web inbox, if one is running. Its lock shows that it has not been killed."""
+    path = _folder() / "presence.json"
+    stored = _read(path)
+    if "url" not in stored:
+        return None
+    try:
+        with state.lock_for(path).acquire(blocking=False):
+            path.unlink(missing_ok=True)
+    except TimeoutError:
+        return Presence(
+            stored["url"], bool(stored.get("is_public")), bool(stored.get("is_watched"))
+        )
+    except OSError:
+        pass
+    return None
+
+
+def leave_report(request_id: str, report: dict[str, Any]) -> None:
+    """Tell the inbox how a request stands, for when its own page has gone. Raises `OSError`."""
+    _write(_folder() / "reports" / f"{request_id}.{secrets.token_hex(4)}.json", report)
+
+
+def take_reports() -> list[dict[str, Any]]:
+    """Return the reports that are waiting, and delete them."""
+    reports = []
+    for path in _folder().glob("reports/*.json"):
+        reports.append(_read(path))
+        with suppress(OSError):
+            path.unlink()
+    return reports

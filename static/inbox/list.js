@@ -1,0 +1,63 @@
+// The list of open requests. While it is in view nothing in it moves: arrivals go at the end, and
+// ended requests stay where they were. It is regrouped when the person looks away.
+
+import { chime, stored, watch } from "./news.js";
+
+const $ = (selector) => document.querySelector(selector);
+const projects = $("#projects");
+let latest = null;
+
+function age(since) {
+  const minutes = Math.floor((Date.now() - Date.parse(since)) / 60000);
+  if (minutes < 1) return "just now";
+  if (minutes < 60) return `${minutes} min`;
+  return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+function showAges() {
+  for (const time of projects.querySelectorAll("li:not(.ended) time")) time.textContent = age(time.dateTime);
+}
+
+function append({ project, row }) {
+  if (projects.lastElementChild?.dataset.project !== project) {
+    projects.insertAdjacentHTML("beforeend", '<section><h2><bdi></bdi></h2><ul class="requests"></ul></section>');
+    projects.lastElementChild.dataset.project = project;
+    projects.lastElementChild.querySelector("bdi").textContent = project;
+  }
+  projects.lastElementChild.lastElementChild.insertAdjacentHTML("beforeend", row);
+}
+
+function show() {
+  let { waiting } = latest;
+  if (document.hidden) {
+    projects.replaceChildren();
+    waiting = waiting.toSorted((one, other) => one.project.localeCompare(other.project));
+  }
+  const rows = new Map([...projects.querySelectorAll("li")].map((row) => [row.dataset.request, row]));
+  for (const request of waiting) {
+    if (!rows.delete(request.id)) append(request);
+  }
+  for (const [id, row] of rows) {
+    row.classList.add("ended");
+    row.querySelector("time").textContent = latest.ended[id] ?? "Ended";
+  }
+  $("#nothing").hidden = projects.children.length > 0;
+  showAges();
+}
+
+document.documentElement.classList.add("scripted");
+watch((list) => {
+  latest = list;
+  show();
+});
+document.addEventListener("visibilitychange", () => latest && show());
+setInterval(showAges, 20000);
+
+$("#sound").checked = Boolean(stored("sound"));
+$("#sound").addEventListener("change", ({ target }) => stored("sound", target.checked) && chime());
+
+const allow = $("#allow-notifications");
+allow.hidden = window.Notification?.permission !== "default";
+allow.addEventListener("click", async () => {
+  allow.disabled = (await Notification.requestPermission()) !== "default";
+});

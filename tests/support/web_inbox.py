@@ -1,0 +1,57 @@
+"""A running `inbox --web`, and a real reverse proxy to put in front of it."""
+
+import shutil
+import socket
+import subprocess
+import time
+from contextlib import contextmanager
+
+from human_intervention_mcp.storage import web_inbox
+from tests.support.agent import PATIENCE, process
+
+
+@contextmanager
+def running_inbox(*arguments):
+    """Yield the process, with its URL as `url`."""
+    with process("inbox", "--web", "--inbox-port=0", *arguments) as inbox:
+        inbox.url = inbox.stdout.readline().strip()
+        assert inbox.url, inbox.stderr.read()
+        yield inbox
+
+
+def eventually(condition):
+    """Wait for what another process announces only through a file."""
+    give_up = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < give_up
+        time.sleep(0.02)
+
+
+def until_watched(is_watched=True):
+    eventually(lambda: web_inbox.presence().is_watched == is_watched)
+
+
+@contextmanager
+def nginx(folder, locations):
+    """Run nginx with these locations, and yield its port. It speaks HTTP/1.1 to the browser."""
+    program = shutil.which("nginx", path="/usr/sbin:/usr/bin:/usr/local/bin:/opt/homebrew/bin")
+    assert program, "nginx is not installed; scripts/test installs it"
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+        kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        temporary = "".join(f"{kind}_temp_path {folder};" for kind in kinds)
+        (folder / "nginx.conf").write_text(
+            f"daemon off; master_process off; pid {folder}/nginx.pid; events {{}}"
+            f"http {{ access_log off; {temporary} server {{ listen 127.0.0.1:{port};"
+            f"proxy_set_header Host $http_host; {locations} }} }}"
+        )
+        # nginx takes over a listening socket that this variable names, so there is no wait.
+        with subprocess.Popen(
+            [program, "-e", "stderr", "-c", folder / "nginx.conf"],
+            env={"NGINX": f"{listener.fileno()};"},
+            pass_fds=[listener.fileno()],
+        ) as proxy:
+            try:
+                yield port
+            finally:
+                proxy.kill()
