@@ -18,6 +18,7 @@ import psutil
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
+from benchmarks.kills import soak_with_kills
 from benchmarks.wire import scratch_env
 
 PROBED = str(Path(__file__).with_name("probed.py").absolute())
@@ -225,6 +226,7 @@ def main():
         parser.error("--calls must be from --at-once to 5000")
     for connect in (over_stdio, over_http):
         asyncio.run(soak(connect, options.calls, options.at_once, options.seed))
+    soak_with_kills(options.calls // 20, options.seed)
 
 
 if __name__ == "__main__":

@@ -14,9 +14,8 @@ let isFinished = false;
 function tick() {
   if (!timer || deadline === null) return;
   const left = Math.max(0, Math.round((deadline - Date.now()) / 1000));
-  const [hours, minutes] = [Math.floor(left / 3600), Math.floor(left / 60) % 60];
-  const padded = (part) => String(part).padStart(2, "0");
-  timer.textContent = `${hours ? `${hours}:${padded(minutes)}` : minutes}:${padded(left % 60)}`;
+  const ticking = `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
+  timer.textContent = left > 3600 ? `About ${Math.round(left / 3600)} h` : ticking;
   timer.classList.toggle("soon", left <= 60);
 }
 

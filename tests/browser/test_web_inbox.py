@@ -15,8 +15,11 @@ from tests.support.web_inbox import eventually, nginx, running_inbox, until_watc
 
 RECORD_ALERTS = """
 window.alerts = [];
-window.Notification = class { static permission = "granted"; constructor(title, { body }) { alerts.push([title, body]); } };
-""".replace("; constructor", ";\n constructor")
+window.Notification = class {
+  static permission = "granted";
+  constructor(title, { body }) { alerts.push([title, body]); }
+};
+"""
 
 
 @pytest.fixture

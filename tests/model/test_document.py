@@ -6,7 +6,7 @@ import pytest
 
 from human_intervention_mcp.model.document import VERSION, RequestDocument, RequestSummary
 from human_intervention_mcp.model.document_json import dump_document, load_document
-from human_intervention_mcp.storage import state
+from human_intervention_mcp.storage import process_folders
 from tests.support.clock import FORM
 from tests.support.samples import saved
 
@@ -28,10 +28,10 @@ DOCUMENT = RequestDocument(FORM, RequestSummary(version=VERSION, id="a"))
 @pytest.fixture
 def listed(cli, stack):
     """Store a record as a running server would, and return what `pending` makes of it."""
-    stack.callback(state.release)
+    stack.callback(process_folders.release)
 
     def listed(record):
-        saved(state.own_folder() / "record.json", record)
+        saved(process_folders.own_folder() / "record.json", record)
         assert record["title"] in cli("pending").out
         [summary] = json.loads(cli("pending", "--json").out)
         return summary

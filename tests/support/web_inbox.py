@@ -1,13 +1,12 @@
 """A running `inbox --web`, and a real reverse proxy to put in front of it."""
 
 import shutil
-import socket
 import subprocess
 import time
 from contextlib import contextmanager
 
 from human_intervention_mcp.storage import web_inbox
-from tests.support.agent import PATIENCE, process
+from tests.support.agent import PATIENCE, free_port, is_listening, process
 
 
 @contextmanager
@@ -36,22 +35,17 @@ def nginx(folder, locations):
     """Run nginx with these locations, and yield its port. It speaks HTTP/1.1 to the browser."""
     program = shutil.which("nginx", path="/usr/sbin:/usr/bin:/usr/local/bin:/opt/homebrew/bin")
     assert program, "nginx is not installed; scripts/test installs it"
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        port = listener.getsockname()[1]
-        kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-        temporary = "".join(f"{kind}_temp_path {folder};" for kind in kinds)
-        (folder / "nginx.conf").write_text(
-            f"daemon off; master_process off; pid {folder}/nginx.pid; events {{}}"
-            f"http {{ access_log off; {temporary} server {{ listen 127.0.0.1:{port};"
-            f"proxy_set_header Host $http_host; {locations} }} }}"
-        )
-        # nginx takes over a listening socket that this variable names, so there is no wait.
-        with subprocess.Popen(
-            [program, "-e", "stderr", "-c", folder / "nginx.conf"],
-            env={"NGINX": f"{listener.fileno()};"},
-            pass_fds=[listener.fileno()],
-        ) as proxy:
-            try:
-                yield port
-            finally:
-                proxy.kill()
+    port = free_port()
+    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    temporary = "".join(f"{kind}_temp_path {folder}/nginx;" for kind in kinds)
+    (folder / "nginx.conf").write_text(
+        f"daemon off; master_process off; pid {folder}/nginx.pid; events {{}}\n"
+        f"http {{ access_log off; {temporary} server {{ listen 127.0.0.1:{port};"
+        f"proxy_set_header Host $http_host; {locations} }} }}"
+    )
+    with subprocess.Popen([program, "-e", "stderr", "-c", folder / "nginx.conf"]) as proxy:
+        try:
+            eventually(lambda: is_listening(f"http://127.0.0.1:{port}"))
+            yield port
+        finally:
+            proxy.kill()

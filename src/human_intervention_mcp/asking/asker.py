@@ -35,6 +35,8 @@ class Asker:
         return self
 
     async def __aexit__(self, *exception: object) -> None:
+        if self._dispatcher:
+            await self._dispatcher.keep_unread_notices()
         self.registry.close()
         if self._dispatcher:
             await self._dispatcher.aclose()

@@ -13,6 +13,8 @@ from human_intervention_mcp.lifecycle.registry import Registry
 from human_intervention_mcp.lifecycle.request import Request, until
 from human_intervention_mcp.model.caller import Caller, Origin, working_directory
 from human_intervention_mcp.model.form import Context, Delivery, Form, NoReply, Reply, Text
+from human_intervention_mcp.storage.repository import repository_and_branch
+from human_intervention_mcp.text.terminal import one_line
 
 PROGRESS_SECONDS = 10
 
@@ -29,8 +31,11 @@ async def no_progress(seconds: float, message: str) -> None:
 
 
 def context_of(agent: str, directory: str = "", project: str = "") -> Context:
+    """Describe an agent that works in `directory`, or else in this process's folder."""
     directory = working_directory(directory)
-    return Context(agent, directory, project.strip() or os.path.basename(directory) or directory)
+    repository, branch = repository_and_branch(directory)
+    project = project.strip() or repository or os.path.basename(directory) or directory
+    return Context(agent, directory, project, branch=branch)
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,12 @@ class Call:
         return self.origin.caller
 
     def context(self, agent: str = "", directory: str = "", project: str = "") -> Context:
-        return context_of(agent.strip() or self.caller.name, directory, project)
+        context = context_of(agent.strip() or self.caller.name, directory, project)
+        identity = self.caller.identity
+        if identity and not directory:  # where this server runs says nothing about the caller
+            project = project.strip() or identity
+            context = replace(context, project=project, branch="", is_servers_directory=True)
+        return replace(context, identity=identity)
 
     async def ask(
         self,
@@ -96,7 +106,10 @@ class Call:
         """Send the pages' URLs as progress, which hosts show to the person and not the model."""
         urls = " ".join(request.url for request in requests)
         elapsed = asyncio.get_running_loop().time() - self.started
-        await self.progress(elapsed, f"Waiting for your answer at {urls}")
+        about = ""
+        if requests and self.caller.host == "claude-code":  # the one host that shows progress
+            about = f" to “{one_line(requests[0].form.title)}”"
+        await self.progress(elapsed, f"Waiting for your answer{about} at {urls}")
 
     async def wait(
         self, requests: Callable[[], list[Request]], condition: Callable[[], bool]

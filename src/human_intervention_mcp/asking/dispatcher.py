@@ -2,13 +2,16 @@
 
 import asyncio
 import logging
+from collections import deque
 from collections.abc import Coroutine
 from typing import Any
 
+from human_intervention_mcp.asking.draft_keeper import DraftKeeper
 from human_intervention_mcp.asking.recorder import Recorder
 from human_intervention_mcp.channels import launcher
 from human_intervention_mcp.channels.extension import Extension
 from human_intervention_mcp.channels.notifications import Notifier
+from human_intervention_mcp.config import limits
 from human_intervention_mcp.config.settings import APP, BROWSER_CHANNEL, URL_LOGGER, Settings
 from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model.form import NoReply
@@ -28,7 +31,10 @@ class Dispatcher:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._ports = Ports(settings.browser)
-        self._recorder = Recorder()
+        self._recorder = Recorder(settings.history)
+        self._draft_keeper = DraftKeeper()
+        self._notices_announced: deque[float] = deque(maxlen=limits.NOTICES_A_MINUTE)
+        self._opening: set[Request] = set()  # those for which a browser has been started
         self._notifier = Notifier(settings)
         self.channel_env: dict[str, str] = {}  # what extension channels are told when they start
         self._extensions = [
@@ -46,7 +52,11 @@ class Dispatcher:
         self._ports.publish(request)
         self._recorder.note_open(request)
         if self._settings.history.enabled:
-            request.on_finish(lambda: _spawn(self._recorder.note_ended(request), self._writes))
+            request.on_finish(lambda: _spawn(self._recorder.note_finished(request), self._writes))
+        history = self._settings.history
+        if history.enabled and history.drafts and not request.origin.caller.is_anonymous:
+            self._draft_keeper.restore(request)
+            _spawn(self._draft_keeper.follow(request), self._writes)
         if request.origin.quiet_seconds:
             later = asyncio.get_running_loop().call_later
             request.on_end(later(request.origin.quiet_seconds, self._announce, request).cancel)
@@ -55,6 +65,11 @@ class Dispatcher:
 
     def _announce(self, request: Request) -> None:
         channels = self.channels_of(request)
+        for extension in self._extensions:
+            if extension.id in channels:
+                _spawn(extension.follow(request, channels), self._background_tasks)
+        if request.form.notice and not self._has_room_for_a_notice():
+            return
         # Someone who has begun on it in an inbox needs no tab.
         if BROWSER_CHANNEL in channels and request.origin.opens_tab and not request.touched:
             has_other_ways = self._notifier.is_set_up or len(channels) > 1
@@ -63,9 +78,22 @@ class Dispatcher:
             request.on_end(launcher.reap)
         if self._notifier.is_set_up:
             _spawn(self._notifier.notify_if_untouched(request), self._background_tasks)
-        for extension in self._extensions:
-            if extension.id in channels:
-                _spawn(extension.follow(request, channels), self._background_tasks)
+
+    def _has_room_for_a_notice(self) -> bool:
+        """Whether another notice may open a tab and notify. If not, it is only listed."""
+        now, times = asyncio.get_running_loop().time(), self._notices_announced
+        if len(times) == times.maxlen and now - times[0] < 60:
+            return False
+        times.append(now)
+        return True
+
+    async def keep_unread_notices(self) -> None:
+        """Before closing, see that a notice whose tab is still opening can be read."""
+        await asyncio.sleep(0)  # lets a launcher start that has only just been asked for
+        unread = [
+            request for request in self._opening if request.form.notice and not request.reached
+        ]
+        self._ports.serve_after_exit(unread)
 
     async def aclose(self) -> None:
         await asyncio.gather(self._ports.aclose(), self._close_channels(), _finish(self._writes))
@@ -92,9 +120,12 @@ class Dispatcher:
             return
         clock = asyncio.get_running_loop().time
         give_up = clock() + browser.reach_timeout_seconds
+        self._opening.add(request)
+        request.on_end(lambda: self._opening.discard(request))
         problem = await launcher.launch(launcher.find_launcher(browser.command), request.url)
         if problem is None or request.reached:
             return
+        self._opening.discard(request)
         url_logger.warning("Waiting for an answer at %s", request.url)
         if has_other_ways or inbox or request.form.notice:  # nobody waits on a notice
             logger.warning("No browser opened: %s. Open the page yourself.", problem)

@@ -32,8 +32,15 @@ class Notifier:
         return request.url if self._has_link else ""
 
     async def notify_if_untouched(self, request: Request) -> None:
-        if await request.until(lambda: request.touched, self._settings.after_seconds):
-            return
+        """Notify after `after_seconds`, and remind every `repeat_seconds`, until it is touched."""
+        seconds = self._settings.after_seconds
+        while not await request.until(lambda: request.touched, seconds):
+            await self._notify(request)
+            seconds = self._settings.repeat_seconds
+            if not seconds or request.form.notice:  # nobody waits on a notice
+                return
+
+    async def _notify(self, request: Request) -> None:
         context = request.form.context
         link = self._link_to(request)
         agent = one_line(context.agent)
@@ -43,7 +50,7 @@ class Notifier:
         if self._settings.urls:
             order = {
                 "urls": self._settings.urls,
-                "title": f"{agent} in {project}",
+                "title": f"{agent} in {one_line(context.place)}",
                 "body": f"{title}\n{link}".strip(),
             }
             sender = (sys.executable, "-P", "-m", apprise_sender.__name__)
@@ -53,6 +60,7 @@ class Notifier:
                 "ID": request.id,
                 "AGENT": agent,
                 "PROJECT": project,
+                "BRANCH": one_line(context.branch),
                 "TITLE": title,
                 "URL": link,
             }

@@ -141,8 +141,14 @@ COMMANDS = {
     ),
     "history": Command(
         summary="list past requests and their outcomes",
-        example="history --json",
-        arguments=(_JSON_ARRAY,),
+        example="history --project shop --search database",
+        arguments=(
+            _JSON_ARRAY,
+            Argument("--project", "only this project's", metavar="NAME", default=""),
+            Argument(
+                "--search", "only those that hold all these words", metavar="TEXT", default=""
+            ),
+        ),
     ),
     "open": Command(
         summary="reopen a request's tab",

@@ -4,7 +4,7 @@ import os
 import sys
 import tomllib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -83,12 +83,23 @@ def load(flags: Mapping[str, str] | None = None, env: Mapping[str, str] = os.env
     settings = Settings(
         **{name: SECTIONS[name](**given) for name, given in sections.items()}, channels=channels
     )
+    settings = _with_long_wait(settings, sources)
     _check_exposure(settings, sources)
     try:
         select_tools(settings.server.tools)
     except ValueError as error:
         raise ConfigError(f"{sources['server.tools']}: server.tools {error}.") from None
     return Config(settings, path, sources)
+
+
+def _with_long_wait(settings: Settings, sources: dict[str, str]) -> Settings:
+    """Apply `server.keep_waiting`, and name it as the source of the wait that it sets."""
+    server, key = settings.server, "server.response_timeout_seconds"
+    longest = server.longest_call or 0
+    if not server.keep_waiting or key in sources or longest <= server.response_timeout_seconds:
+        return settings
+    sources[key] = "server.keep_waiting"
+    return replace(settings, server=replace(server, response_timeout_seconds=longest))
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

@@ -32,6 +32,11 @@ class ServerSettings:
         "The host's limit on a call. install sets it by flag, which wins.",
         example=86400,
     )
+    keep_waiting: bool = _setting(
+        False,
+        kinds.SWITCH,
+        "With no response_timeout_seconds set, wait up to the host's limit. install sets it.",
+    )
     max_input_fields: int = _setting(8, kinds.whole(0, 1000), "The most input fields in one call.")
     max_terminal_output_chars: int = _setting(
         16000, kinds.whole(1), "Longer terminal output keeps its start and, mostly, its end."
@@ -58,6 +63,12 @@ class ServerSettings:
         kinds.one_of("debug", "info", "warning", "error", "critical"),
         "How much is logged to stderr: debug, info, warning, error or critical.",
     )
+
+    @property
+    def longest_call(self) -> float | None:
+        """How long a call can last and still return before the host gives up on it."""
+        limit = self.host_timeout_seconds
+        return limit - min(10, limit * 0.15) if limit else None
 
 
 @dataclass(frozen=True)
@@ -108,6 +119,14 @@ class HttpSettings:
 @dataclass(frozen=True)
 class HistorySettings:
     enabled: bool = _setting(True, kinds.SWITCH, "Whether finished requests are written down.")
+    answers: bool = _setting(
+        False,
+        kinds.SWITCH,
+        "Also record what was answered, without passwords, secrets or pictures.",
+    )
+    drafts: bool = _setting(
+        True, kinds.SWITCH, "Keep unsent drafts on disk for 7 days, if the history is enabled."
+    )
 
 
 @dataclass(frozen=True)
@@ -123,6 +142,9 @@ class NotifySettings:
     )
     after_seconds: float = _setting(
         0, kinds.SECONDS, "How long a request goes untouched before notifying."
+    )
+    repeat_seconds: float = _setting(
+        0, kinds.SECONDS, "Remind this often while a request is untouched. 0 is once."
     )
 
 

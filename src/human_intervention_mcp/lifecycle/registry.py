@@ -32,9 +32,7 @@ class Registry:
 
     @property
     def longest_call(self) -> float | None:
-        """How long a call can last and still return before the host gives up on it."""
-        limit = self._settings.host_timeout_seconds
-        return limit - min(10, limit * 0.15) if limit else None
+        return self._settings.longest_call
 
     def open(self, form: Form, origin: Origin, started: float) -> Request:
         """Put a form to the person. `started` is when the call began, on the loop's clock."""
@@ -46,10 +44,7 @@ class Registry:
             request.end(NoReply("unreachable"))
             raise
         if origin in self._drafts:
-            earlier, draft = self._drafts.pop(origin)
-            request.draft = draft.carried_over(earlier, form)
-            if earlier != form:
-                request.replaces = earlier
+            request.take_draft(*self._drafts.pop(origin))
         self.open_requests[request.id] = request
         request.on_end(lambda: self._ended(request))
         return request

@@ -17,7 +17,14 @@ from human_intervention_mcp.model.answers import (
 )
 from human_intervention_mcp.model.caller import Origin
 from human_intervention_mcp.model.draft import Draft, Writer
-from human_intervention_mcp.model.entered import as_markdown, is_filled, left_out_rows, sent_rows
+from human_intervention_mcp.model.entered import (
+    Row,
+    as_markdown,
+    is_filled,
+    left_out_rows,
+    own_rows,
+    sent_rows,
+)
 from human_intervention_mcp.model.form import (
     NOTE,
     Action,
@@ -63,6 +70,8 @@ class Request:
         self.outcome: Outcome | None = None
         self.ended_at: datetime | None = None
         self.settled: dict[str, Settled] = {}
+        self.sent: list[Row] = []  # the reply in readable words, without settled questions
+        self.has_earlier_draft = False
         self.accepted = ""  # the last attempt to answer that was taken
         self.ended_by_accepted = False
         # Replaces the secrets among an answer's values. Whoever presents the request sets it.
@@ -166,7 +175,21 @@ class Request:
         name = secrets.token_hex(6)
         self.draft.pictures[name] = picture
         self.touched = True
+        self._changed()
         return name
+
+    def detach(self, name: str) -> None:
+        self.draft.pictures.pop(name, None)
+        self._changed()
+
+    def take_draft(self, earlier: Form, draft: Draft) -> None:
+        """Start from what was entered, and not delivered, when `earlier` was asked."""
+        self.draft = draft.carried_over(earlier, self.form)
+        self.has_earlier_draft = bool(
+            own_rows(self.form.fields, self.draft.entries) or draft.pictures
+        )
+        if earlier != self.form:
+            self.replaces = earlier
 
     def extend(self) -> None:
         self.touched = True
@@ -244,6 +267,8 @@ class Request:
         values = self.hide_secrets(fields, values)
         # If the answer is never collected, it comes back as the draft.
         self.draft.save(self.form, {name: e for name, e in entries.items() if any(e)}, Writer())
+        as_sent = {**entries, NOTE: [values[NOTE] or ""]}
+        self.sent = sent_rows((f for f in fields if f.id not in self.settled), as_sent)
         self.end(Reply(action, values, submission.by, submission.pictures, filled))
 
     def _move_deadline(self, wanted: float) -> None:

@@ -107,7 +107,8 @@ def remaining(request: Request) -> str:
 def asked_again(request: Request) -> str:
     """Say why a request is being asked afresh, if it is."""
     if request.replaces is None:
-        return ""
+        restored = "This was asked before. Your draft from then is below, and has not been sent."
+        return restored if request.has_earlier_draft else ""
     changed = [
         item.label for item in request.form.review_items if item not in request.replaces.fields
     ]

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
-from human_intervention_mcp.model.form import Delivery, Form
+from human_intervention_mcp.model.form import Delivery, Form, place_name
 
 VERSION = 1
 
@@ -61,6 +61,10 @@ class RequestSummary:
     url: str = ""
     local_url: str = ""  # the same page, without any tunnel or proxy
     pid: int = 0
+
+    @property
+    def place(self) -> str:
+        return place_name(self.project, self.branch, self.identity)
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:

@@ -333,6 +333,12 @@ def main_action(action_id: str, label: str, if_empty: str = "") -> Action:
     return Action(action_id, label, "primary", sends=None, is_yes=True, if_empty=if_empty)
 
 
+def place_name(project: str, branch: str, identity: str) -> str:
+    """Name a project with what tells it from its other worktrees and callers."""
+    details = [detail for detail in (branch, identity) if detail and detail != project]
+    return f"{project} ({', '.join(details)})" if details else project
+
+
 @dataclass(frozen=True)
 class Context:
     """Who is asking, and from where."""
@@ -341,6 +347,17 @@ class Context:
     directory: str
     project: str
     step: str = ""
+    branch: str = default_field(default="", compare=False)  # doing the step may change it
+    identity: str = ""  # how an HTTP caller names itself
+    is_servers_directory: bool = False  # the caller is elsewhere, and named no folder
+
+    @property
+    def shown_directory(self) -> str:
+        return "" if self.is_servers_directory else self.directory
+
+    @property
+    def place(self) -> str:
+        return place_name(self.project, self.branch, self.identity)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -30,6 +30,8 @@ def _bounds(least: float | None, most: float | None, unit: str) -> str:
 
 
 def clock(seconds: float) -> str:
+    """Write the time left. A long wait is given in hours, so that it does not tick."""
+    if seconds > 3600:
+        return f"About {int(seconds / 3600 + 0.5)} h"
     minutes, second = divmod(round(seconds), 60)
-    hour, minute = divmod(minutes, 60)
-    return f"{hour}:{minute:02}:{second:02}" if hour else f"{minute}:{second:02}"
+    return f"{minutes}:{second:02}"

@@ -35,6 +35,10 @@ class EmbeddedServer(uvicorn.Server):
         self._stopped = asyncio.Event()
 
     @property
+    def descriptor(self) -> int:
+        return self._listener.fileno()
+
+    @property
     def has_connections(self) -> bool:
         return bool(self.server_state.connections)
 

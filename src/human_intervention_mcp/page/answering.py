@@ -12,8 +12,8 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 from human_intervention_mcp.lifecycle.request import AlreadyEnded
 from human_intervention_mcp.model.answers import InvalidAnswer, WouldDrop
 from human_intervention_mcp.model.draft import Writer
-from human_intervention_mcp.model.entered import Row, same_texts, sent_rows
-from human_intervention_mcp.model.form import NOTE, Reply
+from human_intervention_mcp.model.entered import Row, same_texts
+from human_intervention_mcp.model.form import Reply
 from human_intervention_mcp.page.page import IN_INBOX_HEADER, Page, page_of
 from human_intervention_mcp.page.posted import Posted, receive, submission_of
 
@@ -43,9 +43,7 @@ async def submit(http: HttpRequest) -> Response:
         return await _refusal(http, posted, 409, _NO_ERRORS)
     if not isinstance(request.outcome, Reply):  # some answers of a questionnaire
         return await _carry_on(http, posted)
-    entries = posted.entries | {NOTE: [request.outcome.note]}
-    fields = request.outcome.action.sent_fields(request.form)
-    page.receipt = sent_rows((f for f in fields if f.id not in request.settled), entries)
+    page.receipt = request.sent
     await request.allow_collection()
     if _wants_json(http):
         receipt = page.view.render("receipt.html", rows=page.receipt)
@@ -133,7 +131,8 @@ async def _form(
         writer = replace(writer, tab=posted.writer.tab or writer.tab, disputed=frozenset(own))
     draft.entries |= page.request.settled_entries()
     render = partial(
-        page.view.render_form,
+        page.view.render_whole,
+        "form.html",
         draft=draft,
         writer=writer,
         invalid=invalid,

@@ -25,7 +25,7 @@ async def upload(http: HttpRequest) -> Response:
 async def attachment(http: HttpRequest) -> Response:
     pictures, name = page_of(http).request.draft.pictures, http.path_params["name"]
     if http.method == "DELETE":
-        pictures.pop(name, None)
+        page_of(http).request.detach(name)
         return Response(status_code=204)
     return _response(pictures.get(name))
 

@@ -3,7 +3,9 @@
 import asyncio
 import secrets
 import socket
+import sys
 from collections import defaultdict
+from contextlib import suppress
 
 from human_intervention_mcp.config.kinds import port_range
 from human_intervention_mcp.config.settings import BrowserSettings
@@ -11,6 +13,7 @@ from human_intervention_mcp.errors import ToolError
 from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.net.addresses import listen, local_origin
 from human_intervention_mcp.net.embedded_server import EmbeddedServer, shut_down
+from human_intervention_mcp.page import assets, last_notices
 from human_intervention_mcp.page.gate import Gate
 from human_intervention_mcp.page.live import STREAMS_PER_PORT
 from human_intervention_mcp.page.page import Page
@@ -39,6 +42,23 @@ class Ports:
         request.url = f"{self._base_url(port)}/{token}/"
         request.local_url = f"{local_origin(self._settings.host, port)}/{token}/"
         request.on_finish(lambda: self._withdraw(port, token))
+
+    def serve_after_exit(self, notices: list[Request]) -> None:
+        """Leave these notices with a short-lived process. Windows cannot pass it a socket."""
+        if sys.platform == "win32":
+            return
+        for port, server in self._listening.items():
+            pages = {
+                token: page.view.render_whole("last_notice.html")
+                for token, page in self._pages[port].items()
+                if page.request in notices
+            }
+            if pages:
+                with suppress(OSError):  # their text is in the history too
+                    seconds = self._settings.reach_timeout_seconds
+                    last_notices.hand_over(
+                        server.descriptor, pages, assets.security_headers(), seconds
+                    )
 
     async def aclose(self) -> None:
         await shut_down(self._serving)

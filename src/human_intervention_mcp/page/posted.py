@@ -66,7 +66,7 @@ async def receive(http: HttpRequest, request: Request) -> Posted:
     )
     # Without the script, unticking is how a picture is removed.
     for name in set(entries.get("listed-picture", ())) - set(entries.get("picture", ())):
-        request.draft.pictures.pop(name, None)
+        request.detach(name)
     for filename, data in uploads:
         try:
             entries.setdefault("picture", []).append(await attach(request, data))

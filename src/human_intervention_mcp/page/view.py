@@ -78,11 +78,11 @@ class View:
             )
         )
 
-    def render_form(self, **values: Any) -> str:
-        """Render the whole form. This can take seconds, so call it in a thread."""
+    def render_whole(self, template: str, **values: Any) -> str:
+        """Render a page with the request's blocks. This can take seconds, so use a thread."""
         with self._lock:
             self._lexing_deadline = lexing_deadline()
-            return self.render("form.html", **values)
+            return self.render(template, **values)
 
     def markdown(self, text: str) -> Markup:
         if text not in self._markdown and time.thread_time() > self._lexing_deadline + _PATIENCE:

@@ -103,7 +103,8 @@ def _caller(context: ServerRequestContext[Any]) -> Caller:
     headers = context.request.headers
     identity = [headers.get("x-agent-identity"), headers.get("x-agent-session-id")]
     if any(identity):
-        return Caller("http", client=json.dumps(identity), name=name)
+        shown = ", ".join(filter(None, identity))[: limits.TITLE_CHARS]
+        return Caller("http", client=json.dumps(identity), name=name, identity=shown)
     session = headers.get("mcp-session-id")
     if session and context.protocol_version < _FIRST_SESSIONLESS_VERSION:
         return Caller("http", client=f"session {session}", name=name)

@@ -10,7 +10,7 @@ from mcp.server.stdio import stdio_server
 from human_intervention_mcp.asking.signals import stop_event
 from human_intervention_mcp.config.settings import Settings
 from human_intervention_mcp.server.protocol import build_server
-from human_intervention_mcp.storage import state
+from human_intervention_mcp.storage import process_folders
 from human_intervention_mcp.tools.service import Service
 
 logger = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ async def serve_stdio(settings: Settings) -> NoReturn:
         await stopped.wait()
     if error := serving.done() and serving.exception():
         logger.error("The connection to the host failed: %r", error)
-    state.release()
+    process_folders.release()
     # The SDK reads stdin in a thread that cannot be interrupted, and a normal exit waits for it.
     os._exit(1 if error else 0)
 

@@ -5,7 +5,7 @@ import threading
 from functools import cache
 from importlib import import_module
 
-from human_intervention_mcp.storage import state
+from human_intervention_mcp.storage import drafts, process_folders
 
 _DELAY_SECONDS = 0.02  # lets the list of tools go out first
 
@@ -27,4 +27,5 @@ def _warm_up() -> None:
         "filelock",
     ):
         import_module(module)
-    state.live_folders()  # sweeps up after servers that were killed
+    process_folders.live_folders()  # sweeps up after servers that were killed
+    drafts.prune()

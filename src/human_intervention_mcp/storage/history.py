@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from human_intervention_mcp.config import limits
+from human_intervention_mcp.model.form import place_name
 from human_intervention_mcp.storage import state
 from human_intervention_mcp.text.terminal import local_time, one_line
 
@@ -40,15 +41,31 @@ def read() -> list[dict[str, Any]]:
     return [entry for path in _paths() for entry in _entries(path)]
 
 
-def matching(entries: list[dict[str, Any]], *, search: str = "") -> list[dict[str, Any]]:
-    """Return the entries that hold every word of `search`, in any case."""
+def matching(
+    entries: list[dict[str, Any]], *, project: str = "", search: str = ""
+) -> list[dict[str, Any]]:
+    """Return the entries of `project` that hold every word of `search`, in any case."""
     words = search.casefold().split()
+    wanted = project.strip().casefold()
     found = []
     for entry in entries:
-        text = " ".join(as_row(entry)).casefold()
-        if all(word in text for word in words):
+        names = (str(entry.get("project") or "").casefold(), _place(entry).casefold())
+        text = " ".join([*as_row(entry), *answer_lines(entry)]).casefold()
+        if (not wanted or wanted in names) and all(word in text for word in words):
             found.append(entry)
     return found
+
+
+def answer_lines(entry: dict[str, Any]) -> list[str]:
+    """Return what was answered, if that was recorded, safe to show in a terminal."""
+    return [one_line(f"{said['label']}: {said['text']}") for said in entry.get("answers") or ()]
+
+
+def _place(entry: dict[str, Any]) -> str:
+    project, branch, identity = (
+        str(entry.get(key) or "") for key in ("project", "branch", "identity")
+    )
+    return place_name(project, branch, identity)
 
 
 def _entries(path: Path) -> Iterator[dict[str, Any]]:
@@ -79,5 +96,5 @@ def as_row(entry: dict[str, Any]) -> list[str]:
     question = text("question")
     if text("notice"):
         question += f": {text('notice')}"
-    cells = (local_time(text("time")), text("agent"), text("project"), outcome, question)
+    cells = (local_time(text("time")), text("agent"), _place(entry), outcome, question)
     return [one_line(cell) for cell in cells]

@@ -6,18 +6,18 @@ from dataclasses import asdict
 from pathlib import Path
 
 from human_intervention_mcp.model.document import RequestSummary
-from human_intervention_mcp.storage import state
+from human_intervention_mcp.storage import process_folders, state
 
 
 def write(summary: RequestSummary) -> Path:
-    path = state.own_folder() / f"{summary.id}.json"
+    path = process_folders.own_folder() / f"{summary.id}.json"
     state.write_private(path, json.dumps(asdict(summary)).encode())
     return path
 
 
 def pending() -> list[RequestSummary]:
     """Return the open requests of every running process, oldest first."""
-    live = state.live_folders()
+    live = process_folders.live_folders()
     summaries = [summary for path, summary in by_path({}).items() if path.parent in live]
     return sorted(summaries, key=lambda summary: summary.opened_at)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from human_intervention_mcp.model.answers import InvalidAnswer
 from human_intervention_mcp.model.form import Field, Text, walk
-from human_intervention_mcp.storage import state
+from human_intervention_mcp.storage import process_folders, state
 
 LIFETIME_SECONDS = 600
 
@@ -26,7 +26,7 @@ def with_secrets_filed(fields: Iterable[Field], values: Mapping[str, Any]) -> di
 
 
 def _store(secret: str) -> str:
-    path = state.own_folder() / f"{secrets.token_hex(8)}.secret"
+    path = process_folders.own_folder() / f"{secrets.token_hex(8)}.secret"
     state.write_private(path, secret.encode())
     # A thread, since a script's event loop ends as soon as its call returns.
     timer = threading.Timer(LIFETIME_SECONDS, path.unlink, kwargs={"missing_ok": True})

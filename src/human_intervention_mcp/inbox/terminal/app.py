@@ -104,8 +104,8 @@ class QueueScreen(Screen[None]):
 
     def _rows(self) -> list[Option]:
         rows = []
-        ordered = sorted(self.waiting.values(), key=lambda r: (r.project, r.directory, r.agent))
-        for (project, directory), group in groupby(ordered, lambda r: (r.project, r.directory)):
+        ordered = sorted(self.waiting.values(), key=lambda r: (r.place, r.directory, r.agent))
+        for (project, directory), group in groupby(ordered, lambda r: (r.place, r.directory)):
             heading = Text.assemble((one_line(project), "bold"), "  ", one_line(directory))
             rows.append(Option(heading, disabled=True))
             for record in group:

@@ -135,7 +135,7 @@ class RequestScreen(Screen[RequestState | None]):
 
     def _show_asker(self) -> None:
         context, risk = self.form.context, self.form.risk
-        parts = [f"{context.agent} in {context.project}", context.step, self.form.notice or ""]
+        parts = [f"{context.agent} in {context.place}", context.step, self.form.notice or ""]
         if self._deadline is not None and self._is_answerable:
             parts.append(f"{hints.clock(max(0, self._deadline - time.monotonic()))} left")
         line = rendering.plain(one_line(" · ".join(filter(None, parts))))

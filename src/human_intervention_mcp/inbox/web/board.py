@@ -10,7 +10,7 @@ from typing import Any
 from human_intervention_mcp.config import limits
 from human_intervention_mcp.model.document import DeliveryReport, RequestState, RequestSummary
 from human_intervention_mcp.model.document_json import load_state
-from human_intervention_mcp.storage import records, state, web_inbox
+from human_intervention_mcp.storage import process_folders, records, web_inbox
 
 _POLL_SECONDS = 0.4
 _SWEEP_SECONDS = 2  # finding killed processes costs more than finding new records
@@ -73,7 +73,7 @@ class Board:
         next_sweep = 0.0
         while True:
             if time.monotonic() >= next_sweep:
-                state.live_folders()
+                process_folders.live_folders()
                 next_sweep = time.monotonic() + _SWEEP_SECONDS
             self.refresh()
             await asyncio.sleep(_POLL_SECONDS)

@@ -46,7 +46,7 @@ def listing(board: Board, *, with_rows: bool) -> dict[str, Any]:
         entry = {
             "id": summary.id,
             "project": summary.project,
-            "asker": f"{summary.agent} in {summary.project}",
+            "asker": f"{summary.agent} in {summary.place}",
             "title": summary.title,
             "is_announced": item.is_announced,
         }

@@ -1,0 +1,118 @@
+"""Unsent drafts on disk, which outlast a crash or a restart. docs/history.md has the format."""
+
+import hashlib
+import json
+import shutil
+import time
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from human_intervention_mcp.config import limits
+from human_intervention_mcp.model.caller import Origin
+from human_intervention_mcp.model.draft import Draft
+from human_intervention_mcp.model.form import Field, Form, Image, ReviewItem, walk
+from human_intervention_mcp.storage import state
+
+VERSION = 1
+_INDEX = "draft.json"
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+
+
+def _root() -> Path:
+    return state.state_folder() / "drafts"
+
+
+def _folder(origin: Origin) -> Path:
+    caller = origin.caller
+    return _root() / _digest(
+        caller.host, caller.directory, caller.client, origin.tool, origin.digest
+    )
+
+
+def _shape(form: Form) -> str:
+    """Identify a form's controls, which another version may lay out differently."""
+    return _digest(*((field.id, field.kind, field.label) for field in walk(form.fields)))
+
+
+def save(origin: Origin, form: Form, draft: Draft) -> None:
+    """Write a draft, or raise `OSError`."""
+    folder = _folder(origin)
+    if not folder.exists():
+        prune()
+    for level in (state.state_folder(), _root(), folder):
+        state.private_folder(level)
+    for path in folder.iterdir():
+        if path.name != _INDEX and path.name not in draft.pictures:
+            path.unlink(missing_ok=True)
+    pictures = {}
+    for name, picture in draft.pictures.items():
+        pictures[name] = [picture.mime_type, picture.width, picture.height]
+        if not (folder / name).exists():
+            state.write_private(folder / name, picture.data)
+    stored = {
+        "version": VERSION,
+        "shape": _shape(form),
+        "entries": form.draftable(draft.entries),
+        "pictures": pictures,
+        "subjects": {item.id: item.subject.text for item in form.review_items},
+    }
+    state.write_private(folder / _INDEX, json.dumps(stored).encode())
+
+
+def load(origin: Origin, form: Form) -> tuple[Form, Draft] | None:
+    """Return a kept draft and the form that it was written on, whose files may have differed."""
+    folder = _folder(origin)
+    try:
+        if _is_expired(folder):
+            return None
+        stored = json.loads((folder / _INDEX).read_bytes())
+        if stored["version"] != VERSION or stored["shape"] != _shape(form):
+            return None
+        entries = {name: list(map(str, texts)) for name, texts in stored["entries"].items()}
+        fields = tuple(_as_it_was(field, stored["subjects"]) for field in form.fields)
+        draft = Draft(form.draftable(entries), _pictures(folder, stored["pictures"]))
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return None  # there is none, or it is damaged
+    return replace(form, fields=fields), draft
+
+
+def _as_it_was(field: Field, subjects: dict[str, str]) -> Field:
+    if not isinstance(field, ReviewItem) or subjects[field.id] == field.subject.text:
+        return field
+    item = replace(field, subject=replace(field.subject, text=str(subjects[field.id])))
+    return item.with_verdicts() if item.options else item
+
+
+def _pictures(folder: Path, described: dict[str, Any]) -> dict[str, Image]:
+    return {
+        path.name: Image(path.read_bytes(), *described[path.name])
+        for path in map(folder.joinpath, described)
+        if path.parent == folder and path.is_file()
+    }
+
+
+def delete(origin: Origin) -> None:
+    shutil.rmtree(_folder(origin), ignore_errors=True)
+
+
+def prune() -> None:
+    """Delete the drafts that are too old, and then the oldest until the rest fit the limit."""
+    kept = []
+    for folder in _root().glob("*"):
+        with suppress(OSError):  # another process has just deleted it
+            size = sum(path.stat().st_size for path in folder.iterdir())
+            kept.append((folder.stat().st_mtime, size, _is_expired(folder), folder))
+    total = 0
+    for count, (_, size, is_expired, folder) in enumerate(sorted(kept, reverse=True), 1):
+        total += size
+        if is_expired or total > limits.STORED_DRAFT_BYTES or count > limits.STORED_DRAFTS:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _is_expired(folder: Path) -> bool:
+    return time.time() - folder.stat().st_mtime > limits.DRAFT_DAYS * 24 * 3600

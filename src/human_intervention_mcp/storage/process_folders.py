@@ -1,0 +1,85 @@
+"""Each running process's part of the state folder, and the sweep of those that were killed."""
+
+import atexit
+import json
+import secrets
+import shutil
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from human_intervention_mcp.storage import history
+from human_intervention_mcp.storage.state import (
+    lock_for,
+    private_folder,
+    state_folder,
+    write_private,
+)
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+_held: dict[Path, "BaseFileLock"] = {}
+
+
+def own_folder() -> Path:
+    """Return this process's folder. Its lock shows that we are alive, as a reusable pid cannot."""
+    servers = state_folder() / "servers"
+    folder = next((held for held in _held if held.parent == servers), None)
+    if folder is None or not folder.is_dir():
+        private_folder(servers.parent)
+        live_folders()
+        folder = private_folder(servers) / secrets.token_hex(6)
+        lock = lock_for(folder)
+        lock.acquire()  # before the folder exists, so that no sweep can find it unlocked
+        if not _held:
+            atexit.register(release)
+        _held[folder] = lock
+        private_folder(folder)
+    return folder
+
+
+def release() -> None:
+    """Delete everything that this process keeps."""
+    while _held:
+        _remove(*_held.popitem())
+
+
+def live_folders() -> list[Path]:
+    """Return the folders of running processes, and sweep away those of killed ones."""
+    live = []
+    for folder in filter(Path.is_dir, state_folder().glob("servers/*")):
+        lock = lock_for(folder)
+        try:
+            lock.acquire(blocking=False)
+        except TimeoutError:
+            live.append(folder)
+        except OSError:
+            continue
+        else:
+            _write_history_of(folder)
+            _remove(folder, lock)
+    return live
+
+
+def leave_history_entry(request_id: str, entry: dict[str, Any]) -> Path:
+    """Leave the line that the sweep adds to the history if we are killed. Raises `OSError`."""
+    path = own_folder() / f"{request_id}.if-killed"
+    write_private(path, json.dumps(entry).encode())
+    return path
+
+
+def _write_history_of(folder: Path) -> None:
+    for path in folder.glob("*.if-killed"):
+        with suppress(OSError, ValueError):
+            entry = json.loads(path.read_bytes())
+            entry["time"] = entry.get("time") or datetime.now(UTC).isoformat(timespec="seconds")
+            history.append(entry)
+
+
+def _remove(folder: Path, lock: "BaseFileLock") -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    lock.release()
+    with suppress(OSError):
+        Path(lock.lock_file).unlink()
