@@ -76,7 +76,7 @@ export function watch(onList = () => {}) {
     hear(list);
     onList(list);
   });
-  stream.addEventListener("turn", () => again(0));
+  stream.addEventListener("turn", ({ data }) => again(Number(data)));
   stream.onerror = () => {
     status.textContent = "Disconnected: this may be out of date";
     again(1000);

@@ -68,7 +68,7 @@ function listen() {
   stream = new EventSource("events");
   expectNews();
   stream.onerror = onLoss;
-  stream.addEventListener("turn", () => listenAgainIn(0));
+  stream.addEventListener("turn", ({ data }) => listenAgainIn(Number(data)));
   stream.addEventListener("inbox", ({ data }) => {
     form.dispatchEvent(new CustomEvent("inbox", { detail: JSON.parse(data) }));
   });

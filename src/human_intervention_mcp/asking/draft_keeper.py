@@ -1,5 +1,7 @@
 """Keep each request's draft on disk as it is typed, until its answer has been delivered."""
 
+from functools import partial
+
 import anyio.to_thread
 
 from human_intervention_mcp.channels.warn_once import WarnOnce
@@ -35,29 +37,32 @@ class DraftKeeper:
 
     async def _write_changes(self, request: Request) -> None:
         written = _unsent(request)
+        is_first = True
 
         def has_news() -> bool:
             return request.is_finished or _unsent(request) != written
 
-        while not request.is_finished:
+        while not (request.is_finished and _unsent(request) == written):
             await until([request], has_news)
             await until([request], lambda: request.is_finished, _GATHERING_SECONDS)
-            if isinstance(request.outcome, Reply) and request.delivery == "collected":
+            if _is_delivered(request):
                 break
             if _unsent(request) != written:
                 written = _unsent(request)
-                await self._write(request, written)
-        is_delivered = isinstance(request.outcome, Reply) and request.delivery == "collected"
-        if is_delivered and written != Draft():
+                save = partial(
+                    drafts.save, request.origin, request.form, written, is_first=is_first
+                )
+                try:
+                    await anyio.to_thread.run_sync(save)
+                    is_first = False
+                except OSError as error:
+                    self._warning.report(str(error))
+        if _is_delivered(request) and (not is_first or written != Draft()):
             await anyio.to_thread.run_sync(drafts.delete, request.origin)
-        elif not is_delivered and _unsent(request) != written:
-            await self._write(request, _unsent(request))
 
-    async def _write(self, request: Request, draft: Draft) -> None:
-        try:
-            await anyio.to_thread.run_sync(drafts.save, request.origin, request.form, draft)
-        except OSError as error:
-            self._warning.report(str(error))
+
+def _is_delivered(request: Request) -> bool:
+    return isinstance(request.outcome, Reply) and request.delivery == "collected"
 
 
 def _unsent(request: Request) -> Draft:

@@ -17,9 +17,8 @@ from human_intervention_mcp.page.posted import writer_of
 # Browsers open six connections to a port. One has to stay free for the answer.
 STREAMS_PER_PORT = 5
 HEARTBEAT_SECONDS = 20  # proxies drop a silent stream
-# Where tabs cannot be counted, or are too many, a stream gives up its connection this often.
-TURN_SECONDS = 2
-TAKE_TURNS = "event: turn\ndata: {}\n\n"
+# Where an origin's tabs cannot be counted, a stream gives up its connection this often.
+_TURN_SECONDS = 2
 _ENTRIES = TypeAdapter(dict[str, list[str]])
 
 
@@ -50,7 +49,7 @@ async def events(http: HttpRequest) -> Response:
     if is_browser and sum(p.streams for p in http.scope["pages"].values()) >= STREAMS_PER_PORT:
         once = f"data: {json.dumps(page.state() | {'poll': True})}\n\n"
         return Response(once, media_type="text/event-stream")
-    seconds = TURN_SECONDS if is_browser and page.shares_origin else inf
+    seconds = _TURN_SECONDS if is_browser and page.shares_origin else inf
     return StreamingResponse(_states(page, seconds), 200, headers, "text/event-stream")
 
 
@@ -66,7 +65,7 @@ async def _states(page: Page, seconds: float) -> AsyncIterator[str]:
                 return
             await request.changed_since(seen, min(HEARTBEAT_SECONDS, turn_ends - time.monotonic()))
             if request.version == seen and time.monotonic() >= turn_ends:
-                yield TAKE_TURNS
+                yield "event: turn\ndata: 0\n\n"  # the tab comes back after this many ms
                 return
     finally:
         page.streams -= 1

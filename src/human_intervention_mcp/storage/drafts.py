@@ -17,6 +17,7 @@ from human_intervention_mcp.storage import state
 
 VERSION = 1
 _INDEX = "draft.json"
+_SUBJECTS = "subjects.json"
 
 
 def _digest(*parts: object) -> str:
@@ -39,15 +40,15 @@ def _shape(form: Form) -> str:
     return _digest(*((field.id, field.kind, field.label) for field in walk(form.fields)))
 
 
-def save(origin: Origin, form: Form, draft: Draft) -> None:
-    """Write a draft, or raise `OSError`."""
+def save(origin: Origin, form: Form, draft: Draft, *, is_first: bool) -> None:
+    """Write a draft, or raise `OSError`. A request's first write includes what it reviews."""
     folder = _folder(origin)
     if not folder.exists():
         prune()
     for level in (state.state_folder(), _root(), folder):
         state.private_folder(level)
     for path in folder.iterdir():
-        if path.name != _INDEX and path.name not in draft.pictures:
+        if path.name not in (_INDEX, _SUBJECTS, *draft.pictures):
             path.unlink(missing_ok=True)
     pictures = {}
     for name, picture in draft.pictures.items():
@@ -59,8 +60,10 @@ def save(origin: Origin, form: Form, draft: Draft) -> None:
         "shape": _shape(form),
         "entries": form.draftable(draft.entries),
         "pictures": pictures,
-        "subjects": {item.id: item.subject.text for item in form.review_items},
     }
+    if is_first or not (folder / _SUBJECTS).exists():
+        subjects = {item.id: item.subject.text for item in form.review_items}
+        state.write_private(folder / _SUBJECTS, json.dumps(subjects).encode())
     state.write_private(folder / _INDEX, json.dumps(stored).encode())
 
 
@@ -74,7 +77,8 @@ def load(origin: Origin, form: Form) -> tuple[Form, Draft] | None:
         if stored["version"] != VERSION or stored["shape"] != _shape(form):
             return None
         entries = {name: list(map(str, texts)) for name, texts in stored["entries"].items()}
-        fields = tuple(_as_it_was(field, stored["subjects"]) for field in form.fields)
+        subjects = json.loads((folder / _SUBJECTS).read_bytes())
+        fields = tuple(_as_it_was(field, subjects) for field in form.fields)
         draft = Draft(form.draftable(entries), _pictures(folder, stored["pictures"]))
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return None  # there is none, or it is damaged

@@ -14,8 +14,6 @@ from human_intervention_mcp.inbox.web.forwarding import Forwarder
 from human_intervention_mcp.page.live import (
     HEARTBEAT_SECONDS,
     STREAMS_PER_PORT,
-    TAKE_TURNS,
-    TURN_SECONDS,
 )
 from human_intervention_mcp.storage import web_inbox
 from human_intervention_mcp.storage.web_inbox import Presence
@@ -23,6 +21,8 @@ from human_intervention_mcp.storage.web_inbox import Presence
 logger = logging.getLogger(__name__)
 
 _ABSENCE_SECONDS = 2  # a tab that moves from one page to the next is still watching
+_TURN_SECONDS = 0.2
+_MILLISECONDS_BETWEEN_TURNS = 1000
 
 
 class Tabs:
@@ -101,6 +101,6 @@ def _event(name: str, data: Any) -> str:
 
 
 async def _end_turn(news: "asyncio.Queue[str | None]") -> None:
-    await asyncio.sleep(TURN_SECONDS)
-    news.put_nowait(TAKE_TURNS)
+    await asyncio.sleep(_TURN_SECONDS)
+    news.put_nowait(_event("turn", _MILLISECONDS_BETWEEN_TURNS))
     news.put_nowait(None)
