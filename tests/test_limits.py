@@ -125,11 +125,11 @@ def test_what_a_browser_sends(connect):
 def test_markdown_that_is_slow_to_render_does_not_stall_other_calls(agent, monkeypatch):
     rendering, may_finish, render = threading.Event(), threading.Event(), view.render_markdown
 
-    def slow(text, deadline):
+    def slow(text, *more):
         if text == "slow":
             rendering.set()
             assert may_finish.wait(PATIENCE)
-        return render(text, deadline)
+        return render(text, *more)
 
     monkeypatch.setattr(view, "render_markdown", slow)
     with ThreadPoolExecutor() as pool:

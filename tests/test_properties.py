@@ -5,10 +5,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from human_intervention_mcp.model.form import Listing
-from human_intervention_mcp.page.highlight import terminal_html
-from human_intervention_mcp.page.listing import listing_html
+from human_intervention_mcp.model.listing import Listing
+from human_intervention_mcp.page.listing import rows_html
 from human_intervention_mcp.page.markdown import render_markdown
+from human_intervention_mcp.page.terminal import terminal_html
 from human_intervention_mcp.text.numerals import read_number
 from human_intervention_mcp.text.terminal import clip, flatten
 from tests.support.agent import Document
@@ -139,8 +139,9 @@ def test_a_number_reads_back_as_itself(number):
 )
 def test_the_diff_reader_never_crashes(text):
     listing = Listing(text, "diff")
-    elements = Document(listing_html(listing, float("inf"))).elements
-    assert sum(tag == "div" for tag, _ in elements) == len(listing.lines)
+    elements = Document(rows_html(listing, range(len(listing.lines)), float("inf"))).elements
+    rows = [1 for tag, attributes in elements if tag == "div" and attributes["class"] != "change"]
+    assert len(rows) == len(listing.lines)
 
 
 @settings(max_examples=300)

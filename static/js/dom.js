@@ -69,3 +69,11 @@ export async function copy(button, text) {
   setTimeout(() => (button.textContent = button.dataset.label), 2000);
   return copied;
 }
+
+export function withStorage(use) {
+  try {
+    use(sessionStorage);
+  } catch {
+    // It is switched off or full. Nothing depends on it alone.
+  }
+}

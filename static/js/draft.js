@@ -1,6 +1,6 @@
 // Keeps this tab and the server's draft in step. Neither overwrites the other's newer words.
 
-import { $, element, form, post, say } from "./dom.js";
+import { $, element, form, post, say, withStorage } from "./dom.js";
 import { controlsNamed, holds, read, write } from "./entries.js";
 
 const KEEPALIVE_CHARACTERS = 15000; // browsers allow 64 KB for requests that outlive the page
@@ -137,14 +137,6 @@ addEventListener("pagehide", () => {
   const kept = { writer, disputed: [...disputed], entries: entriesOf(names) };
   withStorage((storage) => storage.setItem(STORAGE_KEY, JSON.stringify(kept)));
 });
-
-function withStorage(use) {
-  try {
-    use(sessionStorage);
-  } catch {
-    // It is switched off or full. The save that is on its way is the only copy.
-  }
-}
 
 withStorage((storage) => {
   const kept = JSON.parse(storage.getItem(STORAGE_KEY));

@@ -34,7 +34,7 @@ export function holds(name, texts) {
 export function enteredNames() {
   const names = [...touched].filter((name) => {
     const [control] = controlsNamed(name);
-    if (!control?.matches(":enabled")) return false;
+    if (!control?.matches(":enabled:not([type=hidden])")) return false;
     return read(name).join("").trim() || control.defaultChecked;
   });
   return $("#pictures li") ? [...names, "picture"] : names;

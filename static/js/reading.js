@@ -7,7 +7,7 @@ for (const block of $$("[data-copy]")) {
 }
 
 onClick(".copy", (button) => {
-  copy(button, $$("code", button.closest("[data-copy]")).map(sourceOf).join("\n"));
+  copy(button, sourceOf($("code", button.closest("[data-copy]"))));
 });
 
 onClick("a.zoom", (link, event) => {

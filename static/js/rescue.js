@@ -1,6 +1,6 @@
 // Words that only this tab holds: the warning before leaving, and "Copy my answer".
 
-import { $, $$, copy, form, isShown, onClick, sourceOf } from "./dom.js";
+import { $, $$, copy, form, isShown, onClick } from "./dom.js";
 import { isOnlyHere } from "./draft.js";
 import { enteredNames } from "./entries.js";
 import { isAnsweredHere, known } from "./status.js";
@@ -24,8 +24,8 @@ function section(field) {
   if (!text) return "";
   const item = field.parentElement.closest(".verdict");
   const label = [item, field].filter(Boolean).map((part) => $(".label", part).textContent);
-  const line = field.matches(".comment") ? sourceOf($("code", field.previousElementSibling)) : "";
-  return [`**${label.join(", ")}**`, line.trim() && `> ${line}`, text].filter(Boolean).join("\n\n");
+  const line = field.dataset.quote ?? "";
+  return [`**${label.join(", ")}**`, line.trim() && line.replace(/^/gm, "> "), text].filter(Boolean).join("\n\n");
 }
 
 /** Return what was entered, as Markdown for the chat. It needs no server. */

@@ -120,7 +120,8 @@ def test_100_items_and_a_5000_line_diff(review, visit):
     diff = "--- a/a.py\n+++ b/a.py\n@@ -0,0 +1,5000 @@\n" + "+value = compute(1)\n" * 5000
     asking = review({"content": diff, "language": "diff"}, *[{"content": "x = 1"}] * 99)
     page = visit(asking.url)
-    page.locator("#item0 .num").last.click()
+    page.locator("#item0 .chunk").last.scroll_into_view_if_needed()
+    page.locator("#item0 .num", has_text="5000").click()
     page.keyboard.insert_text("The end")
     page.locator("#item99 .skip").click()
     page.locator("#approve-rest").click()

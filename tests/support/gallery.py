@@ -10,8 +10,10 @@ from human_intervention_mcp.cli.demo import QUESTION
 from human_intervention_mcp.hooks import forms
 from human_intervention_mcp.model.caller import Origin, script
 from human_intervention_mcp.model.form import Context
+from human_intervention_mcp.storage.state import state_folder
 from tests.support.agent import web
 from tests.support.samples import field
+from tests.support.web_inbox import eventually
 
 WHO = {"agent_name": "Claude Code", "working_directory": "/home/dev/orders-service"}
 SETTINGS = {
@@ -61,6 +63,24 @@ rename from money.py
 rename to src/money.py
 """
 PLAN = "# Count money in cents\n\n1. Ship behind a flag\n2. Compare totals for a day\n"
+LONG_PLAN = """\
+# Whole cents
+
+## Why
+Totals are off by a cent
+in **3 of 1,000** orders.
+
+## Steps
+
+1. Ship behind a flag
+2. Compare totals for a week
+
+## Risks
+
+| Risk | Answer |
+|---|---|
+| Old carts | Convert on read |
+"""
 CONTEXT = Context("Claude Code", WHO["working_directory"], "orders-service")
 SCENES = {}
 
@@ -304,6 +324,42 @@ def review(agent, visit):
     page.get_by_label("Approve").first.check()
     page.locator(".added .num").nth(3).click()
     page.keyboard.insert_text("Say which way this rounds.")
+    return page
+
+
+def many_files(agent):
+    lock = "--- a/uv.lock\n+++ b/uv.lock\n@@ -1 +1 @@\n-version = 1\n+version = 2\n"
+    diff = CHANGE + CHANGE.partition("diff --git a/money")[0].replace("cart", "tax") + lock
+    item = {"id": "fix", "title": "The fix", "language": "diff", "content": diff}
+    return agent.call("request_review", **WHO, title="Count money in whole cents", items=[item])
+
+
+@scene
+def split_diff(agent, visit):
+    page = visit(many_files(agent).url)
+    page.locator("[data-split]").dispatch_event("click")
+    page.locator(".added .num:last-of-type").first.click()
+    page.locator(".added .num:last-of-type").nth(1).click(modifiers=["Shift"])
+    page.keyboard.insert_text("Round once, at the end.")
+    page.get_by_text("Draft saved").wait_for()
+    return page
+
+
+def long_plan(agent, text=LONG_PLAN):
+    item = {"id": "plan", "title": "The plan", "language": "markdown", "content": text}
+    return agent.call("request_review", **WHO, title="Moving to whole cents", items=[item])
+
+
+@scene
+def revised_plan(agent, visit):
+    first = long_plan(agent, LONG_PLAN.replace("a week", "an hour"))
+    first.answer("reviewed", **{"item0-comments-9": "An hour is too short."})
+    eventually(lambda: list(state_folder().glob("drafts/*/round.json")))
+    page = visit(long_plan(agent).url)
+    page.locator(".plan p").first.click()
+    page.locator("#comment-on-selection").click()
+    page.keyboard.insert_text("How often?")
+    page.get_by_text("Draft saved").wait_for()
     return page
 
 

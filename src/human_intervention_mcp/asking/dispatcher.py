@@ -8,6 +8,7 @@ from typing import Any
 
 from human_intervention_mcp.asking.draft_keeper import DraftKeeper
 from human_intervention_mcp.asking.recorder import Recorder
+from human_intervention_mcp.asking.round_keeper import RoundKeeper
 from human_intervention_mcp.channels import launcher
 from human_intervention_mcp.channels.extension import Extension
 from human_intervention_mcp.channels.notifications import Notifier
@@ -33,6 +34,7 @@ class Dispatcher:
         self._ports = Ports(settings.browser)
         self._recorder = Recorder(settings.history)
         self._draft_keeper = DraftKeeper()
+        self._round_keeper = RoundKeeper()
         self._notices_announced: deque[float] = deque(maxlen=limits.NOTICES_A_MINUTE)
         self._opening: set[Request] = set()  # those for which a browser has been started
         self._notifier = Notifier(settings)
@@ -57,6 +59,9 @@ class Dispatcher:
         if history.enabled and history.drafts and not request.origin.caller.is_anonymous:
             self._draft_keeper.restore(request)
             _spawn(self._draft_keeper.follow(request), self._writes)
+            if request.form.review_items:
+                self._round_keeper.restore(request)
+                request.on_end(lambda: _spawn(self._round_keeper.keep(request), self._writes))
         if request.origin.quiet_seconds:
             later = asyncio.get_running_loop().call_later
             request.on_end(later(request.origin.quiet_seconds, self._announce, request).cancel)

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from human_intervention_mcp.hooks.tool_input import input_blocks, summary_of_input, unified_diff
+from human_intervention_mcp.hooks.tool_input import input_blocks, summary_of_input
 from human_intervention_mcp.model.form import (
     Action,
     Code,
     Context,
     Form,
-    Listing,
     Markdown,
     Reply,
     ReviewItem,
@@ -19,7 +18,9 @@ from human_intervention_mcp.model.form import (
     main_action,
     note,
 )
+from human_intervention_mcp.model.listing import Listing
 from human_intervention_mcp.model.questions import Question, question_fields, title_for
+from human_intervention_mcp.text.differences import unified_diff
 from human_intervention_mcp.text.line_ends import unix_newlines, with_line_ends_of
 
 _TITLE_CHARS = 100
@@ -70,7 +71,10 @@ def plan_feedback(plan: str, reply: Reply) -> str:
     parts = ["The person has not approved the plan. Revise it, and present it again."]
     for comment in reply.values["plan-comments"]:
         quote = "> " + comment["quote"].replace("\n", "\n> ")
-        parts.append(f"On line {comment['line']}:\n{quote}\n{comment['text']}")
+        place = f"line {comment['line']}"
+        if "end_line" in comment:
+            place = f"lines {comment['line']} to {comment['end_line']}"
+        parts.append(f"On {place}:\n{quote}\n{comment['text']}")
     edited = _edited(plan, reply)
     if edited != plan:
         parts.append(f"They edited the plan like this:\n{unified_diff(plan, edited, 'plan')}")

@@ -1,6 +1,5 @@
 """Show everything that a host's tool is about to do: a command, a change, or its arguments."""
 
-import difflib
 import json
 import os
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from human_intervention_mcp.config import limits
 from human_intervention_mcp.model.form import Block, Code
 from human_intervention_mcp.storage.files import read_file
+from human_intervention_mcp.text.differences import unified_diff
 
 _CLAIM = "The agent's own description, which is only its claim"
 _ALL_LINES = 10**9
@@ -36,19 +36,6 @@ def input_blocks(tool_name: str, tool_input: Any, directory: str) -> list[Block]
         blocks += [_argument(name, value) for name, value in rest.items()]
         return [*blocks, _argument(_CLAIM, claim)] if claim else blocks
     return [Code(tool_name, heading="Tool"), *(_argument(n, value) for n, value in rest.items())]
-
-
-def unified_diff(before: str, after: str, path: str, context: int = 3) -> str:
-    """Return a diff in which every difference shows, even one in a line's end."""
-    lines = []
-    for line in difflib.unified_diff(_lines(before), _lines(after), path, path, n=context):
-        lines.append(line if line.endswith("\n") else line + "\n\\ No newline at end of file\n")
-    return "".join(lines).removesuffix("\n")
-
-
-def _lines(text: str) -> list[str]:
-    *whole, last = text.split("\n")
-    return [line + "\n" for line in whole] + ([last] if last else [])
 
 
 def _has_texts(arguments: dict[str, Any], *names: str) -> bool:

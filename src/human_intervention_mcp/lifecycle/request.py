@@ -42,6 +42,7 @@ from human_intervention_mcp.model.form import (
     note,
     walk,
 )
+from human_intervention_mcp.model.rounds import Revision
 
 MORE_TIME_SECONDS = 900
 TYPING_MARGIN_SECONDS = 120
@@ -72,6 +73,7 @@ class Request:
         self.settled: dict[str, Settled] = {}
         self.sent: list[Row] = []  # the reply in readable words, without settled questions
         self.has_earlier_draft = False
+        self.revisions: dict[str, Revision] = {}  # by the id of an item that was reviewed before
         self.accepted = ""  # the last attempt to answer that was taken
         self.ended_by_accepted = False
         # Replaces the secrets among an answer's values. Whoever presents the request sets it.

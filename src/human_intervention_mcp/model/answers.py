@@ -81,7 +81,7 @@ def read_values(
         except ValueError as error:
             errors[field.id] = str(error)
         if isinstance(field, ReviewItem):
-            values[field.comments_id] = _read_comments(field, entries)
+            values[field.comments_id] = [made.as_result() for made in field.comments(entries)]
     if errors:
         raise InvalidAnswer(errors)
     return values
@@ -187,18 +187,6 @@ def _read_choice(field: Selection, entries: Entries) -> Any:
     if chosen:
         _check_bounds(len(chosen), field.min_chosen, field.max_chosen, "Choose {} options")
     return [option.value for option in chosen]
-
-
-def _read_comments(item: ReviewItem, entries: Entries) -> list[dict[str, Any]]:
-    comments = []
-    subject = item.subject
-    for row, text in item.comments(entries).items():
-        line = subject.lines[row]
-        comment = {"line": line.number, "quote": line.text, "text": unix_newlines(text)}
-        if subject.language == "diff":
-            comment |= {"file": line.file, "side": "old" if line.kind == "removed" else "new"}
-        comments.append(comment)
-    return comments
 
 
 def _check_bounds(count: float, least: float | None, most: float | None, advice: str) -> None:

@@ -14,6 +14,7 @@ from human_intervention_mcp.model.form import (
     Toggle,
     walk,
 )
+from human_intervention_mcp.model.listing import SELECTION_SUFFIX
 
 
 @dataclass(frozen=True)
@@ -102,13 +103,15 @@ class Draft:
         if [option.value for option in before.chosen(self.entries)] != ["reject"]:
             self.entries.pop(before.id, None)
         homeless, moved = [], {}
-        for index in before.comments(self.entries):
-            name = f"{before.comments_id}-{index}"
-            texts = self.entries.pop(name)
-            place = after.subject.find(before.subject.lines[index])
-            if place is None or f"{after.comments_id}-{place}" in moved:
-                homeless += [row for row in rows if row.name == name]
-            else:
-                moved[f"{after.comments_id}-{place}"] = texts
+        for comment in before.comments(self.entries):
+            texts = self.entries.pop(comment.name)
+            selection = self.entries.pop(comment.name + SELECTION_SUFFIX, [])
+            span = after.subject.find(comment.lines)
+            if span is None or after.comment_name(span) in moved:
+                homeless += [row for row in rows if row.name == comment.name]
+                continue
+            moved[after.comment_name(span)] = texts
+            if any(selection):
+                moved[after.comment_name(span) + SELECTION_SUFFIX] = selection
         self.entries |= moved
         return homeless

@@ -13,7 +13,6 @@ from human_intervention_mcp.model.form import (
     walk,
 )
 from human_intervention_mcp.text.line_ends import unix_newlines
-from human_intervention_mcp.text.lines import Line
 
 
 @dataclass(frozen=True)
@@ -38,17 +37,6 @@ def _normal(texts: Sequence[str]) -> list[str]:
 
 def is_filled(field: Field, entries: Entries) -> bool:
     return any(text.strip() for text in entries.get(field.id, ()))
-
-
-def comment_label(line: Line) -> str:
-    label = f"Comment on line {line.number}"
-    if line.file:
-        label += f" of {line.file}"
-    if line.kind == "removed":
-        label += " (old side)"
-    elif line.kind != "plain":
-        label += " (new side)"
-    return label
 
 
 def sent_rows(fields: Iterable[Field], entries: Entries) -> list[Row]:
@@ -88,7 +76,7 @@ def as_markdown(rows: Iterable[Row]) -> str:
             continue
         parts.append(f"**{row.label}**")
         if row.quote.strip():
-            parts.append(f"> {row.quote}")
+            parts.append("> " + row.quote.replace("\n", "\n> "))
         parts.append(row.text)
     return "\n\n".join(parts)
 
@@ -110,7 +98,5 @@ def _row(field: Field, label: str, entries: Entries) -> Row:
 
 def _comment_rows(field: Field, entries: Entries, prefix: str) -> Iterator[Row]:
     if isinstance(field, ReviewItem):
-        for index, text in field.comments(entries).items():
-            line = field.subject.lines[index]
-            name = f"{field.comments_id}-{index}"
-            yield Row(name, prefix + comment_label(line), unix_newlines(text), line.text)
+        for comment in field.comments(entries):
+            yield Row(comment.name, prefix + comment.label, comment.text, comment.quote)

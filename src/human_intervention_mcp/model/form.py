@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from dataclasses import field as default_field
-from functools import cached_property
 from typing import Any, Literal
 
-from human_intervention_mcp.text.lines import Line, diff_lines, text_lines
+from human_intervention_mcp.model.listing import SELECTION_SUFFIX, Comment, Listing
+from human_intervention_mcp.text.line_ends import unix_newlines
 
 Risk = Literal["low", "medium", "high", "critical"]
 Level = Literal["success", "info", "warning", "error"]
@@ -50,28 +50,6 @@ class Image:
 
 
 Block = Markdown | Code | Terminal | Image
-
-
-@dataclass(frozen=True)
-class Listing:
-    """Text whose lines can be commented on. `language` is "diff", a language, or a file's name."""
-
-    text: str
-    language: str = ""
-    rendered: bool = False  # show it as Markdown, with the lines a click away
-
-    @cached_property
-    def lines(self) -> list[Line]:
-        return diff_lines(self.text) if self.language == "diff" else text_lines(self.text)
-
-    def find(self, wanted: Line) -> int | None:
-        """Return the index of the one line that reads as a line of another version does."""
-        found = [
-            index
-            for index, line in enumerate(self.lines)
-            if (line.kind, line.file, line.text) == (wanted.kind, wanted.file, wanted.text)
-        ]
-        return found[0] if len(found) == 1 else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -236,7 +214,7 @@ class ReviewItem(Selection):
 
     @property
     def comments_id(self) -> str:
-        """Where the comments go in the values. Entries add "-" and a line's index."""
+        """Where the comments go in the values. Each one's control adds its place."""
         return f"{self.id}-comments"
 
     def with_verdicts(self) -> ReviewItem:
@@ -257,18 +235,22 @@ class ReviewItem(Selection):
         )
         return replace(self, options=options)
 
-    def comments(self, entries: Entries) -> dict[int, str]:
-        """Return the comments in `entries` by the index of their line."""
-        found = {}
-        lines = self.subject.lines
+    def comment_name(self, span: range) -> str:
+        place = str(span[0]) if len(span) == 1 else f"{span[0]}_{span[-1]}"
+        return f"{self.comments_id}-{place}"
+
+    def comments(self, entries: Entries) -> list[Comment]:
+        """Return the comments in `entries`, in the order of their lines."""
+        comments = []
         for name, texts in entries.items():
-            owner, _, row = name.rpartition("-")
-            if owner != self.comments_id or not row.isdecimal() or len(row) > 8:
+            owner, _, place = name.rpartition("-")
+            if owner != self.comments_id:
                 continue
-            index, text = int(row), "".join(texts)
-            if index < len(lines) and lines[index].number is not None and text.strip():
-                found[index] = text
-        return dict(sorted(found.items()))
+            span, text = self.subject.span_of(place), unix_newlines("".join(texts))
+            if span and text.strip():
+                selection = unix_newlines("".join(entries.get(name + SELECTION_SUFFIX, ())))
+                comments.append(Comment(name, self.subject, span, text, selection))
+        return sorted(comments, key=lambda comment: (comment.span.start, comment.span.stop))
 
 
 Field = Text | Number | Toggle | Choice | ReviewItem

@@ -1,24 +1,24 @@
-"""Code and terminal output as HTML. Colours are classes, because the CSP forbids inline styles."""
+"""Code as HTML. Colours are classes, because the CSP forbids inline styles."""
 
 import html
 import re
 import time
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from typing import TYPE_CHECKING
-
-from markupsafe import Markup
 
 from human_intervention_mcp.text.terminal import INVISIBLE, code_point
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
-    from rich.style import Style
 
 # Some lexers are quadratic. Past these bounds the code is still shown, only without colour.
 _LONGEST_LEXED_LINE = 1_000
 _LONGEST_LEXED_TEXT = 400_000
 _LEXING_SECONDS = 2
+
+Piece = tuple[str, str]  # a colour's class, and text
 
 _TOKEN_CLASSES = (
     ("Token.Comment", "c"),
@@ -51,21 +51,41 @@ def _named(found: re.Match[str]) -> str:
 
 def highlighted_lines(lines: list[str], language: str, deadline: float) -> list[str]:
     """Return HTML for each line. `language` is a name such as python, or a file's name."""
+    return [pieces_html(pieces, []) for pieces in coloured_lines(lines, language, deadline)]
+
+
+def coloured_lines(lines: list[str], language: str, deadline: float) -> list[list[Piece]]:
+    """Divide each line into pieces of one colour, until `deadline` on this thread's CPU clock."""
     text = "\n".join(lines)
-    fits = (
-        len(text) <= _LONGEST_LEXED_TEXT and max(map(len, lines), default=0) <= _LONGEST_LEXED_LINE
-    )
+    longest = max(map(len, lines), default=0)
+    fits = len(text) <= _LONGEST_LEXED_TEXT and longest <= _LONGEST_LEXED_LINE
     lexer = _lexer(language) if language and fits and time.thread_time() < deadline else None
     if lexer is None:
-        return [visible(line) for line in lines]
-    rendered: list[list[str]] = [[]]
+        return [[("", line)] for line in lines]
+    coloured: list[list[Piece]] = [[]]
     for style, token in _tokens(lexer, text, deadline):
         for index, piece in enumerate(token.split("\n")):
             if index:
-                rendered.append([])
+                coloured.append([])
             if piece:
-                rendered[-1].append(_span(style, visible(piece)))
-    return ["".join(pieces) for pieces in rendered[: len(lines)]]
+                coloured[-1].append((style, piece))
+    return coloured[: len(lines)]
+
+
+def pieces_html(pieces: list[Piece], marked: list[tuple[int, int]]) -> str:
+    """Return a line's HTML, with these stretches of its characters marked."""
+    edges = [edge for stretch in marked for edge in stretch]
+    parts = []
+    position = 0
+    for style, text in pieces:
+        end = position + len(text)
+        cuts = [position, *(edge for edge in edges if position < edge < end), end]
+        for start, stop in pairwise(cuts):
+            part = span(style, visible(text[start - position : stop - position]))
+            is_marked = any(first <= start < last for first, last in marked)
+            parts.append(f"<mark>{part}</mark>" if is_marked else part)
+        position = end
+    return "".join(parts).replace("</mark><mark>", "")
 
 
 def lexing_deadline() -> float:
@@ -99,35 +119,5 @@ def _lexer(language: str) -> "Lexer | None":
         return None
 
 
-def _span(classes: str, content: str) -> str:
+def span(classes: str, content: str) -> str:
     return f'<span class="{classes}">{content}</span>' if classes else content
-
-
-def terminal_html(output: str) -> Markup:
-    """Render settled terminal output with its ANSI colours."""
-    if "\x1b" not in output:
-        return Markup(visible(output))
-    from rich.ansi import AnsiDecoder
-
-    decoder, lines = AnsiDecoder(), []
-    for line in map(decoder.decode_line, output.split("\n")):
-        plain, pieces, position = line.plain, [], 0
-        for start, end, style in line.spans:
-            classes = "" if isinstance(style, str) else _ansi_classes(style)
-            pieces += [visible(plain[position:start]), _span(classes, visible(plain[start:end]))]
-            position = end
-        lines.append("".join(pieces) + visible(plain[position:]))
-    return Markup("\n".join(lines))
-
-
-def _ansi_classes(style: "Style") -> str:
-    from rich.color import ColorSystem
-
-    classes = [name for name in ("bold", "italic", "underline") if getattr(style, name)]
-    # A background shows as an inverted label: arbitrary pairs of colours can be unreadable.
-    background = style.bgcolor if style.bgcolor and not style.bgcolor.is_default else None
-    if (colour := background or style.color) and not colour.is_default:
-        classes.append(f"ansi{(colour.downgrade(ColorSystem.STANDARD).number or 0) % 8}")
-    if background or style.reverse:
-        classes.append("inverse")
-    return " ".join(classes)

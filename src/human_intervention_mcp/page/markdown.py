@@ -1,5 +1,6 @@
 """An agent's Markdown as HTML that can neither run nor fetch anything."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from html import escape
@@ -14,16 +15,24 @@ from human_intervention_mcp.page.highlight import highlighted_lines, visible
 from human_intervention_mcp.text.markdown import is_inflated
 
 _LINK_ATTRIBUTES = {"target": "_blank", "rel": "noopener noreferrer"}
+_COMMENTED = {"paragraph_open", "heading_open", "list_item_open", "tr_open", "fence", "code_block"}
 _DIRECTED = {"p", "ul", "ol", "blockquote", "th", "td", "h1", "h2", "h3", "h4", "h5", "h6"}
 
 
-def render_markdown(text: str, deadline: float) -> Markup:
-    """Render `text`, colouring its code until `deadline` on this thread's CPU clock."""
+def render_markdown(text: str, deadline: float, with_lines: bool = False) -> Markup:
+    """Render `text`, colouring its code until `deadline` on this thread's CPU clock.
+
+    `with_lines` gives each block the indexes of its first and last source lines, for comments.
+    """
+    if with_lines:
+        text = re.sub(r"\r(?!\n)", " ", text)  # the parser would count a line that listings do not
     parser, env = _parser(), {"deadline": deadline}
     tokens = parser.parse(text, env)
     if is_inflated(tokens):
         return as_source(text)
     _fit_to_page(tokens)
+    if with_lines:
+        _note_source_lines(tokens, text.split("\n"))
     return Markup(parser.renderer.render(tokens, parser.options, env))
 
 
@@ -44,7 +53,8 @@ class _Renderer(RendererHTML):
         language = next(iter(token.info.split()), "")
         lines = token.content.removesuffix("\n").split("\n")
         code = "\n".join(highlighted_lines(lines, language, env["deadline"]))
-        return f'<div class="code" data-copy><pre><code>{code}</code></pre></div>\n'
+        place = self.renderAttrs(token)
+        return f'<div class="code" data-copy{place}><pre><code>{code}</code></pre></div>\n'
 
     code_block = fence
 
@@ -58,10 +68,11 @@ class _Renderer(RendererHTML):
         return f"<a{self.renderAttrs(link)}>Image: {label}</a>"
 
     def list_item_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
-        if "checked" not in (meta := tokens[idx].meta):
-            return "<li>"
+        meta, lines = tokens[idx].meta, self.renderAttrs(tokens[idx])
+        if "checked" not in meta:
+            return f"<li{lines}>"
         state = 'checked aria-label="Done"' if meta["checked"] else 'aria-label="Not done"'
-        return f'<li class="task"><input type="checkbox" disabled {state}> '
+        return f'<li class="task"{lines}><input type="checkbox" disabled {state}> '
 
     def table_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         return '<div class="table" tabindex="0"><table>'
@@ -74,6 +85,15 @@ class _Renderer(RendererHTML):
 def _parser() -> MarkdownIt:
     options = {"tasklists": True, "alerts": True, "breaks": True, "maxNesting": 30}
     return _Parser("js-default", options, renderer_cls=_Renderer)
+
+
+def _note_source_lines(tokens: list[Token], source: list[str]) -> None:
+    for token in tokens:
+        if token.map and token.type in _COMMENTED:
+            first, last = token.map[0], min(token.map[1], len(source)) - 1
+            while last > first and not source[last].strip():
+                last -= 1
+            token.attrs.update({"data-first": first, "data-last": last})
 
 
 def _fit_to_page(tokens: list[Token]) -> None:

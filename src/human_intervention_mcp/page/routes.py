@@ -5,7 +5,7 @@ from starlette.requests import Request as HttpRequest
 from starlette.responses import Response
 from starlette.routing import Route, Router
 
-from human_intervention_mcp.page import answering, assets, for_inbox, live, paths, pictures
+from human_intervention_mcp.page import answering, assets, chunks, for_inbox, live, paths, pictures
 
 
 async def script(http: HttpRequest) -> Response:
@@ -25,6 +25,7 @@ ROUTER = Router(
         Route("/images/{index:int}", pictures.screenshot),
         Route("/pictures", pictures.upload, methods=["POST"]),
         Route("/pictures/{name}", pictures.attachment, methods=["GET", "DELETE"]),
+        Route("/listings/{name}/{start:int}", chunks.rows),
         Route("/paths", paths.complete_path),
         Route("/document", for_inbox.document),
         Route("/shown", for_inbox.shown, methods=["POST"]),

@@ -16,17 +16,18 @@ from human_intervention_mcp.config.settings import BrowserSettings
 from human_intervention_mcp.lifecycle import wording
 from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model import hints
-from human_intervention_mcp.model.entered import comment_label, own_rows
-from human_intervention_mcp.model.form import Code, Context, Listing
+from human_intervention_mcp.model.entered import own_rows
+from human_intervention_mcp.model.form import Code, Context
+from human_intervention_mcp.model.listing import Listing
 from human_intervention_mcp.page import assets
 from human_intervention_mcp.page.highlight import (
     highlighted_lines,
     lexing_deadline,
-    terminal_html,
     visible,
 )
-from human_intervention_mcp.page.listing import listing_html
+from human_intervention_mcp.page.listing_view import ListingView
 from human_intervention_mcp.page.markdown import as_source, render_markdown
+from human_intervention_mcp.page.terminal import terminal_html
 
 # How many seconds Markdown may take beyond the lexers' time. The rest is shown as its source.
 _PATIENCE = 5
@@ -49,7 +50,6 @@ def environment() -> Environment:
         hints=hints,
         in_inbox=False,
         inbox_icon=lambda: _icon_url("1f62d9", "?"),
-        comment_label=comment_label,
         own_rows=own_rows,
     )
     environment.filters.update(icon=_icon, visible=lambda text: Markup(visible(text)))
@@ -64,8 +64,8 @@ class View:
         self._settings = settings
         self._lock = threading.Lock()
         self._lexing_deadline = 0.0
-        self._markdown: dict[str, Markup] = {}
-        self._listings: dict[Listing, Markup] = {}
+        self._markdown: dict[tuple[str, bool], Markup] = {}
+        self.listings = ListingView()
         self.images = request.form.images
 
     def render(self, template: str, **values: Any) -> str:
@@ -82,19 +82,28 @@ class View:
         """Render a page with the request's blocks. This can take seconds, so use a thread."""
         with self._lock:
             self._lexing_deadline = lexing_deadline()
+            self.listings.start_page()
             return self.render(template, **values)
 
-    def markdown(self, text: str) -> Markup:
-        if text not in self._markdown and time.thread_time() > self._lexing_deadline + _PATIENCE:
-            self._markdown[text] = as_source(text)
-        if text not in self._markdown:
-            self._markdown[text] = render_markdown(text, self._lexing_deadline)
-        return self._markdown[text]
+    def markdown(self, text: str, *, with_lines: bool = False) -> Markup:
+        key = (text, with_lines)
+        if key not in self._markdown and time.thread_time() > self._lexing_deadline + _PATIENCE:
+            self._markdown[key] = as_source(text)
+        if key not in self._markdown:
+            self._markdown[key] = render_markdown(text, self._lexing_deadline, with_lines)
+        return self._markdown[key]
 
-    def listing(self, listing: Listing) -> Markup:
-        if listing not in self._listings:
-            self._listings[listing] = listing_html(listing, self._lexing_deadline)
-        return self._listings[listing]
+    def rows(self, listing: Listing, chunk: range) -> Markup:
+        return self.listings.rows(listing, chunk, self._lexing_deadline)
+
+    def listing_named(self, name: str) -> Listing | None:
+        """Return an item's text by the item's id, or what changed in it by "ID-changes"."""
+        for item in self._request.form.review_items:
+            if name == item.id:
+                return item.subject
+            if name == f"{item.id}-changes" and item.id in self._request.revisions:
+                return self._request.revisions[item.id].changes
+        return None
 
     def code(self, block: Code) -> Markup:
         lines = block.text.split("\n")

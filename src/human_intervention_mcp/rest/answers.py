@@ -11,6 +11,7 @@ from human_intervention_mcp.model import form
 from human_intervention_mcp.model.answers import InvalidAnswer, Submission, read_values
 from human_intervention_mcp.model.envelope import kind_of, questions_of
 from human_intervention_mcp.model.form import Action, Form, NoReply, Responder
+from human_intervention_mcp.model.listing import Listing
 from human_intervention_mcp.tools import approvals, review
 from human_intervention_mcp.tools.arguments import AnyCase, Arguments, Listed, Name, Title
 from human_intervention_mcp.tools.base import values_of
@@ -63,18 +64,33 @@ class Answer(Arguments):
 
 
 class Comment(Arguments):
-    line: int
+    line: int | None = None
+    end_line: int | None = None
     text: str
     quote: str = ""
     file: str = ""
     side: AnyCase[str] = "new"
 
-    def row(self, subject: form.Listing) -> int:
-        for row, line in enumerate(subject.lines):
-            number = {"old": line.old, "new": line.new}.get(self.side)
-            if number == self.line and self.file in ("", line.file):
-                return row
-        raise ValueError(f"there is no line {self.line} to comment on")
+    def span(self, subject: Listing) -> range:
+        """Return the lines that it is about. With no line, that is its file's heading."""
+        first = self._index(subject, self.line, 0)
+        last = first if self.end_line is None else self._index(subject, self.end_line, first)
+        span = subject.span_of(f"{first}_{last}")
+        if span is None:
+            raise ValueError(f"lines {self.line} to {self.end_line} are not in one file")
+        return span
+
+    def _index(self, subject: Listing, number: int | None, start: int) -> int:
+        for index, line in enumerate(subject.lines[start:], start):
+            if number is None:
+                is_meant = line.kind == "file" and line.file == self.file
+            else:
+                its_number = {"old": line.old, "new": line.new}.get(self.side)
+                is_meant = its_number == number and self.file in ("", line.file)
+            if is_meant:
+                return index
+        missing = f"file {excerpt(self.file)}" if number is None else f"line {number}"
+        raise ValueError(f"there is no {missing} to comment on")
 
 
 class Decision(Arguments):
@@ -92,7 +108,7 @@ class Decision(Arguments):
         entries[item.edit_id] = [self.modified_content]
         entries[item.reason_id] = [self.reason]
         for comment in self.comments:
-            texts = entries.setdefault(f"{item.comments_id}-{comment.row(item.subject)}", [])
+            texts = entries.setdefault(item.comment_name(comment.span(item.subject)), [])
             texts.append(("\n\n" if texts else "") + comment.text)
         return item.id, entries
 

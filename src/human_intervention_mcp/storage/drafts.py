@@ -28,11 +28,15 @@ def _root() -> Path:
     return state.state_folder() / "drafts"
 
 
-def _folder(origin: Origin) -> Path:
+def folder_for(origin: Origin, subject: str) -> Path:
+    """Return where something is kept for this caller and tool alone."""
     caller = origin.caller
-    return _root() / _digest(
-        caller.host, caller.directory, caller.client, origin.tool, origin.digest
-    )
+    return _root() / _digest(caller.host, caller.directory, caller.client, origin.tool, subject)
+
+
+def make_folder(folder: Path) -> None:
+    for level in (state.state_folder(), _root(), folder):
+        state.private_folder(level)
 
 
 def _shape(form: Form) -> str:
@@ -42,11 +46,10 @@ def _shape(form: Form) -> str:
 
 def save(origin: Origin, form: Form, draft: Draft, *, is_first: bool) -> None:
     """Write a draft, or raise `OSError`. A request's first write includes what it reviews."""
-    folder = _folder(origin)
+    folder = folder_for(origin, origin.digest)
     if not folder.exists():
         prune()
-    for level in (state.state_folder(), _root(), folder):
-        state.private_folder(level)
+    make_folder(folder)
     for path in folder.iterdir():
         if path.name not in (_INDEX, _SUBJECTS, *draft.pictures):
             path.unlink(missing_ok=True)
@@ -69,9 +72,9 @@ def save(origin: Origin, form: Form, draft: Draft, *, is_first: bool) -> None:
 
 def load(origin: Origin, form: Form) -> tuple[Form, Draft] | None:
     """Return a kept draft and the form that it was written on, whose files may have differed."""
-    folder = _folder(origin)
+    folder = folder_for(origin, origin.digest)
     try:
-        if _is_expired(folder):
+        if is_expired(folder):
             return None
         stored = json.loads((folder / _INDEX).read_bytes())
         if stored["version"] != VERSION or stored["shape"] != _shape(form):
@@ -101,7 +104,7 @@ def _pictures(folder: Path, described: dict[str, Any]) -> dict[str, Image]:
 
 
 def delete(origin: Origin) -> None:
-    shutil.rmtree(_folder(origin), ignore_errors=True)
+    shutil.rmtree(folder_for(origin, origin.digest), ignore_errors=True)
 
 
 def prune() -> None:
@@ -110,13 +113,13 @@ def prune() -> None:
     for folder in _root().glob("*"):
         with suppress(OSError):  # another process has just deleted it
             size = sum(path.stat().st_size for path in folder.iterdir())
-            kept.append((folder.stat().st_mtime, size, _is_expired(folder), folder))
+            kept.append((folder.stat().st_mtime, size, is_expired(folder), folder))
     total = 0
-    for count, (_, size, is_expired, folder) in enumerate(sorted(kept, reverse=True), 1):
+    for count, (_, size, is_old, folder) in enumerate(sorted(kept, reverse=True), 1):
         total += size
-        if is_expired or total > limits.STORED_DRAFT_BYTES or count > limits.STORED_DRAFTS:
+        if is_old or total > limits.STORED_DRAFT_BYTES or count > limits.STORED_DRAFTS:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _is_expired(folder: Path) -> bool:
+def is_expired(folder: Path) -> bool:
     return time.time() - folder.stat().st_mtime > limits.DRAFT_DAYS * 24 * 3600

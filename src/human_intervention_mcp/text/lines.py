@@ -26,6 +26,11 @@ class Line:
     crlf: bool = False
 
     @property
+    def is_content(self) -> bool:
+        """Whether it is a line of the text or of a file, and not a diff's own heading or note."""
+        return self.kind in ("plain", "context", "added", "removed")
+
+    @property
     def number(self) -> int | None:
         """The number that a comment on this line refers to. Headers have none."""
         return self.old if self.new is None else self.new

@@ -15,12 +15,12 @@ from human_intervention_mcp.model.form import (
     TALLY_WORDS,
     Action,
     Form,
-    Listing,
     Outcome,
     Reply,
     ReviewItem,
     main_action,
 )
+from human_intervention_mcp.model.listing import Listing
 from human_intervention_mcp.storage.files import read_file
 from human_intervention_mcp.text.line_ends import with_line_ends_of
 from human_intervention_mcp.tools.arguments import (

@@ -20,7 +20,11 @@ class CommentBox(ManyLines):
 class Verdict(Chosen[ReviewItem]):
     def compose(self) -> ComposeResult:
         *heading, choices, follow_ups = super().compose()
-        self.rows, comments = self.field.subject.lines, self.field.comments(self.sheet)
+        self.rows = self.field.subject.lines
+        comments: dict[int, str] = {}
+        for comment in self.field.comments(self.sheet):  # a range's stands under its last line
+            last = comment.span[-1]
+            comments[last] = f"{comments.get(last, '')}\n{comment.text}".lstrip("\n")
         prompts = [rendering.line(row, comments.get(n, "")) for n, row in enumerate(self.rows)]
         prompts = prompts or [rendering.plain("Empty", "dim")]
         self.listing = Options(*prompts, compact=True, classes="lines")
@@ -44,7 +48,7 @@ class Verdict(Chosen[ReviewItem]):
         """Always lead to a box, or the letters of the comment would act as a review's keys."""
         if event.option_list is not self.listing:
             return
-        numbered = [n for n, row in enumerate(self.rows) if row.number is not None]
+        numbered = [n for n, row in enumerate(self.rows) if row.is_content]
         if not numbered:
             self.notify("This item has no lines to comment on. Write in the note.")
             self.screen.query_one(f"#{NOTE} TextArea").focus()
@@ -52,7 +56,7 @@ class Verdict(Chosen[ReviewItem]):
         row = next((n for n in numbered if n >= event.option_index), numbered[-1])
         self.listing.highlighted = row
         await self.remove_children(CommentBox)
-        box = CommentBox(row, self.field.comments(self.sheet).get(row, ""))
+        box = CommentBox(row, "".join(self.sheet.get(f"{self.field.comments_id}-{row}", ())))
         await self.mount(box, after=self.listing)
         box.focus()
 
