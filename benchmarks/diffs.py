@@ -29,7 +29,12 @@ def review_of(lines):
     files = [file_diff(number) for number in range(lines // FILE_LINES)]
     step = ITEM_LINES // FILE_LINES
     items = [
-        {"id": str(at), "title": "Diff", "language": "diff", "content": "".join(files[at : at + step])}
+        {
+            "id": str(at),
+            "title": "Diff",
+            "language": "diff",
+            "content": "".join(files[at : at + step]),
+        }
         for at in range(0, len(files), step)
     ]
     return {"title": "A long diff", "items": items}

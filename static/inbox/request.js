@@ -9,9 +9,8 @@ const loadedAt = performance.now();
 let movingOn;
 
 form.addEventListener("inbox", ({ detail }) => hear(detail));
-// A tab has one stream. When the request has none, or no longer, the list's takes its place.
+// A tab has one stream. When the request's has ended, the list's takes its place.
 form.addEventListener("unfollowed", () => watch(), { once: true });
-if ("notice" in form.dataset) watch();
 
 // Anything but a delivered or safely kept answer must be read, so the page stays.
 form.addEventListener("done", (event) => {

@@ -4,6 +4,8 @@ import { $, form, onClick, post } from "./dom.js";
 
 const SILENCE_MILLISECONDS = 45000; // the server speaks every 20 s
 const PROBE_MILLISECONDS = 5000;
+// A notice stays readable whatever becomes of its agent. Only its withdrawal is news.
+const isNotice = "notice" in form.dataset;
 const timer = $("[role=timer]");
 let deadline = null;
 let stream;
@@ -24,14 +26,17 @@ function hangUp() {
   clearTimeout(watchdog);
 }
 
+function unfollow() {
+  isFinished = true;
+  hangUp();
+  form.dispatchEvent(new Event("unfollowed"));
+}
+
 /** Pass on a state that has just come from the server. */
 export function announce(state) {
   if (isFinished) return;
-  isFinished = state.finished;
-  if (isFinished) {
-    hangUp();
-    form.dispatchEvent(new Event("unfollowed"));
-  }
+  if (state.finished) unfollow();
+  if (isNotice && !state.is_withdrawn) return;
   deadline = state.seconds_left === null ? null : Date.now() + state.seconds_left * 1000;
   $("#more-time")?.toggleAttribute("hidden", !state.can_extend);
   tick();
@@ -44,6 +49,7 @@ export async function probe() {
     .then((response) => (response.ok ? response.json() : null))
     .catch(() => null);
   if (state) announce(state);
+  else if (isNotice) unfollow();
   else if (!isFinished) form.dispatchEvent(new Event("disconnected"));
 }
 
@@ -87,8 +93,7 @@ onClick("#more-time", (_, event) => {
   post("more-time").catch(probe);
 });
 
-// A notice stays readable whatever becomes of the agent, so it has nothing to follow.
-if ($("#ended").hidden && !("notice" in form.dataset)) {
+if ($("#ended").hidden) {
   listen();
   for (const type of ["offline", "online"]) addEventListener(type, onLoss);
 }

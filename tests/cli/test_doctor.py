@@ -127,3 +127,19 @@ def test_open_believes_a_load_and_not_an_exit_status(home):
     assert doctor("--open", "--browser-command", loads)[0]["page"]["status"] == "ok"
     silent = doctor("--open", "--browser-command=true", "--browser-reach-timeout-seconds=0.2")
     assert silent[0]["page"]["status"] == "fail"
+
+
+@pytest.mark.parametrize(
+    ("port", "url", "cause"),
+    [("0", "https://a.test/{port}", "is random"), ("8790-8799", "https://a.test", "lacks {port}")],
+)
+def test_a_public_url_whose_links_would_be_dead_is_named(cli, port, url, cause):
+    report = cli("doctor", "--browser-port", port, "--browser-public-url", url).out
+    assert cause in report
+    assert "inbox --web" in report
+
+
+def test_the_wait_that_install_sets_is_explained(cli, home):
+    cli("install", "codex", "--hooks", "questions")
+    assert (home / ".codex/config.toml").read_text().count("--keep-waiting") > 1
+    assert "with server.keep_waiting" in cli("doctor").out

@@ -110,6 +110,7 @@ def test_an_unanswered_prompt_opens_a_notice_that_a_no_withdraws(codex, mailbox,
     notice = only_request()
     session.terminal.press("Escape")
     assert is_withdrawn(notice)
+    expect(page.get_by_role("alert")).to_contain_text("in the terminal")
     assert not (tmp_path / "project/made").exists()
 
 

@@ -43,14 +43,11 @@ def photograph(browser, portal, name, scheme, width):
 def main(names):
     logging.disable(logging.WARNING)
     GALLERY.mkdir(exist_ok=True)
-    with (
-        chromium() as browser,
-        start_blocking_portal() as portal,
-        tempfile.TemporaryDirectory() as home,
-    ):
-        os.environ.update(HOME=home, XDG_CONFIG_HOME=home, XDG_STATE_HOME=home)
+    with chromium() as browser, start_blocking_portal() as portal:
         for shot in product(names or SCENES, ("light", "dark"), (1280, 375)):
-            photograph(browser, portal, *shot)
+            with tempfile.TemporaryDirectory() as home:  # or one shot's draft shows in the next
+                os.environ.update(HOME=home, XDG_CONFIG_HOME=home, XDG_STATE_HOME=home)
+                photograph(browser, portal, *shot)
     shots = sorted(path.name for path in GALLERY.glob("*.png"))
     figures = (f'<h2>{escape(shot)}</h2><img src="{escape(shot)}" alt="">' for shot in shots)
     (GALLERY / "index.html").write_text("\n".join(figures))

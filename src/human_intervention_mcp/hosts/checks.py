@@ -9,7 +9,9 @@ from importlib.util import find_spec
 from typing import Literal
 
 from human_intervention_mcp.channels.launcher import find_launcher
-from human_intervention_mcp.config.settings import INSTALL_EXTRAS, Settings
+from human_intervention_mcp.config.kinds import port_range
+from human_intervention_mcp.config.settings import INSTALL_EXTRAS, BrowserSettings, Settings
+from human_intervention_mcp.storage import web_inbox
 
 SPARE_SECONDS = 30
 
@@ -45,9 +47,10 @@ def check_launcher(settings: Settings, env: Mapping[str, str]) -> Check:
         return Check("fail", "launcher", detail, "Give browser.command the program's full path.")
     detail = "there is no display for xdg-open" if launcher else "no browser launcher was found"
     fix = (
-        "Set browser.command or $BROWSER. With no desktop, set browser.open = false, and use "
-        "`inbox` or forward browser.port."
+        "Set browser.command or $BROWSER. With no desktop, run `inbox --web` and forward its port."
     )
+    if web_inbox.presence():
+        return Check("ok", "launcher", f"{detail}, but the web inbox is running")
     here = find_launcher(None)
     if here and not here.lacks_display:
         fix = "It works in this shell: have the host forward DISPLAY, BROWSER and the like."
@@ -58,6 +61,7 @@ def check_launcher(settings: Settings, env: Mapping[str, str]) -> Check:
 
 def check_channels(settings: Settings, env: Mapping[str, str]) -> Iterator[Check]:
     """Check notifications and channels without sending anything or starting them."""
+    yield from _check_public_url(settings.browser)
     if settings.notify.urls:
         yield _check_urls(settings.notify.urls)
     commands = {f"channel {channel.id}": channel.command for channel in settings.channels}
@@ -75,6 +79,17 @@ def check_channels(settings: Settings, env: Mapping[str, str]) -> Iterator[Check
                 "Give it a command, or set http.token and use serve-http.",
                 otherwise="warn",
             )
+
+
+def _check_public_url(browser: BrowserSettings) -> Iterator[Check]:
+    url = browser.public_url
+    fix = "Use `inbox --web` with inbox.public_url instead: one address serves every agent."
+    if url and browser.port == 0:
+        problem = "browser.port is random, so a tunnel to one port misses the pages"
+        yield Check("warn", "browser.public_url", problem, f"Set browser.port. Or: {fix}")
+    elif url and "{port}" not in url and len(port_range(browser.port)) > 1:
+        problem = "it lacks {port}, so links to all but one port of browser.port are dead"
+        yield Check("warn", "browser.public_url", problem, f"Put {{port}} in it. Or: {fix}")
 
 
 def _check_urls(urls: Sequence[str]) -> Check:
@@ -105,6 +120,9 @@ def check_margin(settings: Settings, host_seconds: float, raise_limit: str) -> C
     if not allowed:
         detail = f"{limit}, but server.response_timeout_seconds sets no limit"
         return Check("fail", "timeout", detail, f"Set a response timeout, or {rejoin}.")
+    if settings.server.keep_waiting and allowed == settings.server.longest_call:
+        detail = f"{limit}; with server.keep_waiting, a question stays open until just before that"
+        return Check("ok", "timeout", f"{detail} (about {allowed / 3600:.2g} h)")
     detail = f"{limit}; the person has {allowed:g} s"
     if host_seconds - allowed >= SPARE_SECONDS:
         return Check("ok", "timeout", detail)

@@ -12,19 +12,20 @@ from human_intervention_mcp.hosts.files import UserFile
 from human_intervention_mcp.storage.state import state_folder
 
 
-def _rules() -> dict[tuple[str, ...], str]:
-    """Return each rule, under the keys of the list that it belongs in."""
+def _rules() -> list[tuple[tuple[str, ...], str]]:
+    """Return each rule, after the keys of the list that it belongs in."""
     folder = state_folder().as_posix()
-    return {
-        ("permissions", "deny"): f"Read(/{folder}/servers/*/*.json)",  # "//" starts a full path
+    return [
+        (("permissions", "deny"), f"Read(/{folder}/servers/*/*.json)"),  # "//" starts a full path
+        (("permissions", "deny"), f"Read(/{folder}/inbox/**)"),
         # The sandbox expands a pattern as a command starts, so only a folder hides later records.
-        ("sandbox", "filesystem", "denyRead"): folder,
-        ("sandbox", "filesystem", "allowRead"): f"{folder}/servers/*/*.secret",
-    }
+        (("sandbox", "filesystem", "denyRead"), folder),
+        (("sandbox", "filesystem", "allowRead"), f"{folder}/servers/*/*.secret"),
+    ]
 
 
 def add(file: UserFile) -> None:
-    for keys, rule in _rules().items():
+    for keys, rule in _rules():
         if rule in _listed(file, keys):
             continue
         table = file.content
@@ -34,7 +35,7 @@ def add(file: UserFile) -> None:
 
 
 def remove(file: UserFile) -> None:
-    for keys, rule in _rules().items():
+    for keys, rule in _rules():
         if rule not in _listed(file, keys):
             continue
         _listed(file, keys).remove(rule)
@@ -50,7 +51,7 @@ def _listed(file: UserFile, keys: tuple[str, ...]) -> list[Any]:
 
 def checks(layers: list[UserFile]) -> Iterator[Check]:
     has_rules = all(
-        any(rule in _listed(layer, keys) for layer in layers) for keys, rule in _rules().items()
+        any(rule in _listed(layer, keys) for layer in layers) for keys, rule in _rules()
     )
     yield expect(
         has_rules and state_folder().is_dir(),

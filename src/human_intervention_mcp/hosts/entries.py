@@ -14,6 +14,7 @@ from human_intervention_mcp.hosts.checks import Check, expect
 
 DEFAULT_NAME = "human-intervention"
 HOST_LIMIT = "server.host_timeout_seconds"
+KEEP_WAITING = "server.keep_waiting"
 DAY_SECONDS = 24 * 3600
 # -P keeps the working directory, which is someone's project, off the import path.
 MODULE_COMMAND = (sys.executable, "-P", "-m", "human_intervention_mcp")
@@ -78,7 +79,7 @@ def free_name(servers: Mapping[str, Any], path: Path, name: str = DEFAULT_NAME) 
 
 def command_line(flags: Mapping[str, str], existing: object = None) -> dict[str, Any]:
     """Return `command` and `args`. An existing entry keeps the flags that `flags` leaves alone."""
-    kept = stored_flags(existing)
+    kept = {KEEP_WAITING: "true"} | stored_flags(existing)
     command, *prefix = own_command()
     return {"command": command, "args": [*prefix, "mcp", *as_arguments(kept | dict(flags))]}
 

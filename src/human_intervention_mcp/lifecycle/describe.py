@@ -10,6 +10,7 @@ from human_intervention_mcp.model.document import (
     RequestState,
     RequestSummary,
 )
+from human_intervention_mcp.model.form import NoReply
 
 
 def summary_of(request: Request) -> RequestSummary:
@@ -35,11 +36,13 @@ def summary_of(request: Request) -> RequestSummary:
 
 
 def state_of(request: Request) -> RequestState:
+    outcome = request.outcome
     settled = [field for field in request.form.fields if field.id in request.settled]
     return RequestState(
         seconds_left=request.seconds_left,
         can_extend=request.can_extend,
         ending=None if request.is_open else wording.ending(request),
+        is_withdrawn=isinstance(outcome, NoReply) and outcome.reason == "withdrawn",
         delivery=wording.delivery(request) if request.delivery else None,
         finished=request.is_finished,
         accepted=request.accepted,

@@ -4,7 +4,7 @@ from human_intervention_mcp.config.settings import BROWSER_CHANNEL
 from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model.document import DeliveryReport
 from human_intervention_mcp.model.entered import Row, own_rows, sent_rows
-from human_intervention_mcp.model.form import Field, NoReply, Responder
+from human_intervention_mcp.model.form import Field, NoReply, Reply, Responder
 
 _ENDINGS = {
     "timeout": "Time ran out, so the agent stopped waiting.",
@@ -65,6 +65,8 @@ def delivery(request: Request) -> DeliveryReport:
     """Say what became of an answer that was taken."""
     kind = request.delivery or "collected"
     tone, title, text = _DELIVERIES[kind]
+    if isinstance(request.outcome, Reply) and request.outcome.action.is_dismissal:
+        return DeliveryReport("collected", "good", "Dismissed", "Nothing was sent to the agent.")
     text = text.format(agent=request.form.context.agent)
     return DeliveryReport(kind, tone, title, text)
 

@@ -31,6 +31,7 @@ class RequestState:
     seconds_left: float | None = None
     can_extend: bool = False
     ending: str | None = None  # how it ended, for a page that did not end it
+    is_withdrawn: bool = False  # it was dealt with elsewhere, so even a notice no longer holds
     delivery: DeliveryReport | None = None
     finished: bool = False  # nothing more will change
     accepted: str = ""  # the last attempt to answer that was taken, as its tab named it

@@ -298,6 +298,11 @@ class Action:
     takes_note: bool = True  # false where the agent could never be given one
     if_empty: str = ""  # the error for an answer with nothing in it, where that is not allowed
 
+    @property
+    def is_dismissal(self) -> bool:
+        """Whether it only closes the page, with nothing for the agent."""
+        return not (self.is_yes or self.takes_note) and self.sends == ()
+
     def sent_fields(self, form: Form) -> tuple[Field, ...]:
         """Return the fields that it sends. A note can go even if there is no box for one."""
         fields = form.fields
