@@ -21,6 +21,8 @@ from human_intervention_mcp.cli.demo import QUESTION
 
 EMPTY = [sys.executable, str(Path(__file__).with_name("empty_server.py").absolute())]
 SERVER = [PRODUCT, "mcp", "--browser-command", "true"]
+HOOK = [PRODUCT, "hook", "claude-code", "--browser-command", "true"]
+HOOK_CALL = {"session_id": "s", "tool_name": "Bash", "tool_input": {"command": "npm publish"}}
 IDLE_SECONDS = 20
 PARAGRAPH = "## Step\n\nRun **this** and `that`:\n\n- one\n- two\n\n```python\nprint(1)\n```\n\n"
 WORST_MARKDOWN = "![" * 25_000
@@ -77,6 +79,35 @@ def one_round(samples, env):
         began = time.perf_counter()
         subprocess.run([PRODUCT, command], env=env, stdout=subprocess.DEVNULL, check=True)
         samples[command].append(time.perf_counter() - began)
+    samples["quiet hook"].append(quiet_hook(env))
+    samples["hook page"].append(hook_page(env))
+
+
+def quiet_hook(env):
+    began = time.perf_counter()
+    payload = json.dumps(HOOK_CALL | {"hook_event_name": "PostToolUse"})
+    subprocess.run(HOOK, input=payload, text=True, env=env, check=True)
+    return time.perf_counter() - began
+
+
+def hook_page(env):
+    """Return the time from spawning a hook to having read its page."""
+    state, pipe = Path(env["HOME"], "hook-state"), subprocess.PIPE
+    began = time.perf_counter()
+    with subprocess.Popen(HOOK, stdin=pipe, env=env | {"XDG_STATE_HOME": str(state)}) as hook:
+        with hook.stdin:
+            payload = HOOK_CALL | {"hook_event_name": "PermissionRequest"}
+            hook.stdin.write(json.dumps(payload).encode())
+        while not (found := list(state.glob("*/servers/*/*.json"))):
+            assert hook.poll() is None, "the hook showed no page"
+            time.sleep(0.005)
+        record = json.loads(found[0].read_bytes())
+        fetch(record["url"])
+        seconds = time.perf_counter() - began
+        hook.terminate()
+    while found[0].parent.exists():  # the page's process must not slow the next round
+        time.sleep(0.05)
+    return seconds
 
 
 def idle_percent(env):
@@ -148,6 +179,8 @@ def rows(env, rounds, with_peer):
     yield timed("Submit to result", "submit", 0.005)
     yield timed("`--help`", "--help", 0.25)
     yield timed("`pending`", "pending", 0.25)
+    yield timed("A hook with nothing to show", "quiet hook", 0.15)
+    yield timed("A hook, spawn to page", "hook page", 0.6)
     yield "The two default tools' definitions", "", got["bytes"], 9000, " bytes"
     for name, usual, large in growth(env, rounds):
         yield (

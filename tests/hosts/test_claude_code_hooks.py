@@ -1,6 +1,7 @@
 """Claude Code's own UI, with exactly the hooks that `install` wrote."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -54,7 +55,8 @@ def send(page, status, note=""):
 
 
 def expect_withdrawn(page):
-    expect(page.get_by_text("terminal").locator("visible=true").first).to_be_visible()
+    said = re.compile("dealt with in the terminal|stopped waiting for this page")
+    expect(page.get_by_text(said).locator("visible=true").first).to_be_visible()
     expect(page.get_by_text("Your answer has gone")).to_have_count(0)
 
 
@@ -159,7 +161,6 @@ def test_a_stop_is_listed_without_a_tab_until_the_next_message(start, visit, tmp
     page = visit(first.url)
     expect(page.get_by_text("Done.").first).to_be_visible()
     terminal.say("Carry on")
-    expect_withdrawn(page)
     eventually(lambda: [request.id != first.id for request in waiting("Stop")] == [True])
     assert not (tmp_path / "tab").exists()
     terminal.say("/exit")

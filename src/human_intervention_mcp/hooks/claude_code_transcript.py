@@ -26,7 +26,7 @@ class Sign:
 
 
 class Transcript:
-    """Follows the call that a prompt is about. The payload has no id for it, so its input is used."""
+    """Follows the call that a prompt is about. The payload has no id, so its input is used."""
 
     def __init__(self, event: Event, asked_at: float) -> None:
         self._event, self._asked_at = event, asked_at

@@ -1,0 +1,63 @@
+"""Run `hook claude-code` as the host does, beside a transcript that the test writes."""
+
+import json
+import time
+from datetime import UTC, datetime
+
+from human_intervention_mcp.storage import records
+from tests.hosts.terminal import eventually
+from tests.support.agent import PATIENCE, process, web
+
+COMMAND = {"command": "npm publish", "description": "Publish"}
+
+
+class ClaudeSession:
+    def __init__(self, stack, folder):
+        self._stack, self._folder = stack, folder
+        self.transcript = folder / "session.jsonl"
+        stack.callback(self.run, "SessionEnd")
+
+    def start(self, event, *flags, **payload):
+        child = self._stack.enter_context(
+            process("hook", "claude-code", "--browser-open=false", *flags)
+        )
+        common = {"session_id": "one", "cwd": str(self._folder), "hook_event_name": event}
+        json.dump(common | {"transcript_path": str(self.transcript)} | payload, child.stdin)
+        child.stdin.close()
+        return child
+
+    def run(self, event, *flags, **payload):
+        return output_of(self.start(event, *flags, **payload))
+
+    def ask(self, tool="Bash", given=COMMAND, *flags, **payload):
+        """Make a call that needs a prompt. Return the waiting hook and its page's URL."""
+        self.write(
+            message={"content": [{"type": "tool_use", "id": "a", "name": tool, "input": given}]}
+        )
+        child = self.start("PermissionRequest", *flags, tool_name=tool, tool_input=given, **payload)
+        [request] = eventually(records.pending)
+        return child, request.url
+
+    def write(self, at=None, **row):
+        stamp = datetime.fromtimestamp(at or time.time(), UTC).isoformat()
+        with self.transcript.open("a") as file:
+            print(json.dumps(row | {"timestamp": stamp}), file=file)
+
+    def call_starts(self, at=None, call="a", given=COMMAND):
+        self.write(at, type="call-started", toolUseId=call, name="Bash", input=given)
+
+    def call_ends(self, source):
+        result = {"type": "tool_result", "tool_use_id": "a"}
+        self.write(message={"content": [result]}, permissionDecision={"source": source})
+
+
+def output_of(child):
+    """Wait for a hook, which must succeed and never give its page away, and return its stdout."""
+    assert child.wait(PATIENCE) == 0
+    assert "http://" not in child.stderr.read()
+    return child.stdout.read()
+
+
+def decision_for(child, url, status, **entries):
+    assert web.post(url, data={"status": status, **entries}).status_code == 200
+    return json.loads(output_of(child))["hookSpecificOutput"]["decision"]
