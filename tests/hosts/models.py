@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+_TASK = "You are the subagent."
+
 
 class ScriptedModel:
     def __init__(self, tool, arguments):
@@ -79,6 +81,7 @@ class MessagesModel(ScriptedModel):
     """Anthropic's Messages API, which Claude Code speaks."""
 
     path = "/v1/messages"
+    delegates = False
 
     def events(self, request):
         usage = {"input_tokens": 1, "output_tokens": 1}
@@ -98,6 +101,13 @@ class MessagesModel(ScriptedModel):
                 if isinstance(block, dict) and block.get("tool_use_id") == "toolu_ask":
                     self.hear(block["content"])
         offered = [tool["name"] for tool in request.get("tools", [])]
+        if self.delegates and offered:  # the subagent is the one to make the call
+            is_subagent = _TASK in json.dumps(request["messages"][0])
+            if not is_subagent and "toolu_agent" not in json.dumps(request["messages"]):
+                task = {"description": "Help", "prompt": _TASK}
+                return _tool_use("toolu_agent", "Agent", task)
+            if not is_subagent:
+                offered = []
         if self.route or not offered or not self.tool:
             return {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}, "end_turn"
         arguments = self.arguments
@@ -109,8 +119,12 @@ class MessagesModel(ScriptedModel):
         is_built_in = self.tool[0].isupper()
         name = self.tool if is_built_in else f"mcp__human-intervention__{self.tool}"
         self.route = "direct" if name in offered else "hidden"
-        return (
-            {"type": "tool_use", "id": "toolu_ask", "name": name, "input": {}},
-            {"type": "input_json_delta", "partial_json": json.dumps(arguments)},
-            "tool_use",
-        )
+        return _tool_use("toolu_ask", name, arguments)
+
+
+def _tool_use(call_id, name, arguments):
+    return (
+        {"type": "tool_use", "id": call_id, "name": name, "input": {}},
+        {"type": "input_json_delta", "partial_json": json.dumps(arguments)},
+        "tool_use",
+    )

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from human_intervention_mcp.storage import records
+from tests.hosts.models import MessagesModel
 from tests.hosts.terminal import PATIENCE, eventually
 from tests.support.agent import QUESTION, web
 
@@ -141,6 +142,16 @@ def test_the_terminal_withdraws_a_permission_before_the_command_ends(start, visi
     assert not (tmp_path / "tab").exists()
 
 
+def test_a_subagents_permission_opens_at_once(start, visit, monkeypatch, tmp_path):
+    monkeypatch.setattr(MessagesModel, "delegates", True)
+    model, terminal = start("Bash", COMMAND)
+    url = url_of("Bash", terminal)
+    eventually((tmp_path / "tab").exists, seconds=15)  # sooner than hooks.after_seconds
+    send(visit(url), "allow")
+    (tmp_path / "project/finish").touch()
+    assert "job over" in heard(model)
+
+
 def test_a_denial_that_the_terminal_just_beat_is_not_called_sent(start, visit, tmp_path):
     _, terminal = start("Bash", COMMAND)
     url = url_of("Bash", terminal)
@@ -161,6 +172,7 @@ def test_a_stop_is_listed_without_a_tab_until_the_next_message(start, visit, tmp
     page = visit(first.url)
     expect(page.get_by_text("Done.").first).to_be_visible()
     terminal.say("Carry on")
+    expect_withdrawn(page)
     eventually(lambda: [request.id != first.id for request in waiting("Stop")] == [True])
     assert not (tmp_path / "tab").exists()
     terminal.say("/exit")

@@ -49,13 +49,15 @@ def show_prompt(event: Event, kind: str) -> None:
         # A tool that started anyway cannot have been denied.
         return "ignored" if transcript.signs() and not reply.is_yes else "unconfirmed"
 
+    # The terminal shows a background subagent's prompt only once the hook has returned.
+    opens_at_once = kind == "plans" or event.text("agent_id")
     prompt(
         event,
         settings,
         form,
         host=_HOST,
         kind=kind,
-        quiet_seconds=0 if kind == "plans" else settings.hooks.after_seconds,
+        quiet_seconds=0 if opens_at_once else settings.hooks.after_seconds,
         companion=withdraw_when_answered,
         hand_over=hand_over,
     )
