@@ -147,8 +147,8 @@ def test_a_subagents_permission_opens_at_once(start, visit, monkeypatch, tmp_pat
     model, terminal = start("Bash", COMMAND)
     url = url_of("Bash", terminal)
     eventually((tmp_path / "tab").exists, seconds=15)  # sooner than hooks.after_seconds
+    (tmp_path / "project/finish").touch()  # a subagent's transcript shows only a call's end
     send(visit(url), "allow")
-    (tmp_path / "project/finish").touch()
     assert "job over" in heard(model)
 
 
