@@ -286,6 +286,23 @@ def scripts_of_the_world(agent, visit):
 
 
 @scene
+def as_models_write(agent, visit):
+    box = "─" * 46
+    message = (
+        "Delete `build/` and sign in again?\n"
+        "---\nname: clean-up\nowner: platform\n---\n"
+        "Open https://login.example.invalid/?state=_ab_ and read [cart.py](/srv/cart.py:12).\n\n"
+        "The cache in C:\\Users\\me\\.cache\\_old has grown past its limit, and it is\n"
+        "safe to remove because every entry can be fetched again from the store.\n\n"
+        "**Size:** 41 GB\n**Age:** 9 months\n\n**注意：**此操作\n\nAPI לא זמין כרגע.\n\n"
+        "| Command | Stages |\n|---|---|\n| `ls | wc -l` | build<br>ship |\n\n"
+        f"```\n┌{box}┐    ┌{box}┐\n│{'cart':^46}│───>│{'orders':^46}│\n└{box}┘    └{box}┘\n```\n\n"
+        "```sh\nrm -rf build/ && npm ci --prefer-offline && npm run build -- --mode staging\n```"
+    )
+    return visit(agent.call("hitl_confirm", message=message).url)
+
+
+@scene
 def timed_out(agent, visit):
     page = question(agent, visit)
     page.get_by_label("Note to the agent").fill("Use the shared cluster, but")

@@ -1,19 +1,22 @@
 """An agent's Markdown as HTML that can neither run nor fetch anything."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
-from functools import cache
 from html import escape
 from typing import Any
 
-from markdown_it import MarkdownIt
+from markdown_it.presets import js_default
 from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
+from markdown_it.utils import OptionsDict
 from markupsafe import Markup
 
 from human_intervention_mcp.page.highlight import highlighted_lines, visible
-from human_intervention_mcp.text.markdown import is_inflated
+from human_intervention_mcp.text.markdown import is_inflated, parse_markdown, parse_title
+from human_intervention_mcp.text.markdown_blocks import is_diagram
 
+_OPTIONS = OptionsDict(js_default.make()["options"])
 _LINK_ATTRIBUTES = {"target": "_blank", "rel": "noopener noreferrer"}
 _COMMENTED = {"paragraph_open", "heading_open", "list_item_open", "tr_open", "fence", "code_block"}
 _DIRECTED = {"p", "ul", "ol", "blockquote", "th", "td", "h1", "h2", "h3", "h4", "h5", "h6"}
@@ -26,23 +29,27 @@ def render_markdown(text: str, deadline: float, with_lines: bool = False) -> Mar
     """
     if with_lines:
         text = re.sub(r"\r(?!\n)", " ", text)  # the parser would count a line that listings do not
-    parser, env = _parser(), {"deadline": deadline}
-    tokens = parser.parse(text, env)
+    tokens = parse_markdown(text)
     if is_inflated(tokens):
         return as_source(text)
     _fit_to_page(tokens)
+    _note_directions(tokens)
     if with_lines:
         _note_source_lines(tokens, text.split("\n"))
-    return Markup(parser.renderer.render(tokens, parser.options, env))
+    return Markup(_Renderer().render(tokens, _OPTIONS, {"deadline": deadline}))
+
+
+def render_title(title: str, tag: str) -> Markup:
+    """Render a title as the heading `tag`, with its code spans and bare links."""
+    opening = Token("title_open", tag, 1, attrs={"class": "title"})
+    tokens = [opening, *parse_title(title), Token("title_close", tag, -1)]
+    _fit_to_page(tokens)
+    _note_directions(tokens)
+    return Markup(_Renderer().render(tokens, _OPTIONS, {}))
 
 
 def as_source(text: str) -> Markup:
     return Markup(f'<pre class="plain">{visible(text)}</pre>')
-
-
-class _Parser(MarkdownIt):
-    def validateLink(self, url: str) -> bool:  # noqa: N802 - the library's name
-        return url.strip().lower().startswith(("http://", "https://", "mailto:"))
 
 
 class _Renderer(RendererHTML):
@@ -53,8 +60,13 @@ class _Renderer(RendererHTML):
         language = next(iter(token.info.split()), "")
         lines = token.content.removesuffix("\n").split("\n")
         code = "\n".join(highlighted_lines(lines, language, env["deadline"]))
+        kind, focus = "code", ""
+        if token.meta.get("is_front_matter"):
+            kind = "code front-matter"
+        elif is_diagram(token.content):  # it scrolls, so a keyboard must reach it
+            kind, focus = "code diagram", ' tabindex="0"'
         place = self.renderAttrs(token)
-        return f'<div class="code" data-copy{place}><pre><code>{code}</code></pre></div>\n'
+        return f'<div class="{kind}" data-copy{place}><pre{focus}><code>{code}</code></pre></div>\n'
 
     code_block = fence
 
@@ -81,10 +93,29 @@ class _Renderer(RendererHTML):
         return "</table></div>"
 
 
-@cache
-def _parser() -> MarkdownIt:
-    options = {"tasklists": True, "alerts": True, "breaks": True, "maxNesting": 30}
-    return _Parser("js-default", options, renderer_cls=_Renderer)
+def _note_directions(tokens: list[Token]) -> None:
+    """Let most of a block's words set its direction. A browser goes by the first letter alone."""
+    leads = [0]  # for each open block, by how many words right to left is ahead
+    opened: list[Token] = []
+    for token in tokens:
+        if token.nesting == 1:
+            opened.append(token)
+            leads.append(0)
+        elif token.nesting == -1:
+            block, lead = opened.pop(), leads.pop()
+            leads[-1] += lead
+            if block.tag in _DIRECTED:
+                block.attrs["dir"] = "rtl" if lead > 0 else "auto"
+        else:
+            texts = (child.content for child in token.children or () if child.type == "text")
+            leads[-1] += sum(_direction(word) for text in texts for word in text.split())
+
+
+def _direction(word: str) -> int:
+    letter = next((character for character in word if character.isalpha()), "")
+    if not letter:
+        return 0
+    return 1 if unicodedata.bidirectional(letter) in ("R", "AL") else -1
 
 
 def _note_source_lines(tokens: list[Token], source: list[str]) -> None:
@@ -99,8 +130,6 @@ def _note_source_lines(tokens: list[Token], source: list[str]) -> None:
 def _fit_to_page(tokens: list[Token]) -> None:
     open_levels: list[str] = []
     for index, token in enumerate(tokens):
-        if token.nesting == 1 and token.tag in _DIRECTED:
-            token.attrs["dir"] = "auto"
         if style := token.attrs.pop("style", None):  # the CSP would block it
             token.attrs["class"] = str(style).replace("text-align:", "align-")
         if token.type == "heading_open":  # the page has its h1, and levels must not be skipped

@@ -26,7 +26,7 @@ from human_intervention_mcp.page.highlight import (
     visible,
 )
 from human_intervention_mcp.page.listing_view import ListingView
-from human_intervention_mcp.page.markdown import as_source, render_markdown
+from human_intervention_mcp.page.markdown import as_source, render_markdown, render_title
 from human_intervention_mcp.page.terminal import terminal_html
 
 # How many seconds Markdown may take beyond the lexers' time. The rest is shown as its source.
@@ -51,6 +51,7 @@ def environment() -> Environment:
         in_inbox=False,
         inbox_icon=lambda: _icon_url("1f62d9", "?"),
         own_rows=own_rows,
+        render_title=render_title,
     )
     environment.filters.update(icon=_icon, visible=lambda text: Markup(visible(text)))
     return environment

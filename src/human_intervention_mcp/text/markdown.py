@@ -1,11 +1,85 @@
-"""Checks on parsed Markdown that every renderer needs."""
+"""Parse Markdown as models write it, for the page and the terminal inbox alike."""
 
+import re
+from functools import cache
+
+from markdown_it import MarkdownIt
 from markdown_it.token import Token
+from mdit_py_plugins.front_matter import front_matter_plugin
+
+from human_intervention_mcp.text import markdown_blocks as blocks
+from human_intervention_mcp.text import markdown_inline as inline
 
 _LINK_CHARS = 500_000
+# Without a key on the second line, the dashes are a horizontal rule.
+_FRONT_MATTER = re.compile(r"---[ \t]*\r?\n[\w-]+:\s")
+_ESCAPED_BLOCK_END = re.compile(r"\S\\n(?:\\n|\\r\\n| *(?:[-*>|#]+|\d+[.)]) |```)|```\w*\\n")
+_SHORT_CODE_SPAN = r"(?<!`)`[^`]+`(?!`)"
+_DRIVE_PATH = r"\b[A-Za-z]:(?:\\(?!n(?![a-z]))[^\s\\]+)+"
+_LITERAL = re.compile(rf"{_SHORT_CODE_SPAN}|{_DRIVE_PATH}|\\\\")
+_LITERAL_OR_LINE_END = re.compile(rf"({_LITERAL.pattern})|(?:\\r)?\\n")
+
+
+def parse_markdown(text: str) -> list[Token]:
+    """Return the tokens of `text`. A block's `map` holds its lines in `text` as it was given."""
+    source = with_real_line_ends(text)
+    tokens = _parser(bool(_FRONT_MATTER.match(source))).parse(source)
+    if source != text:
+        for token in tokens:
+            if token.map:
+                token.map = [0, 1]
+    return tokens
+
+
+def parse_title(title: str) -> list[Token]:
+    """Return a title as text, code spans and bare links. Any other markup stays as it is."""
+    return _title_parser().parseInline(title)
+
+
+def with_real_line_ends(text: str) -> str:
+    """Restore the lines of a text that was escaped twice, and so has backslash-n between blocks."""
+    if "\n" in text.rstrip() or not _ESCAPED_BLOCK_END.search(_LITERAL.sub("x", text)):
+        return text
+    return _LITERAL_OR_LINE_END.sub(lambda found: found[1] or "\n", text)
 
 
 def is_inflated(tokens: list[Token]) -> bool:
     """Whether links repeat a long reference so often that a short text becomes a huge one."""
-    inline = (child for token in tokens for child in token.children or ())
-    return sum(len(str(value)) for child in inline for value in child.attrs.values()) > _LINK_CHARS
+    children = (child for token in tokens for child in token.children or ())
+    values = (value for child in children for value in child.attrs.values())
+    return sum(len(str(value)) for value in values) > _LINK_CHARS
+
+
+class _Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:  # noqa: N802 - the library's name
+        return url.strip().lower().startswith(("http://", "https://", "mailto:"))
+
+
+@cache
+def _parser(has_front_matter: bool) -> MarkdownIt:
+    parser = _Parser("js-default", {"tasklists": True, "alerts": True, "maxNesting": 30})
+    if has_front_matter:
+        parser.use(front_matter_plugin)
+    parser.core.ruler.before("block", "hide_pipes", blocks.hide_pipes_in_code)
+    for rule in (
+        blocks.keep_extra_cells,
+        blocks.restore_pipes,
+        blocks.front_matter_as_code,
+        blocks.diagrams_as_code,
+        blocks.join_wrapped_lines,
+    ):
+        parser.core.ruler.before("inline", rule.__name__, rule)
+    parser.core.ruler.push("break_lines", blocks.break_lines)
+    parser.inline.ruler.at("linkify", inline.bare_url)
+    parser.inline.ruler.before("escape", "windows_path", inline.windows_path)
+    parser.inline.ruler.before("emphasis", "underscored_name", inline.underscored_name)
+    parser.inline.ruler.before("emphasis", "unspaced_bold", inline.unspaced_bold)
+    parser.inline.ruler.after("image", "file_link", inline.file_link)
+    return parser
+
+
+@cache
+def _title_parser() -> MarkdownIt:
+    parser = _Parser("zero").enable("backticks")
+    parser.inline.ruler.push("bare_url", inline.bare_url)
+    return parser

@@ -3,7 +3,7 @@
 import difflib
 import re
 
-from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from rich.console import Group, RenderableType
 from rich.markdown import Markdown as RichMarkdown
 from rich.syntax import Syntax
@@ -11,7 +11,7 @@ from rich.text import Text
 
 from human_intervention_mcp.model import form
 from human_intervention_mcp.text.lines import Line
-from human_intervention_mcp.text.markdown import is_inflated
+from human_intervention_mcp.text.markdown import is_inflated, parse_markdown
 from human_intervention_mcp.text.terminal import printable
 
 _LINE_STYLES = {"added": "green", "removed": "red", "hunk": "cyan", "file": "bold", "note": "dim"}
@@ -25,9 +25,10 @@ def plain(text: str, style: str = "") -> Text:
 def markdown(text: str) -> RenderableType:
     rendered = RichMarkdown("", hyperlinks=False, code_theme="ansi_dark")
     # rich's own parser hides raw HTML. And parsing can decode an escape, so cleaning comes after.
-    rendered.parsed = MarkdownIt("js-default", {"maxNesting": 20}).parse(text)
+    rendered.parsed = parse_markdown(text)
     if is_inflated(rendered.parsed):
         return plain(text)
+    _fit_to_rich(rendered.parsed)
     for parent in rendered.parsed:
         for token in (parent, *(parent.children or ())):
             token.content = printable(token.content)
@@ -35,6 +36,21 @@ def markdown(text: str) -> RenderableType:
                 token.type, token.tag, token.children = "text", "", None
                 token.content = f"[image: {token.content}] {token.attrs['src']}"
     return rendered
+
+
+def _fit_to_rich(tokens: list[Token]) -> None:
+    """Express alerts, tasks and bare links in the tokens that rich knows."""
+    box = ""
+    for token in tokens:
+        token.type = token.type.replace("alert_title_", "paragraph_")
+        token.type = token.type.replace("alert_", "blockquote_")
+        if "checked" in token.meta:
+            box = "[x] " if token.meta["checked"] else "[ ] "
+        if token.children:  # rich would print a bare link's address twice
+            token.children = [child for child in token.children if child.info != "auto"]
+            if box:
+                token.children.insert(0, Token("text", "", 0, content=box))
+                box = ""
 
 
 def block(content: form.Block) -> RenderableType:

@@ -1,0 +1,122 @@
+"""Parser rules for tables, diagrams and line ends. None of them moves a block to another line."""
+
+import re
+from itertools import pairwise
+
+from markdown_it.rules_block.table import escapedSplit
+from markdown_it.rules_core import StateCore
+from markdown_it.token import Token
+
+CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`).+?(?<!`)\1(?!`)")
+_HIDDEN_PIPE = "\0"  # the parser has replaced every NUL of the text by then
+_BREAK_TAG = re.compile(r"<br ?/?>", re.IGNORECASE)
+_DRAWN = re.compile(r"[│-╿]|[+|][-=]{2}|[-=]{2}[+|]|^ {0,200}\|")
+_ITEM_START = re.compile(r"[*_]{0,2}\w[\w -]{0,24}[*_]{0,2}:[*_]{0,2}\s|\w[.)] |[^\w`*_\[(\"'“‘]")
+_COMMAND = re.compile(r" --?[a-z]|&&|\w=|  ")
+_NARROWEST_WRAP = 55
+
+
+def hide_pipes_in_code(state: StateCore) -> None:
+    """Keep a pipe within a code span from ending a table's cell."""
+    state.src = CODE_SPAN.sub(lambda span: re.sub(r"(?<!\\)\|", _HIDDEN_PIPE, span[0]), state.src)
+
+
+def restore_pipes(state: StateCore) -> None:
+    state.src = state.src.replace(_HIDDEN_PIPE, "|")
+    for token in state.tokens:
+        token.content = token.content.replace(_HIDDEN_PIPE, "|")
+
+
+def keep_extra_cells(state: StateCore) -> None:
+    """Add to a row's last cell those that have no column, which the parser drops."""
+    lines = state.src.split("\n")
+    columns = 0
+    for index, token in enumerate(state.tokens):
+        if token.type == "tr_open":
+            columns = 0
+        elif token.type == "td_open":
+            columns += 1
+        elif token.type == "tr_close" and columns:
+            last = state.tokens[index - 2]
+            row = lines[last.map[0]] if last.map else ""
+            cells = escapedSplit(row.lstrip("> \t").removeprefix("|"))
+            extra = [cell.strip() for cell in cells[columns:] if cell.strip()]
+            last.content = " | ".join([last.content, *extra])
+
+
+def front_matter_as_code(state: StateCore) -> None:
+    for token in state.tokens:
+        if token.type == "front_matter":
+            token.type, token.tag, token.info, token.hidden = "fence", "code", "yaml", False
+            token.meta["is_front_matter"] = True
+
+
+def is_diagram(text: str) -> bool:
+    """Whether lines are drawn in `text`, so that wrapping would ruin it."""
+    return sum(1 for line in text.split("\n") if _DRAWN.search(line)) >= 2
+
+
+def diagrams_as_code(state: StateCore) -> None:
+    """Turn a paragraph that is a drawing into a code block."""
+    lines = state.src.split("\n")
+    tokens: list[Token] = []
+    for token in state.tokens:
+        tokens.append(token)
+        if token.type != "paragraph_close" or token.level:
+            continue
+        first, end = tokens[-3].map or (0, 0)
+        drawn = sum(1 for line in lines[first:end] if _DRAWN.search(line))
+        if drawn >= 2 and drawn > (end - first) / 2:
+            drawing = "\n".join(lines[first:end])
+            tokens[-3:] = [Token("fence", "code", 0, map=[first, end], content=drawing, block=True)]
+    state.tokens[:] = tokens
+
+
+def join_wrapped_lines(state: StateCore) -> None:
+    """Let a paragraph flow where a line ends only because it was full."""
+    for token in state.tokens:
+        if token.type != "inline":
+            continue
+        lines = token.content.split("\n")
+        widths = [len(line) for line, after in pairwise(lines) if ends_mid_sentence(line, after)]
+        if not widths:
+            continue
+        width = min(widths)
+        pieces = [lines[0]]
+        for line, after in pairwise(lines):
+            pieces += [" " if _is_wrapped(line, after, width) else "\n", after.lstrip()]
+        token.content = "".join(pieces)
+
+
+def ends_mid_sentence(line: str, after: str) -> bool:
+    """Whether `line` is a full line of prose whose sentence goes on in the line `after` it."""
+    if not _is_wrapped(line, after, _NARROWEST_WRAP) or line.endswith((".", "!", "?")):
+        return False
+    if len(line.split()) < 6 or _COMMAND.search(CODE_SPAN.sub("x", line.strip())):
+        return False
+    needs_more = line.endswith((",", " a", " an", " the", " of", " to", " in", " and", " with"))
+    return needs_more or not after.lstrip(" *_")[:1].isupper()
+
+
+def _is_wrapped(line: str, after: str, width: int) -> bool:
+    after = after.lstrip()
+    if not after or line.endswith(("  ", "\\", ":")) or _ITEM_START.match(after):
+        return False
+    return len(line) + 1 + len(after.partition(" ")[0]) >= width
+
+
+def break_lines(state: StateCore) -> None:
+    """Show the line ends that remain, and `<br>` in a cell, which has no other way to break."""
+    for opening, token in pairwise(state.tokens):
+        if not token.children:
+            continue
+        children: list[Token] = []
+        for child in token.children:
+            if child.type == "softbreak":
+                child.type = "hardbreak"
+            children.append(child)
+            if child.type == "text" and opening.type in ("th_open", "td_open"):
+                child.content, *others = _BREAK_TAG.split(child.content)
+                for line in others:
+                    children += [Token("hardbreak", "br", 0), Token("text", "", 0, content=line)]
+        token.children = children
