@@ -18,6 +18,9 @@ from human_intervention_mcp.tools.catalogue import load_tools
 
 T = TypeVar("T", bound=Tool)
 
+# Gemini CLI adds this to every schema for its own scheduling, and passes it on.
+_HOSTS_OWN_ARGUMENT = "wait_for_previous"
+
 
 def largest_call_bytes(settings: Settings) -> int:
     """The size of the largest call, with room for a screenshot in wrapped base64."""
@@ -54,6 +57,7 @@ class Service(Asker):
         progress: Progress = no_progress,
     ) -> tuple[T, Call]:
         """Check a call's arguments, or raise `ToolError`."""
+        arguments = {name: arguments[name] for name in arguments if name != _HOSTS_OWN_ARGUMENT}
         call = self.start_call(Origin(caller, kind.name, self._digest(arguments)), progress)
         try:
             return kind.model_validate(arguments, context=self.settings.server), call
