@@ -185,6 +185,8 @@ async def soak(connect, calls, at_once, seed):
             expected[title] = await chance.choice(FATES)(Case(client, title, chance))
 
     with tempfile.TemporaryDirectory() as home:
+        lines = Counter()
+        following = asyncio.create_task(follow_history(home, lines))
         async with connect(home) as client:
             await client.list_tools()
             await asyncio.gather(*(Case(client, "probe", random.Random()).answered() for _ in "12"))
@@ -200,17 +202,32 @@ async def soak(connect, calls, at_once, seed):
                 grown = [name for name in after if after[name] > allowed[name]]
                 if not grown or time.monotonic() > give_up:
                     break
-        outcomes = check_history(home, expected)
+        following.cancel()
+        read_history(home, lines)
+        outcomes = check_history(lines, expected)
     print(f"{connect.__name__}: {len(expected)} calls, {dict(outcomes)}")
     print(*(f"  {name}: {before[name]} -> {after[name]}" for name in after), sep="\n")
     assert not grown, f"these grew: {grown}"
 
 
-def check_history(home, expected):
+async def follow_history(home, ended):
+    """Keep reading the history, since a long soak rotates lines out of it."""
+    while True:
+        await asyncio.sleep(20)
+        read_history(home, ended)
+
+
+def read_history(home, ended):
+    lines = Counter()
+    for name in ("history.jsonl", "history.1.jsonl"):  # so a rotation never hides a line
+        with suppress(FileNotFoundError, StopIteration):
+            lines |= Counter(next(Path(home).rglob(name)).read_text().split("\n")[:-1])
+    ended |= lines
+
+
+def check_history(lines, expected):
     """Every call ended exactly once, in the way that its client saw."""
-    files = Path(home).rglob("history*.jsonl")
-    entries = [json.loads(line) for file in files for line in file.read_text().splitlines()]
-    ended = [entry for entry in entries if entry["question"] != "probe"]
+    ended = [entry for entry in map(json.loads, lines.elements()) if entry["question"] != "probe"]
     assert Counter(entry["question"] for entry in ended) == Counter(expected.keys())
     assert all(entry["outcome"] == expected[entry["question"]] for entry in ended)
     return Counter(entry["outcome"] for entry in ended)
@@ -218,15 +235,15 @@ def check_history(home, expected):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--calls", type=int, default=5000, help="per transport; at most 5000")
+    parser.add_argument("--calls", type=int, default=5000, help="per transport")
     parser.add_argument("--at-once", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    if not options.at_once <= options.calls <= 5000:  # more would rotate out of the history
-        parser.error("--calls must be from --at-once to 5000")
+    if options.calls < options.at_once:
+        parser.error("--calls must be at least --at-once")
     for connect in (over_stdio, over_http):
         asyncio.run(soak(connect, options.calls, options.at_once, options.seed))
-    soak_with_kills(options.calls // 20, options.seed)
+    soak_with_kills(min(options.calls // 20, 250), options.seed)
 
 
 if __name__ == "__main__":

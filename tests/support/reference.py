@@ -1,4 +1,4 @@
-"""Writes docs/tools.md from the schemas and from real calls. `scripts/reference` runs it."""
+"""Writes docs/tools.md and the packaged replies to discovery. `scripts/reference` runs it."""
 
 import json
 import logging
@@ -10,6 +10,10 @@ from pathlib import Path
 
 from anyio.from_thread import start_blocking_portal
 
+from human_intervention_mcp.config.settings import Settings
+from human_intervention_mcp.server import stored_replies
+from human_intervention_mcp.server.recording import record_replies
+from human_intervention_mcp.tools.service import Service
 from tests.support.agent import in_process
 from tests.support.examples import EXAMPLES
 
@@ -74,8 +78,15 @@ def reference(portal):
     return "\n".join(parts)
 
 
+async def default_replies():
+    async with Service(Settings()) as service:
+        replies = await record_replies(service)
+    return stored_replies.as_json(stored_replies.fingerprint(service.settings.server), replies)
+
+
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
     with start_blocking_portal() as portal, tempfile.TemporaryDirectory() as home:
         os.environ.update(HOME=home, XDG_CONFIG_HOME=home, XDG_STATE_HOME=home)
         Path("docs/tools.md").write_text(reference(portal))
+        stored_replies.PACKAGED.write_text(portal.call(default_replies))

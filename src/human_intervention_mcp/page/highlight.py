@@ -2,42 +2,19 @@
 
 import html
 import re
+import threading
 import time
-from collections.abc import Iterator
-from functools import lru_cache
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
+from human_intervention_mcp.page.lexer_process import Piece, lex
 from human_intervention_mcp.text.terminal import INVISIBLE, code_point
 
-if TYPE_CHECKING:
-    from pygments.lexer import Lexer
-
-# Some lexers are quadratic. Past these bounds the code is still shown, only without colour.
+# Past these bounds the code is still shown, only without colour.
 _LONGEST_LEXED_LINE = 1_000
 _LONGEST_LEXED_TEXT = 400_000
 _LEXING_SECONDS = 2
 
-Piece = tuple[str, str]  # a colour's class, and text
-
-_TOKEN_CLASSES = (
-    ("Token.Comment", "c"),
-    ("Token.Keyword.Constant", "n"),
-    ("Token.Keyword", "k"),
-    ("Token.Operator.Word", "k"),
-    ("Token.Literal.String", "s"),
-    ("Token.Literal.Number", "n"),
-    ("Token.Name.Builtin", "n"),
-    ("Token.Name.Attribute", "n"),
-    ("Token.Name.Function", "f"),
-    ("Token.Name.Class", "f"),
-    ("Token.Name.Decorator", "f"),
-    ("Token.Name.Tag", "t"),
-    ("Token.Generic.Inserted", "added"),
-    ("Token.Generic.Deleted", "removed"),
-    ("Token.Generic.Heading", "n"),
-    ("Token.Generic.Subheading", "n"),
-)
+_spent = threading.local()  # the CPU time that lexers have used on each thread's behalf
 
 
 def visible(text: str) -> str:
@@ -55,15 +32,17 @@ def highlighted_lines(lines: list[str], language: str, deadline: float) -> list[
 
 
 def coloured_lines(lines: list[str], language: str, deadline: float) -> list[list[Piece]]:
-    """Divide each line into pieces of one colour, until `deadline` on this thread's CPU clock."""
+    """Divide each line into pieces of one colour, until `deadline` on `work_clock`."""
     text = "\n".join(lines)
     longest = max(map(len, lines), default=0)
     fits = len(text) <= _LONGEST_LEXED_TEXT and longest <= _LONGEST_LEXED_LINE
-    lexer = _lexer(language) if language and fits and time.thread_time() < deadline else None
-    if lexer is None:
+    seconds = min(deadline - work_clock(), _LEXING_SECONDS)
+    if not language or not fits or seconds <= 0:
         return [[("", line)] for line in lines]
+    pieces, spent = lex(text + "\n", language, seconds)
+    _spent.seconds = getattr(_spent, "seconds", 0) + spent
     coloured: list[list[Piece]] = [[]]
-    for style, token in _tokens(lexer, text, deadline):
+    for style, token in pieces:
         for index, piece in enumerate(token.split("\n")):
             if index:
                 coloured.append([])
@@ -88,35 +67,13 @@ def pieces_html(pieces: list[Piece], marked: list[tuple[int, int]]) -> str:
     return "".join(parts).replace("</mark><mark>", "")
 
 
+def work_clock() -> float:
+    """Return this thread's CPU time and its lexers'. A busy machine thus shows the same page."""
+    return time.thread_time() + float(getattr(_spent, "seconds", 0))
+
+
 def lexing_deadline() -> float:
-    # CPU time, so that a machine that is busy with a build still shows the same page.
-    return time.thread_time() + _LEXING_SECONDS
-
-
-def _tokens(lexer: "Lexer", text: str, deadline: float) -> Iterator[tuple[str, str]]:
-    """Yield pieces that always add up to `text`, even if the lexer drops or rewrites some."""
-    text, position = text + "\n", 0
-    styles: dict[object, str] = {}
-    for _, kind, token in lexer.get_tokens_unprocessed(text):
-        if time.thread_time() > deadline or not text.startswith(token, position):
-            break
-        if kind not in styles:
-            matching = (style for name, style in _TOKEN_CLASSES if str(kind).startswith(name))
-            styles[kind] = next(matching, "")
-        position += len(token)
-        yield styles[kind], token
-    yield "", text[position:]
-
-
-@lru_cache(maxsize=256)
-def _lexer(language: str) -> "Lexer | None":
-    from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
-    from pygments.util import ClassNotFound
-
-    try:
-        return (get_lexer_for_filename if "." in language else get_lexer_by_name)(language)
-    except ClassNotFound:
-        return None
+    return work_clock() + _LEXING_SECONDS
 
 
 def span(classes: str, content: str) -> str:

@@ -25,6 +25,7 @@ from human_intervention_mcp.net.embedded_server import (
 )
 from human_intervention_mcp.rest.routes import RestApi, as_json
 from human_intervention_mcp.server.protocol import HUNG_UP, build_server
+from human_intervention_mcp.text.surrogates import without_lone_surrogates
 from human_intervention_mcp.tools.service import Service, largest_call_bytes
 
 
@@ -50,7 +51,7 @@ async def serve_http(settings: Settings) -> None:
     app = Starlette(
         routes=routes, exception_handlers={HTTPException: as_json}, max_body_size=body_limit
     )
-    server = EmbeddedServer(_guarded(app, http), listener)
+    server = EmbeddedServer(_guarded(app, http, body_limit), listener)
     async with sessions.run(), service:
         serving = asyncio.create_task(server.serve_until_stopped())
         rest = "The REST API is on." if http.token else "The REST API is off: it needs http.token."
@@ -60,7 +61,7 @@ async def serve_http(settings: Settings) -> None:
     await shut_down({serving: server})
 
 
-def _guarded(app: ASGIApp, http: HttpSettings) -> ASGIApp:
+def _guarded(app: ASGIApp, http: HttpSettings, body_limit: int) -> ASGIApp:
     async def guard(scope: Scope, receive: Receive, send: Send) -> None:
         hung_up = scope[HUNG_UP] = asyncio.Event()
 
@@ -70,7 +71,18 @@ def _guarded(app: ASGIApp, http: HttpSettings) -> ASGIApp:
                 hung_up.set()
             return message
 
-        await (_refusal(Headers(scope=scope), http) or app)(scope, watched, send)
+        async def whole_body() -> Message:
+            """Mend half an emoji, which can straddle two pieces of the body."""
+            message, pieces, size = await watched(), [], 0
+            while message["type"] == "http.request":
+                pieces.append(message.get("body", b""))
+                size += len(pieces[-1])
+                if not message.get("more_body") or size > body_limit:
+                    return {**message, "body": without_lone_surrogates(b"".join(pieces))}
+                message = await watched()
+            return message
+
+        await (_refusal(Headers(scope=scope), http) or app)(scope, whole_body, send)
 
     return guard
 

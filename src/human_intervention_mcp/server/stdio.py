@@ -3,34 +3,75 @@
 import asyncio
 import logging
 import os
-from typing import NoReturn
+from typing import IO, Any, NoReturn, cast
 
+import anyio
+from anyio.abc import ObjectSendStream
 from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
 
 from human_intervention_mcp.asking.signals import stop_event
 from human_intervention_mcp.config.settings import Settings
+from human_intervention_mcp.server import stored_replies
+from human_intervention_mcp.server.early_replies import EarlyReplies
 from human_intervention_mcp.server.protocol import build_server
+from human_intervention_mcp.server.recording import record_replies
 from human_intervention_mcp.storage import process_folders
 from human_intervention_mcp.tools.service import Service
 
 logger = logging.getLogger(__name__)
 
 
-async def serve_stdio(settings: Settings) -> NoReturn:
-    """Serve until stdin closes or a signal arrives, then end the process."""
+_RECORDING_DELAY_SECONDS = 0.5  # the host's own first requests go first
+
+
+async def serve_stdio(
+    settings: Settings, early: EarlyReplies, *, records_replies: bool
+) -> NoReturn:
+    """Take over from `early`, serve until stdin closes or a signal arrives, and end the process."""
     stopped = stop_event()
     async with Service(settings) as service:
-        serving = asyncio.create_task(_serve(service))
+        serving = asyncio.create_task(_serve(service, early))
         serving.add_done_callback(lambda _: stopped.set())
+        recording = asyncio.create_task(_record(service)) if records_replies else None
         await stopped.wait()
-    if error := serving.done() and serving.exception():
+        if recording:
+            recording.cancel()
+    error = serving.exception() if serving.done() else None
+    if error:
         logger.error("The connection to the host failed: %r", error)
     process_folders.release()
-    # The SDK reads stdin in a thread that cannot be interrupted, and a normal exit waits for it.
+    # Stdin is read in a thread that cannot be interrupted, and a normal exit would wait for it.
     os._exit(1 if error else 0)
 
 
-async def _serve(service: Service) -> None:
+async def _serve(service: Service, early: EarlyReplies) -> None:
     server = build_server(service)
-    async with stdio_server() as (incoming, outgoing):
-        await server.run(incoming, outgoing, server.create_initialization_options())
+    early.hand_over()
+    stdin = anyio.wrap_file(cast(IO[str], early))
+    async with stdio_server(stdin) as (incoming, outgoing):
+        replies = _WithoutSecondReplies(outgoing, early.replayed_prefix)
+        await server.run(incoming, replies, server.create_initialization_options())
+
+
+class _WithoutSecondReplies(ObjectSendStream[SessionMessage]):
+    """Drops the SDK's replies to the requests that were answered before it had loaded."""
+
+    def __init__(self, outgoing: Any, replayed_prefix: str) -> None:
+        self._outgoing = outgoing
+        self._replayed_prefix = replayed_prefix
+
+    async def send(self, item: SessionMessage) -> None:
+        if not str(getattr(item.message, "id", "")).startswith(self._replayed_prefix):
+            await self._outgoing.send(item)
+
+    async def aclose(self) -> None:
+        await self._outgoing.aclose()
+
+
+async def _record(service: Service) -> None:
+    await asyncio.sleep(_RECORDING_DELAY_SECONDS)
+    try:
+        stored_replies.save(service.settings.server, await record_replies(service))
+    except OSError as error:
+        logger.info("The next start cannot be made quicker: %s", error)

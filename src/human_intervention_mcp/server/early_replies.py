@@ -1,0 +1,117 @@
+"""Answer a host's discovery from stored replies while the SDK is still being imported.
+
+The SDK produced those replies, and it is still given every message, in order. A request that was
+answered here reaches it under an id of ours, and its second reply is dropped.
+"""
+
+import json
+import os
+import queue
+import sys
+import threading
+from collections.abc import Mapping
+from typing import Any
+
+from human_intervention_mcp.text.surrogates import without_lone_surrogates
+
+_VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
+_CLIENT_KEY = "io.modelcontextprotocol/clientInfo"
+_CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
+_LONGEST_DISCOVERY_BYTES = 65_536
+
+
+class EarlyReplies:
+    """Reads all of stdin. `replies` maps a method and a protocol version to a result."""
+
+    def __init__(self, replies: Mapping[str, Any]) -> None:
+        self.replayed_prefix = f"early-{os.urandom(8).hex()}-"
+        self._replies = replies
+        self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._lock = threading.Lock()
+        self._is_answering = True
+        self._has_work_for_sdk = False
+        self._opening: tuple[str, object] | None = None  # the first request's kind and version
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def hand_over(self) -> None:
+        """Leave stdout, and every later request, to the SDK."""
+        with self._lock:
+            self._is_answering = False
+
+    def readline(self) -> str:
+        """Return the next line for the SDK, or "" at the end."""
+        return without_lone_surrogates(self._lines.get()).decode(errors="replace")
+
+    def _read(self) -> None:
+        try:
+            for line in sys.stdin.buffer:
+                with self._lock:
+                    self._lines.put(self._answered(line) if self._is_answering else line)
+            with self._lock:
+                if self._is_answering and not self._has_work_for_sdk:
+                    os._exit(0)
+        finally:
+            self._lines.put(b"")
+
+    def _answered(self, line: bytes) -> bytes:
+        """Answer a line if its reply is stored, and return what the SDK is to be given."""
+        message = _parsed(line)
+        if "method" in message and "id" not in message:
+            return line
+        result = self._replies.get(self._reply_key(message))
+        if result is None:
+            self._has_work_for_sdk = True
+            # Only the SDK knows what an unknown opening, or a second one, makes of the connection.
+            if self._opening is None or message.get("method") in (None, "initialize"):
+                self._is_answering = False
+            return line
+        reply = {"jsonrpc": "2.0", "id": message["id"], "result": result}
+        sys.stdout.buffer.write(json.dumps(reply).encode() + b"\n")
+        sys.stdout.buffer.flush()
+        if self._opening is None:
+            self._opening = _claim(message)
+        return json.dumps(message | {"id": f"{self.replayed_prefix}{message['id']}"}).encode()
+
+    def _reply_key(self, message: dict[str, Any]) -> str:
+        """Name the stored reply to a plain request, or return "" for anything else."""
+        is_request = message.get("jsonrpc") == "2.0" and type(message.get("id")) in (int, str)
+        claim = _claim(message) if is_request else None
+        if claim is None:
+            return ""
+        if claim == ("bare", None) and self._opening and self._opening[0] == "handshake":
+            claim = ("bare", self._opening[1])
+        elif self._opening and (claim != self._opening or claim[0] == "handshake"):
+            return ""
+        return f"{claim[0]} {claim[1]} {message.get('method')}"
+
+
+def _parsed(line: bytes) -> dict[str, Any]:
+    try:
+        message = json.loads(line) if len(line) <= _LONGEST_DISCOVERY_BYTES else None
+    except (ValueError, RecursionError):
+        return {}
+    return message if isinstance(message, dict) else {}
+
+
+def _claim(message: dict[str, Any]) -> tuple[str, object] | None:
+    """Return how a request names its protocol version, unless its parameters are unusual."""
+    params = message.get("params", {})
+    if not isinstance(params, dict) or not isinstance(params.get("_meta", {}), dict):
+        return None
+    if message.get("method") == "initialize":
+        is_plain = _is_client(params.get("clientInfo"), params.get("capabilities"))
+        return ("handshake", params.get("protocolVersion")) if is_plain else None
+    meta = params.get("_meta", {})
+    if params.keys() - {"_meta"}:
+        return None
+    if _VERSION_KEY not in meta:
+        return ("bare", None)
+    is_plain = _is_client(meta.get(_CLIENT_KEY), meta.get(_CAPABILITIES_KEY))
+    return ("envelope", meta[_VERSION_KEY]) if is_plain else None
+
+
+def _is_client(info: Any, capabilities: Any) -> bool:
+    if not isinstance(info, dict) or not isinstance(capabilities, dict):
+        return False
+    is_named = isinstance(info.get("name"), str) and isinstance(info.get("version"), str)
+    return is_named and all(isinstance(value, dict) for value in capabilities.values())

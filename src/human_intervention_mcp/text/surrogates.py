@@ -1,0 +1,14 @@
+"""Half an emoji, which is what cutting text to a length can leave in JSON."""
+
+import re
+
+_ESCAPE = re.compile(
+    rb"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE
+)
+
+
+def without_lone_surrogates(source: bytes) -> bytes:
+    """Return JSON with U+FFFD for each such half, since a strict parser would refuse all of it."""
+    if b"\\ud" not in source and b"\\uD" not in source:
+        return source
+    return _ESCAPE.sub(lambda found: rb"\ufffd" if found[1] else found[0], source)

@@ -1,0 +1,28 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+
+from human_intervention_mcp.page.highlight import highlighted_lines, lexing_deadline
+from tests.support.agent import QUESTION, process, raw_call, send, web
+from tests.support.web_inbox import eventually
+
+ENDLESS = "int a" + "\n" * 45_000 + "!"  # the C lexer takes hours over this
+
+
+def test_a_lexer_that_runs_out_of_time_leaves_plain_text_and_the_next_one_works():
+    lines = ENDLESS.split("\n")
+    assert highlighted_lines(lines, "c", lexing_deadline() - 1.8) == lines
+    assert highlighted_lines(["int"], "c", lexing_deadline()) == ['<span class="k">int</span>']
+
+
+def test_the_server_answers_and_stops_while_a_lexer_is_stuck():
+    with process("mcp", "--browser-open=false") as server, ThreadPoolExecutor() as pool:
+        question = QUESTION | {"question_markdown": f"```c\n{ENDLESS}\n```"}
+        pool.submit(web.get, raw_call(server, "ask_operator", question))
+        eventually(psutil.Process(server.pid).children)
+        [lexer] = psutil.Process(server.pid).children()
+        send(server, id=9, method="ping")
+        assert '"id":9' in server.stdout.readline()
+        server.terminate()
+        assert server.wait() == 0
+    eventually(lambda: not lexer.is_running() or lexer.status() == psutil.STATUS_ZOMBIE)

@@ -1,0 +1,163 @@
+"""Discovery is answered before the SDK has loaded, exactly as the SDK would answer it."""
+
+import json
+import os
+import sys
+
+import pytest
+from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
+
+from human_intervention_mcp.config.settings import ServerSettings
+from human_intervention_mcp.config.toolsets import TOOL_SETS
+from human_intervention_mcp.server import stored_replies
+from human_intervention_mcp.storage import state
+from tests.support.agent import QUESTION, is_listening, process, send, web
+from tests.support.reference import default_replies
+from tests.support.web_inbox import eventually
+
+CLIENT = {"name": "raw", "version": "1"}
+VERSIONS = (*HANDSHAKE_PROTOCOL_VERSIONS, *MODERN_PROTOCOL_VERSIONS)
+RUN = "import human_intervention_mcp.__main__"
+# The SDK's import waits until the test opens a pipe, so that nothing here is a race.
+HELD = f"""
+import sys
+class Hold:
+    def find_spec(self, name, path, target=None):
+        if name == "mcp.server.stdio":
+            open("hold").close()
+sys.meta_path.insert(0, Hold())
+{RUN}
+"""
+SDK_ONLY = f"""
+from human_intervention_mcp.server import stored_replies
+stored_replies.load = lambda settings: {{}}
+{RUN}
+"""
+
+
+@pytest.fixture
+def start(stack):
+    os.mkfifo("hold")
+
+    def start(source, *flags):
+        command = [sys.executable, "-c", source]
+        return stack.enter_context(process("mcp", "--browser-open=false", *flags, command=command))
+
+    return start
+
+
+def let_the_sdk_load():
+    with open("hold", "w"):
+        pass
+
+
+def envelope(version):
+    if version not in MODERN_PROTOCOL_VERSIONS:
+        return {}
+    given = {"protocolVersion": version, "clientInfo": CLIENT, "clientCapabilities": {}}
+    return {f"io.modelcontextprotocol/{name}": value for name, value in given.items()}
+
+
+def read(server):
+    return json.loads(server.stdout.readline())
+
+
+def discover(server, version):
+    meta = envelope(version)
+    if meta:
+        send(server, id="a", method="server/discover", params={"_meta": meta})
+    else:
+        hello = {"protocolVersion": version, "capabilities": {"roots": {}}, "clientInfo": CLIENT}
+        send(server, id="a", method="initialize", params=hello)
+    opened = read(server)
+    if not meta:
+        send(server, method="notifications/initialized")
+    send(server, id=1, method="tools/list", params={"_meta": meta})
+    return opened, read(server)
+
+
+def call(server, version, number, **more):
+    meta = envelope(version) | {"progressToken": number}
+    params = {"name": "ask_operator", "arguments": QUESTION | more, "_meta": meta}
+    send(server, id=number, method="tools/call", params=params)
+
+
+def test_the_packaged_replies_are_current(portal):
+    assert stored_replies.PACKAGED.read_text() == portal.call(default_replies), "scripts/reference"
+
+
+@pytest.mark.parametrize("tools", TOOL_SETS)
+def test_early_replies_are_the_sdks_own_in_every_version(start, tools):
+    flag = f"--tools={tools}"
+    slow = [start(SDK_ONLY, flag) for _ in VERSIONS]
+    expected = [discover(server, version) for server, version in zip(slow, VERSIONS, strict=True)]
+    if tools != "core":
+        eventually(lambda: list(state.state_folder().glob("replies/*.json")))
+    assert [discover(start(HELD, flag), version) for version in VERSIONS] == expected
+
+
+@pytest.mark.parametrize("version", VERSIONS[-2:])
+def test_calls_and_a_cancellation_during_the_hand_over(start, version):
+    server = start(HELD)
+    discover(server, version)
+    call(server, version, 1, question_title="Cancelled")  # the id of tools/list, used again
+    send(server, method="notifications/cancelled", params={"requestId": 1})
+    call(server, version, 2)
+    let_the_sdk_load()
+    while (progress := read(server)["params"])["progressToken"] != 2:
+        pass
+    url = progress["message"].split()[-1]
+    assert "raw" in web.get(url).text
+    web.post(url, data={"status": "answered", "message": "here"})
+    reply = read(server)
+    assert (reply["id"], reply["result"]["structuredContent"]["message"]) == (2, "here")
+    assert not is_listening(url)
+
+
+@pytest.mark.parametrize("has_call", [False, True])
+def test_the_end_of_input_during_the_hand_over(start, has_call):
+    server = start(HELD)
+    discover(server, VERSIONS[0])
+    if has_call:
+        call(server, VERSIONS[0], 2)
+    server.stdin.close()
+    if has_call:
+        let_the_sdk_load()
+    assert server.wait() == 0
+    assert "early-" not in server.stdout.read()
+    assert "Traceback" not in server.stderr.read()
+
+
+def test_what_is_unusual_is_left_to_the_sdk(start):
+    hello = {"protocolVersion": VERSIONS[0], "capabilities": {}, "clientInfo": CLIENT}
+    for messages in (
+        [("initialize", hello | {"protocolVersion": "1999-01-01"}), ("tools/list", {})],
+        [("initialize", {"protocolVersion": VERSIONS[0]})],
+        [("tools/list", {})],
+        [("initialize", hello), ("tools/list", {"_meta": envelope(VERSIONS[-1])}), ("ping", {})],
+    ):
+        replies = []
+        for server in (start(RUN), start(SDK_ONLY)):
+            for number, (method, params) in enumerate(messages):
+                send(server, id=number, method=method, params=params)
+            replies.append(sorted((read(server) for _ in messages), key=lambda reply: reply["id"]))
+        assert replies[0] == replies[1]
+
+
+def test_replies_of_another_sdk_are_not_used(monkeypatch):
+    assert stored_replies.load(ServerSettings())
+    other = stored_replies.fingerprint(ServerSettings()) | {"sdk": ["mcp-2.0.0"]}
+    monkeypatch.setattr(stored_replies, "fingerprint", lambda settings: other)
+    assert stored_replies.load(ServerSettings()) == {}
+
+
+def test_half_an_emoji_still_gets_a_page(start, serve_http):
+    server = start(RUN)
+    discover(server, VERSIONS[-1])
+    call(server, VERSIONS[-1], 2, terminal_output="ok \ud83d \U0001f600 \\ud83d")
+    page = web.get(read(server)["params"]["message"].split()[-1]).text
+    assert "ok \ufffd \U0001f600 \\ud83d" in page
+    url = serve_http(token="t0k").replace("/mcp", "/api/hitl/requests")
+    body = json.dumps({"kind": "approval", "payload": {"message": "ok \ud83d"}})
+    created = web.post(url, content=body, headers={"Authorization": "Bearer t0k"})
+    assert created.json()["payload"]["title"] == "ok \ufffd"
