@@ -66,7 +66,7 @@ def test_real_git_output():
 
 def test_a_miscounted_or_headless_diff_loses_no_line():
     for diff in ("@@ -1 +1 @@\n-a\n+b\n+c", "-a\n+b\n+c", "@@ ... @@\r\n-a\r\n+b\r\n+c\r\n"):
-        changes = [(line.kind, line.text) for line in diff_lines(diff) if line.number]
+        changes = [(line.kind, line.text) for line in diff_lines(diff) if line.is_content]
         assert changes == [("removed", "a"), ("added", "b"), ("added", "c")]
 
 

@@ -4,6 +4,7 @@ import asyncio
 import json
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -33,10 +34,13 @@ def run(options: Namespace) -> int:
         raise ConfigError(f"the arguments are not JSON ({error}). {_ADVICE}") from None
     if not isinstance(arguments, dict):
         raise ConfigError(f"the arguments are not an object. {_ADVICE}")
-    return asyncio.run(_call(settings, options.tool, arguments))
+    return asyncio.run(call_and_print(settings, options.tool, arguments, as_text))
 
 
-async def _call(settings: Settings, tool: str, arguments: dict[str, Any]) -> int:
+async def call_and_print(
+    settings: Settings, tool: str, arguments: dict[str, Any], render: Callable[[Any], str]
+) -> int:
+    """Wait for a tool's result, print it, and return the exit status."""
     caller = replace(script(), takes_secrets=False)
     calling = asyncio.create_task(run_tool(settings, tool, arguments, caller, announcer()))
     stopping = asyncio.create_task(stop_event().wait())
@@ -48,5 +52,5 @@ async def _call(settings: Settings, tool: str, arguments: dict[str, Any]) -> int
     except ToolError as error:
         print(f"Error: {error}", file=sys.stderr)
         return 1 if isinstance(error, NobodyAnswered) else 2
-    print(as_text(result.value))
+    print(render(result.value))
     return 0 if result.is_yes else 1

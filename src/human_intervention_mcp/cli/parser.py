@@ -186,6 +186,20 @@ COMMANDS = {
         ),
         settings=_ASKING_SETTINGS,
     ),
+    "review": Command(
+        summary="review files, or a diff or plan on stdin, and print the feedback",
+        details=(
+            "The exit status is 0 if everything was approved or modified, 1 for anything\n"
+            "else, and 2 for bad usage."
+        ),
+        example="review plan.md changes.diff",
+        operands="[FILE ...]",
+        arguments=(
+            Argument("files", "UTF-8 text; - or none reads stdin", nargs="*", metavar="FILE"),
+            _switch("--json", "print the result of request_review, not Markdown"),
+        ),
+        settings=_ASKING_SETTINGS,
+    ),
 }
 
 

@@ -22,6 +22,7 @@ from human_intervention_mcp.model.form import (
 )
 from human_intervention_mcp.model.listing import Listing
 from human_intervention_mcp.storage.files import read_file
+from human_intervention_mcp.text.diff_text import is_diff
 from human_intervention_mcp.text.line_ends import with_line_ends_of
 from human_intervention_mcp.tools.arguments import (
     AnyCase,
@@ -36,6 +37,30 @@ from human_intervention_mcp.tools.arguments import (
 from human_intervention_mcp.tools.base import BlockingTool, status_of, values_of
 
 _LANGUAGES = {"patch": "diff", "udiff": "diff", "md": "markdown"}
+_VAGUE_EXTENSIONS = ("", "txt", "out", "log", "rej")
+
+
+def decoded(data: bytes, name: str) -> str:
+    """Return a file's text. A guess at another encoding could come back in an edit, changed."""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        byte = error.object[error.start]
+        raise ValueError(
+            f"{name} is not UTF-8 text: line {line} has the byte 0x{byte:02X}. Convert it to UTF-8"
+        ) from None
+
+
+def language_of(text: str, path: str) -> str:
+    """Return "diff", "markdown" or the file's name, for a text whose language was not given."""
+    extension = os.path.splitext(path)[1][1:].lower()
+    language = _LANGUAGES.get(extension, extension)
+    if language in ("diff", "markdown"):
+        return language
+    if extension in _VAGUE_EXTENSIONS and is_diff(text):
+        return "diff"
+    return os.path.basename(path)
 
 
 class Item(Arguments):
@@ -60,15 +85,13 @@ class Item(Arguments):
         text = self.content or ""
         if self.path:
             try:
-                text = read_file(self.path, directory, limits.REVIEW_ITEM_SIZE).decode("utf-8-sig")
-            except UnicodeDecodeError:
-                raise ValueError(f"{self.path} is not UTF-8 text") from None
+                data = read_file(self.path, directory, limits.REVIEW_ITEM_SIZE)
+            except ValueError as error:
+                raise ValueError(f"{error}. Give a text within the limit") from None
+            text = decoded(data, self.path)
         if "\0" in text:
             raise ValueError("holds NUL bytes, so it is not text")
-        named = self.language or os.path.splitext(self.path)[1][1:].lower()
-        language = _LANGUAGES.get(named, named)
-        if language not in ("diff", "markdown"):
-            language = self.language or os.path.basename(self.path)
+        language = _LANGUAGES.get(self.language, self.language) or language_of(text, self.path)
         return Listing(
             text, language, rendered=language == "markdown" and len(text) <= markdown_limit
         )
@@ -117,7 +140,7 @@ class RequestReview(BlockingTool):
             try:
                 subject = item.listing(context.directory, call.settings.max_markdown_chars)
             except ValueError as error:
-                raise ToolError(f"items[{index}] {error}. Give a text within the limit.") from None
+                raise ToolError(f"items[{index}] {error}.") from None
             size += len(subject.text)
             lines += subject.text.count("\n")
             if size > limits.REVIEW_CHARS or lines > limits.REVIEW_LINES:

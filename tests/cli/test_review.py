@@ -1,0 +1,68 @@
+import io
+import json
+
+import pytest
+
+from human_intervention_mcp.cli.review import feedback
+from tests.support.agent import PATIENCE, line_with, process, web
+from tests.support.samples import saved
+
+DIFF = "diff --git a/f.py b/f.py\n--- a/f.py\n+++ b/f.py\n@@ -7 +7,2 @@\n-a\n+b\n+c\n"
+
+
+def review(entries, *arguments, stdin=""):
+    with process("review", *arguments, "--browser-open=false") as script:
+        script.stdin.write(stdin)
+        script.stdin.close()
+        url = line_with(script.stderr, "Waiting for your answer").split()[-1]
+        assert web.post(url, data={"status": "reviewed", **entries}).status_code == 200
+        return script.stdout.read(), script.wait(PATIENCE)
+
+
+def test_a_piped_diff_gives_markdown():
+    entries = {"item0": "2", "item0-reason": "Not yet", "item0-comments-3_4": "Why?"}
+    assert review(entries, stdin=DIFF) == (
+        "# Review\n\n## Diff: rejected\n\nNot yet\n\n"
+        "### f.py, lines 7 to 8\n\n```\nb\nc\n```\n\nWhy?\n",
+        1,
+    )
+
+
+def test_files_are_items_and_a_large_diff_is_divided():
+    saved("plan.md", "# Plan\n")
+    saved("changes", (DIFF + "+" + "x" * 600_000 + "\n") * 2)
+    entries = {"item0": "0", "item1": "0", "item2": "0"}
+    printed, status = review(entries, "plan.md", "changes", "--json")
+    names = [decision["id"] for decision in json.loads(printed)["decisions"]]
+    assert (names, status) == (["plan.md", "changes, part 1 of 2", "changes, part 2 of 2"], 0)
+
+
+def test_a_comment_without_a_line_keeps_its_quote():
+    comment = {"file": "f", "line": None, "side": "old", "quote": "```", "text": "No"}
+    decisions = [{"id": "Diff", "action": "skip", "comments": [comment]}]
+    result = {"status": "reviewed", "message": "", "metadata": {"timed_out": False}}
+    printed = feedback(result | {"decisions": decisions})
+    assert printed.endswith("### f (before the change)\n\n````\n```\n````\n\nNo")
+
+
+@pytest.mark.parametrize(
+    ("data", "said"),
+    [
+        (b"\n", "stdin is empty"),
+        (b"a\ncaf\xe9", "not UTF-8 text: line 2"),
+        (b"a\n" * 60_001, "over 60000 lines"),
+        (b"a" * 5_000_001, "over 5000000 bytes"),
+        (DIFF.encode() + b"+" * 1_000_000, "b/f.py` is over 1000000 characters"),
+    ],
+    ids=["empty", "latin-1", "lines", "bytes", "one file"],
+)
+def test_bad_input_is_refused(cli, monkeypatch, data, said):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(data)))
+    ran = cli("review")
+    assert ran.status == 2
+    assert said in ran.err
+
+
+def test_a_terminal_is_not_waited_for(cli, monkeypatch):
+    monkeypatch.setattr("sys.stdin.isatty", lambda: True)
+    assert "git diff |" in cli("review").err
