@@ -10,7 +10,7 @@ from human_intervention_mcp.page.listing import rows_html
 from human_intervention_mcp.page.markdown import render_markdown
 from human_intervention_mcp.page.terminal import terminal_html
 from human_intervention_mcp.text.numerals import read_number
-from human_intervention_mcp.text.terminal import clip, flatten
+from human_intervention_mcp.text.terminal_output import as_shown
 from tests.support.agent import Document
 from tests.support.examples import EXAMPLES
 
@@ -150,6 +150,6 @@ def test_the_diff_reader_never_crashes(text):
     st.integers(1, 60),
 )
 def test_the_terminal_reader_never_crashes(text, limit):
-    html = terminal_html(clip(flatten(text), limit))
+    html = terminal_html(as_shown(text, limit))
     assert "\x1b" not in html
     assert {tag for tag, _ in Document(html).elements} <= {"span"}

@@ -1,7 +1,10 @@
 """Check, scale and re-encode pictures. What goes on is always freshly encoded pixels."""
 
 import io
+import math
+import threading
 import warnings
+from collections.abc import Callable
 
 from PIL import Image as Pillow
 from PIL import ImageOps, UnidentifiedImageError
@@ -11,21 +14,36 @@ from human_intervention_mcp.model.form import Image
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF")
 _TOO_MANY_PIXELS = f"has more than {limits.IMAGE_PIXELS:,} pixels"
+_LONG = 3  # a picture this many times as tall as it is wide is read by scrolling
+
+# A decoded picture can take hundreds of megabytes.
+_ONE_AT_A_TIME = threading.Lock()
 
 # Pillow warns a little above our own limit, which `_decode` turns into a refusal.
 warnings.filterwarnings("ignore", category=Pillow.DecompressionBombWarning)
 
 
 def as_screenshot(data: bytes, max_width: int, max_height: int) -> Image:
-    """Return a picture that fits the size. `ValueError` completes "The picture …"."""
-    return _encode(*_decode(data, (max_width, max_height)))
+    """Return a picture that fits the size. `ValueError` completes "The picture …".
+
+    A long picture, such as a whole web page, may be taller if it has no more pixels in all.
+    """
+
+    def scale(width: int, height: int) -> float:
+        if height > _LONG * width:
+            return min(max_width / width, math.sqrt(max_width * max_height / (width * height)))
+        return min(max_width / width, max_height / height)
+
+    with _ONE_AT_A_TIME:
+        return _encode(*_decode(data, scale))
 
 
 def as_attachment(data: bytes) -> Image:
     """Return a PNG or JPEG that every host accepts. `ValueError` completes "The picture …"."""
     if len(data) > limits.ATTACHMENT_UPLOAD_BYTES:
         raise ValueError(f"is over {limits.ATTACHMENT_UPLOAD_BYTES // 1_000_000} MB")
-    picture, image_format = _decode(data, (limits.ATTACHMENT_SIDE, limits.ATTACHMENT_SIDE))
+    with _ONE_AT_A_TIME:
+        picture, image_format = _decode(data, lambda *size: limits.ATTACHMENT_SIDE / max(size))
     while len((image := _encode(picture, image_format)).data) > limits.ATTACHMENT_BYTES:
         if image_format == "JPEG":
             picture = ImageOps.scale(picture, 0.8)
@@ -33,13 +51,17 @@ def as_attachment(data: bytes) -> Image:
     return image
 
 
-def _decode(data: bytes, size: tuple[int, int]) -> tuple[Pillow.Image, str]:
+def _decode(data: bytes, scale: Callable[[int, int], float]) -> tuple[Pillow.Image, str]:
     try:
         with Pillow.open(io.BytesIO(data), formats=_FORMATS) as source:
             if source.width * source.height > limits.IMAGE_PIXELS:
                 raise Pillow.DecompressionBombError
             image_format = "JPEG" if source.format in ("JPEG", "MPO") else "PNG"
-            picture = ImageOps.exif_transpose(source)
+            # A JPEG can be decoded at a fraction of its size. It may yet be turned on its side.
+            needed = max(scale(source.width, source.height), scale(source.height, source.width))
+            source.draft(None, _scaled(source, needed))
+            ImageOps.exif_transpose(source, in_place=True)
+            picture: Pillow.Image = source
             if picture.mode == "I;16":  # converting would clip these to white
                 picture = picture.point(lambda level: level / 256)
             picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
@@ -49,9 +71,13 @@ def _decode(data: bytes, size: tuple[int, int]) -> tuple[Pillow.Image, str]:
         raise ValueError("is not a PNG, JPEG, WebP or GIF picture") from None
     except Exception:  # each decoder has its own errors, and they can quote the file
         raise ValueError("is damaged or cut short") from None
-    picture.thumbnail(size)
+    picture.thumbnail(_scaled(picture, scale(picture.width, picture.height)))
     picture.info = {}  # location and other metadata stay behind
     return picture, image_format
+
+
+def _scaled(picture: Pillow.Image, factor: float) -> tuple[int, int]:
+    return max(1, round(picture.width * factor)), max(1, round(picture.height * factor))
 
 
 def _encode(picture: Pillow.Image, image_format: str) -> Image:

@@ -21,7 +21,7 @@ from human_intervention_mcp.model.form import (
     main_action,
 )
 from human_intervention_mcp.model.questions import Question, answers_to, question_fields, title_for
-from human_intervention_mcp.text import terminal
+from human_intervention_mcp.text.terminal_output import as_shown
 from human_intervention_mcp.tools.arguments import (
     AnyCase,
     Listed,
@@ -80,9 +80,8 @@ class CoreTool(BlockingTool):
         if reason.strip():
             blocks.append(form.Markdown(reason, "Why"))
         if self.terminal_output.strip():
-            output = terminal.flatten(self.terminal_output)
             limit = call.settings.max_terminal_output_chars
-            blocks.append(form.Terminal(terminal.clip(output, limit)))
+            blocks.append(form.Terminal(as_shown(self.terminal_output, limit)))
         if self.screenshot:
             blocks.append(self.screenshot.load(context.directory, call.settings))
         return tuple(blocks)
