@@ -1,6 +1,7 @@
 """The hosts by name."""
 
 from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
 from typing import Protocol
 
 from human_intervention_mcp.errors import ConfigError, excerpt
@@ -14,8 +15,17 @@ from human_intervention_mcp.hosts.others import OTHER_HOSTS
 class Host(Protocol):
     """A host whose files we edit and check. Each is a module.
 
-    `kinds` are the hooks to have; None leaves them as they are.
+    `kinds` are the hooks to have; None leaves them as they are. `install` and `uninstall` change
+    the `content` of files in memory, and may be called again if a file changes meanwhile. What
+    `install` changes outside our entries and hooks is recorded and undone for every host alike,
+    so `uninstall` removes just those, and lists in its plan every file that `install` does.
     """
+
+    def is_present(self) -> bool:
+        """Say whether the host is on this machine: its program on PATH, or its own files."""
+
+    def instructions_path(self) -> Path:
+        """Return the user-level instructions file that the host reads. It need not exist."""
 
     def install(self, flags: Mapping[str, str], kinds: Collection[str] | None) -> Plan: ...
     def uninstall(self) -> Plan: ...
