@@ -1,105 +1,43 @@
-"""Claude Code. docs/hosts.md gives the reason for each setting."""
+"""What `doctor` checks in Claude Code's settings."""
 
-import json
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from human_intervention_mcp.config.hook_kinds import EVENTS
 from human_intervention_mcp.config.settings import APP
-from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.hosts import claude_code_guard, entries, hook_entries
 from human_intervention_mcp.hosts.checks import Check, expect
+from human_intervention_mcp.hosts.claude_code.files import (
+    BACKGROUND,
+    HOOKS,
+    decides_permissions,
+    open_file,
+    own_entries,
+    project_paths,
+    tool_rule,
+    user_paths,
+)
 from human_intervention_mcp.hosts.entries import Registration
-from human_intervention_mcp.hosts.files import Plan, UserFile
+from human_intervention_mcp.hosts.files import UserFile
 from human_intervention_mcp.hosts.hook_checks import check_hooks
-from human_intervention_mcp.storage.state import state_folder
 
-BACKGROUND = "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"
-_HOOKS = hook_entries.HookHost("claude-code", EVENTS["claude-code"])
 _DISABLE_HOOKS = "disableAllHooks"
 _DEFAULT_LIMIT_MS = 100_000_000
 _LEAST_LIMIT_MS = 1000  # anything lower is ignored
 
 
-def install(flags: Mapping[str, str], kinds: Collection[str] | None) -> Plan:
-    state, settings = map(_open, _user_paths())
-    plan = Plan([state, settings], entries.project_notes(_project_paths()))
-    found = list(_own_entries(state))
-    user = state.table("mcpServers")
-    if not entries.own_entries(user):
-        # Under a local entry's name, so that a project with one does not get the tools twice.
-        name = entries.free_name(user, state.path, found[0][1] if found else entries.DEFAULT_NAME)
-        state.content.setdefault("mcpServers", user)[name] = {"type": "stdio"}
-        found.append((user, name, None))
-    permissions = settings.content.setdefault("permissions", settings.table("permissions"))
-    allowed = settings.expect(permissions.setdefault("allow", []), list, "permissions.allow")
-    for servers, name, _ in found:
-        servers[name] |= _entry(flags, servers[name])
-        if _rule(name) not in allowed:
-            allowed.append(_rule(name))
-    env = settings.table("env")
-    if env.get(BACKGROUND) != "0":
-        settings.content["env"] = env | {BACKGROUND: "0"}
-        plan.notes.append(
-            f"{BACKGROUND} affects every server: no long MCP call is moved to the background."
-        )
-    _HOOKS.install(settings, kinds, entries.stored_flags(user[entries.own_entries(user)[0]]))
-    if _decides_permissions(settings):
-        claude_code_guard.add(settings)
-        plan.folders.append(state_folder())  # the sandbox hides only a folder that is there
-        plan.notes.append(
-            "Outside Claude Code's sandbox (/sandbox), a command that the agent runs could find "
-            "a page and approve a prompt on it."
-        )
-    elif kinds is not None:
-        claude_code_guard.remove(settings)
-    return plan
-
-
-def uninstall() -> Plan:
-    state, settings = map(_open, _user_paths())
-    allowed = settings.expect(settings.table("permissions").get("allow", []), list, "allow")
-    for servers, name, _ in list(_own_entries(state)):
-        del servers[name]
-        allowed[:] = [rule for rule in allowed if not f"{rule}__".startswith(f"{_rule(name)}__")]
-    hook_entries.replace(settings, {})
-    claude_code_guard.remove(settings)
-    left = [f"Left env.{BACKGROUND} in {settings.path}: other servers may rely on it."]
-    notes = left if BACKGROUND in settings.table("env") else []
-    return Plan([state, settings], notes + entries.project_notes(_project_paths()))
-
-
-def snippet(flags: Mapping[str, str], kinds: Collection[str] | None) -> str:
-    name = entries.DEFAULT_NAME
-    settings = _open(Path(os.devnull))
-    settings.content |= {"env": {BACKGROUND: "0"}, "permissions": {"allow": [_rule(name)]}}
-    settings.content |= _HOOKS.table(kinds, flags)
-    if _decides_permissions(settings):
-        claude_code_guard.add(settings)
-    contents = (
-        {"mcpServers": {name: {"type": "stdio", **_entry(flags)}}},
-        settings.content,
-    )
-    return "\n".join(
-        f"In {path}:\n\n{json.dumps(content, indent=2)}\n"
-        for path, content in zip(_user_paths(), contents, strict=True)
-    )
-
-
 def registrations() -> Iterator[Registration]:
     """Yield the entries of the user scope, every local scope, and the current project."""
-    state = _open(_user_paths()[0])
-    for servers, name, project in _own_entries(state):
+    state = open_file(user_paths()[0])
+    for servers, name, project in own_entries(state):
         place = f"{state.path}, for {project}" if project else str(state.path)
         how = f"Run `{APP} install claude-code`, or set"
         yield _registration(name, servers[name], place, Path(project or Path.cwd()), state, how)
-    for path in _project_paths():
-        servers = _open(path).table("mcpServers")
+    for path in project_paths():
+        servers = open_file(path).table("mcpServers")
         for name in entries.own_entries(servers):
             yield _registration(name, servers[name], str(path), Path.cwd(), state, "Set")
 
@@ -110,7 +48,7 @@ def hook_checks() -> Iterator[Check]:
     hooks = [hook for layer in layers for hook in hook_entries.own_hooks(layer)]
     if not hooks:
         return
-    yield from check_hooks(_HOOKS, hooks)
+    yield from check_hooks(HOOKS, hooks)
     deciding = [layer for layer in layers if _DISABLE_HOOKS in layer.content] or layers
     yield expect(
         deciding[-1].content.get(_DISABLE_HOOKS) is not True,
@@ -119,62 +57,15 @@ def hook_checks() -> Iterator[Check]:
         f"{_DISABLE_HOOKS} switches every hook off",
         f"Remove {_DISABLE_HOOKS} from {deciding[-1].path}.",
     )
-    if any(map(_decides_permissions, layers)):
+    if any(map(decides_permissions, layers)):
         yield from claude_code_guard.checks(layers)
-
-
-def _decides_permissions(settings: UserFile) -> bool:
-    for hook in hook_entries.own_hooks(settings):
-        with suppress(ConfigError):  # such a hook decides nothing
-            if "permissions" in hook.kinds_and_flags()[0]:
-                return True
-    return False
 
 
 def _settings_layers(project: Path) -> list[UserFile]:
     """Return the settings files that apply in a project. A later one beats an earlier one."""
     folder = project / ".claude"
-    paths = (_user_paths()[1], folder / "settings.json", folder / "settings.local.json")
-    return [_open(path) for path in paths]
-
-
-def _user_paths() -> tuple[Path, Path]:
-    folder = os.environ.get("CLAUDE_CONFIG_DIR")
-    if folder:
-        return Path(folder, ".claude.json"), Path(folder, "settings.json")
-    return Path.home() / ".claude.json", Path.home() / ".claude" / "settings.json"
-
-
-def _project_paths() -> list[Path]:
-    paths = (folder / ".mcp.json" for folder in (Path.cwd(), *Path.cwd().parents))
-    return [path for path in paths if path.is_file()]
-
-
-def _open(path: Path) -> UserFile:
-    return UserFile(path, lambda text: json.loads(text) if text.strip() else {}, _dump)
-
-
-def _dump(content: Any, original: str) -> str:
-    indent = re.search(r"^[ \t]+", original, re.MULTILINE)
-    text = json.dumps(content, indent=indent[0] if indent else 2, ensure_ascii=False)
-    return text if original.endswith("}") else text + "\n"
-
-
-def _own_entries(state: UserFile) -> Iterator[tuple[dict[str, Any], str, str | None]]:
-    """Yield each entry's table of servers, its name, and its project if it is local to one."""
-    for project in (None, *state.table("projects")):
-        servers = state.table(*(("projects", project) if project else ()), "mcpServers")
-        yield from ((servers, name, project) for name in entries.own_entries(servers))
-
-
-def _entry(flags: Mapping[str, str], existing: object = None) -> dict[str, Any]:
-    flags = entries.with_host_limit(flags)
-    timeout = round(entries.host_limit(flags) * 1000)
-    return entries.command_line(flags, existing) | {"timeout": timeout, "alwaysLoad": True}
-
-
-def _rule(name: str) -> str:
-    return "mcp__" + re.sub(r"[^A-Za-z0-9_-]", "_", name)
+    paths = (user_paths()[1], folder / "settings.json", folder / "settings.local.json")
+    return [open_file(path) for path in paths]
 
 
 def _expanded(value: object, env: Mapping[str, str]) -> str:
@@ -198,7 +89,7 @@ def _registration(
         entries.check_subcommand(entry),
         *_unit_mistakes(given, how),
         _check_pause(env, own, layers, how),
-        _check_approval(_rule(name), layers, how),
+        _check_approval(tool_rule(name), layers, how),
         expect(
             entry.get("alwaysLoad") is True,
             "start-up",

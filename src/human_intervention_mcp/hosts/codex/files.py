@@ -1,0 +1,45 @@
+"""Where Codex keeps its settings, and what both `install` and `doctor` know of them."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from human_intervention_mcp.config.codex_hook_events import EVENTS
+from human_intervention_mcp.config.layers import OWN_VARIABLES
+from human_intervention_mcp.hosts import entries, hook_entries
+from human_intervention_mcp.hosts.files import UserFile
+from human_intervention_mcp.hosts.toml_text import rewritten
+
+GRACE = "mcp_optional_startup_grace_ms"
+HOOKS = hook_entries.HookHost("codex", EVENTS)
+GRACE_MS = 15_000
+_LEAST_GRACE_MS = 5_000
+APPROVAL = "default_tools_approval_mode"
+FORWARDED = (
+    *("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"),
+    *("XDG_CURRENT_DESKTOP", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "BROWSER", "VSCODE_IPC_HOOK_CLI"),
+    *("SSH_CONNECTION", "WSL_INTEROP", "WSL_DISTRO_NAME", *OWN_VARIABLES),
+)
+
+
+def user_path() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
+
+
+def open_file(path: Path) -> UserFile:
+    return UserFile(path, tomllib.loads, rewritten)
+
+
+def project_paths() -> list[Path]:
+    """Return the project's config files, from its root down to here."""
+    folders = [Path.cwd(), *Path.cwd().parents]
+    root = next((index for index, folder in enumerate(folders) if (folder / ".git").exists()), 0)
+    paths = (folder / ".codex" / "config.toml" for folder in folders[root::-1])
+    return [path for path in paths if path.is_file() and path.resolve() != user_path().resolve()]
+
+
+def has_grace(config: Mapping[str, Any]) -> bool:
+    grace = entries.number(config.get(GRACE))
+    return grace is not None and (grace == 0 or grace >= _LEAST_GRACE_MS)  # 0 waits for each
