@@ -30,9 +30,19 @@ from human_intervention_mcp.text.terminal import one_line
 def run(options: Namespace) -> int:
     if options.mcp_timeout_sec is not None and not 0 < options.mcp_timeout_sec < math.inf:
         raise ConfigError("--mcp-timeout-sec must be a number of seconds above 0.")
-    sections = [("This shell", list(_own_checks(options))), *_host_checks()]
+    own_checks = _own_checks(options, options.mcp_timeout_sec, opens_page=options.open)
+    return _report(list(own_checks), as_json=options.json)
+
+
+def report(options: Namespace) -> int:
+    """Print what plain `doctor` prints, and return its status. `options` needs only settings."""
+    return _report(list(_own_checks(options)))
+
+
+def _report(own_checks: list[Check], as_json: bool = False) -> int:
+    sections = [("This shell", own_checks), *_host_checks()]
     ok = all(check.status != "fail" for _, checks in sections for check in checks)
-    if options.json:
+    if as_json:
         rows = [
             {"subject": title, **asdict(check)} for title, checks in sections for check in checks
         ]
@@ -50,7 +60,9 @@ def _lines(title: str, checks: list[Check]) -> Iterator[str]:
             yield f"        fix: {one_line(check.fix)}"
 
 
-def _own_checks(options: Namespace) -> Iterator[Check]:
+def _own_checks(
+    options: Namespace, host_seconds: float | None = None, opens_page: bool = False
+) -> Iterator[Check]:
     try:
         config = configure(options)
     except ConfigError as error:
@@ -59,10 +71,10 @@ def _own_checks(options: Namespace) -> Iterator[Check]:
     yield Check("ok", "config", config.summary)
     yield check_launcher(config.settings, os.environ)
     yield from check_channels(config.settings, os.environ)
-    if options.mcp_timeout_sec:
+    if host_seconds:
         raise_limit = "Raise the host's tool timeout to {seconds} s"
-        yield check_margin(config.settings, options.mcp_timeout_sec, raise_limit)
-    if options.open:
+        yield check_margin(config.settings, host_seconds, raise_limit)
+    if opens_page:
         yield asyncio.run(_check_page(config.settings))
 
 
@@ -77,8 +89,8 @@ def _host_checks() -> list[tuple[str, list[Check]]]:
                 sections.append((f"Hooks of {name}", hook_checks))
         except ConfigError as error:
             sections.append((name, [Check("fail", "file", str(error), "Correct that file.")]))
-    fix = f"Run `{APP} install codex` or `{APP} install claude-code`."
-    missing = Check("warn", "hosts", "neither Codex nor Claude Code has an entry for us", fix)
+    problem = f"none of these hosts has an entry for us: {', '.join(HOSTS)}"
+    missing = Check("warn", "hosts", problem, f"Run `{APP} install`.")
     return sections or [("Hosts", [missing])]
 
 
