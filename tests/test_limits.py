@@ -34,6 +34,7 @@ ROWS = {
     "OPTION_IMAGES": "Options with a picture",
     "HOOK_PAYLOAD_BYTES": "A hook's payload",
     "FOLLOW_UPS": "Follow-ups of an option",
+    "ALL_FOLLOW_UPS": "Follow-ups in a call",
     "NUMBER_CHARS": "A typed number",
     "ANSWER_CHARS": "A typed answer",
     "POSTED_FIELDS": "Fields in a posted form",

@@ -37,7 +37,7 @@ def test_the_rules(connect, example):
     assert tool.description
     assert tool.output_schema is None
     assert (tool.annotations.read_only_hint, tool.annotations.open_world_hint) == (True, False)
-    assert bool(tool.meta) == (example.tool_set == "core")
+    assert ("anthropic/alwaysLoad" in tool.meta) == (example.tool_set == "core")
     assert "when you need a decision" in agent.client.instructions[:250]
     assert ALL_TOOLS & set(agent.client.instructions.split()) <= set(TOOL_SETS[example.tool_set])
 

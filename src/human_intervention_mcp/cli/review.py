@@ -1,7 +1,6 @@
 """`review`: a person reviews files, a diff or a plan, and the feedback is printed."""
 
 import asyncio
-import os
 import re
 import sys
 from argparse import Namespace
@@ -13,6 +12,7 @@ from human_intervention_mcp.config import limits
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.text.diff_text import divided
+from human_intervention_mcp.text.surrogates import readable_name
 from human_intervention_mcp.text.terminal import one_line, printable
 from human_intervention_mcp.tools.arguments import as_text
 from human_intervention_mcp.tools.review import decoded, language_of
@@ -37,13 +37,13 @@ def run(options: Namespace) -> int:
         items += _items(path)
         _check_size(items)
     title = items[0]["title"] if len(items) == 1 else f"{len(items)} items"
-    arguments = {"title": f"Review: {title}", "working_directory": os.getcwd(), "items": items}
+    arguments = {"title": f"Review: {title}", "items": items}
     render = as_text if options.json else feedback
     return asyncio.run(call_and_print(settings, "request_review", arguments, render))
 
 
 def _items(path: str) -> list[dict[str, str]]:
-    name = "stdin" if path == _STDIN else one_line(path)[-_NAME_CHARS:]
+    name = "stdin" if path == _STDIN else one_line(readable_name(path))[-_NAME_CHARS:]
     text = _read(path, name)
     language = language_of(text, "" if path == _STDIN else path) or "markdown"
     if path == _STDIN:

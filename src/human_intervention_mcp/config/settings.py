@@ -32,6 +32,12 @@ class ServerSettings:
         "The host's limit on a call. install sets it by flag, which wins.",
         example=86400,
     )
+    host_answer_bytes: int | None = _setting(
+        None,
+        kinds.whole(1),
+        "The longest answer that the host passes on whole. install sets it.",
+        example=800000,
+    )
     keep_waiting: bool = _setting(
         False,
         kinds.SWITCH,

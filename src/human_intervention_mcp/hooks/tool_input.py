@@ -64,10 +64,11 @@ def _take_change(arguments: dict[str, Any], directory: str) -> list[Block]:
 
 
 def _written(path: str, content: str, directory: str) -> Code:
-    if not os.path.lexists(os.path.join(directory, os.path.expanduser(path))):
+    full_path = os.path.join(directory, os.path.expanduser(path))
+    if not os.path.lexists(full_path):
         return Code(unified_diff("", content, path), "diff", "New file")
     try:
-        before = read_file(path, directory, limits.REVIEW_ITEM_SIZE).decode()
+        before = read_file(full_path, limits.REVIEW_ITEM_SIZE).decode()
     except ValueError:
         return Code(content, heading="New content, in place of a file that cannot be shown")
     if before == content:

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from human_intervention_mcp.config import limits
+from human_intervention_mcp.lifecycle.length_warning import LengthWarning
 from human_intervention_mcp.model.answers import (
     InvalidAnswer,
     Submission,
@@ -86,6 +87,7 @@ class Request:
         self.touched = False  # and they have started on it
         self.version = 0  # counts changes
         self.deadline = deadline
+        self._length_warning = LengthWarning(origin.caller)
         self._latest = latest  # how far the deadline may move
         self._loop = asyncio.get_running_loop()
         self._timer: asyncio.TimerHandle | None = None
@@ -254,6 +256,7 @@ class Request:
         fields = [field for field in self.form.fields if field.id in answers]
         written = read_values(self.form, [note()], submission.entries)[NOTE]
         text = _note_with_unsent(written, fields, fields, submission) or ""
+        self._warn_if_long([text, *(settled.values for settled in answers.values())], submission)
         self.settle({name: replace(settled, note=text) for name, settled in answers.items()})
 
     def _answer_all(self, action: Action, submission: Submission) -> None:
@@ -266,12 +269,17 @@ class Request:
         if submission.unsent == "note" and not action.takes_note:
             submission = replace(submission, unsent="ask")
         values[NOTE] = _note_with_unsent(values.get(NOTE), unsettled, list(fields), submission)
+        self._warn_if_long(values, submission)
         values = self.hide_secrets(fields, values)
         # If the answer is never collected, it comes back as the draft.
         self.draft.save(self.form, {name: e for name, e in entries.items() if any(e)}, Writer())
         as_sent = {**entries, NOTE: [values[NOTE] or ""]}
         self.sent = sent_rows((f for f in fields if f.id not in self.settled), as_sent)
         self.end(Reply(action, values, submission.by, submission.pictures, filled))
+
+    def _warn_if_long(self, values: object, submission: Submission) -> None:
+        if submission.can_be_warned:
+            self._length_warning.check(values)
 
     def _move_deadline(self, wanted: float) -> None:
         if self.can_extend and self._latest and wanted > (self.deadline or 0):

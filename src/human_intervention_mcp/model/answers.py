@@ -39,6 +39,7 @@ class Submission:
     unsent: Literal["ask", "note", "discard"] = "ask"
     elsewhere: tuple[Row, ...] = ()  # what the person entered that `entries` lacks
     attempt: str = ""  # the sender's name for this try, by which it can learn that it was taken
+    can_be_warned: bool = True  # false for a program, which would not press the button again
     decimal_comma: bool = False  # the person's language writes one and a half as 1,5
 
 
@@ -153,6 +154,8 @@ def _read_path(field: Text, text: str, directory: str) -> str | None:
     if "\0" in text or len(text) > limits.PATH_CHARS:
         raise ValueError("Enter a valid path")
     path = os.path.abspath(os.path.join(directory, os.path.expanduser(text)))
+    if "\ufffd" in path:
+        raise ValueError("Enter a path with no folder whose name is not UTF-8")
     if field.path_type == "file" and not os.path.isfile(path):
         raise ValueError("Enter the path of a file that exists")
     if field.path_type == "dir" and not os.path.isdir(path):

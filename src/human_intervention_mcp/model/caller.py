@@ -3,11 +3,13 @@
 import os
 from dataclasses import dataclass, field
 
+from human_intervention_mcp.text.surrogates import readable_name
+
 
 def working_directory(given: str = "") -> str:
     """Return `given` as an absolute path, or else the folder that this process runs in."""
     try:
-        return os.path.abspath(os.path.expanduser(given))
+        return readable_name(os.path.abspath(os.path.expanduser(given)))
     except FileNotFoundError:  # the folder that we were started in has been deleted
         return os.path.expanduser("~")
 
@@ -24,6 +26,7 @@ class Caller:
     is_anonymous: bool = False  # others may have the same identity, so it cannot rejoin
     has_time_limit: bool = True  # false for a script, which waits as long as it takes
     takes_pictures: bool = True
+    uncut_bytes: int | None = field(default=None, compare=False)  # the host cuts a longer answer
     takes_secrets: bool = True  # false if it exits, deleting the file, before anyone can read it
 
 

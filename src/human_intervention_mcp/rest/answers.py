@@ -141,7 +141,9 @@ class Response(Arguments):
             if not errors:
                 by = Responder(self.responded_by.channel, self.responded_by.name)
                 # A client cannot be asked, so whatever its status leaves out goes in the note.
-                request.answer(Submission(action.id, entries, by, unsent="note"))
+                request.answer(
+                    Submission(action.id, entries, by, unsent="note", can_be_warned=False)
+                )
             elif not request.form.takes_partial_answers:
                 read_values(request.form, action.sent_fields(request.form), entries)
         except InvalidAnswer as invalid:

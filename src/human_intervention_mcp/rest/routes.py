@@ -77,7 +77,7 @@ class RestApi:
             )
         caller = script(new.agent or "A script", host="rest", client=new.session_id)
         try:
-            tool, call = self._service.prepare(_TOOLS[new.kind], new.arguments(), caller)
+            tool, call = await self._service.prepare(_TOOLS[new.kind], new.arguments(), caller)
             form = await anyio.to_thread.run_sync(tool.form, call)
         except ToolError as error:
             raise HTTPException(422, f"payload: {error}") from None

@@ -6,6 +6,7 @@ import json
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -15,7 +16,8 @@ from mcp.server import Server, ServerRequestContext
 
 from human_intervention_mcp import __version__
 from human_intervention_mcp.config import limits
-from human_intervention_mcp.config.settings import APP
+from human_intervention_mcp.config.answer_limits import CLAUDE_CODE_RESULT_CHARS, uncut_bytes
+from human_intervention_mcp.config.settings import APP, ServerSettings
 from human_intervention_mcp.errors import ToolError
 from human_intervention_mcp.model.caller import Caller
 from human_intervention_mcp.server.warm_up import warm_up_soon
@@ -29,7 +31,12 @@ logger = logging.getLogger(__name__)
 
 HUNG_UP = "human_intervention.hung_up"  # in an HTTP scope: an event, set when the client has gone
 _FIRST_SESSIONLESS_VERSION = "2026-07-28"
-_HOST_TITLES = {"codex-mcp-client": "Codex", "claude-code": "Claude Code"}
+_HOST_TITLES = {
+    "codex-mcp-client": "Codex",
+    "claude-code": "Claude Code",
+    "gemini-cli-mcp-client": "Gemini CLI",
+    "opencode": "OpenCode",
+}
 
 
 def build_server(service: Service) -> Server[Any]:
@@ -46,9 +53,8 @@ def build_server(service: Service) -> Server[Any]:
         try:
             with _ended_by_hanging_up(context):
                 arguments = params.arguments or {}
-                return _result(
-                    await service.call(params.name, arguments, _caller(context), progress)
-                )
+                caller = _caller(context, service.settings.server)
+                return _result(await service.call(params.name, arguments, caller, progress))
             return _error("The connection was closed.")
         except ToolError as error:
             return _error(str(error))
@@ -67,13 +73,16 @@ def build_server(service: Service) -> Server[Any]:
 
 @cache
 def definition(tool: type[Tool]) -> types.Tool:
+    meta: dict[str, Any] = {"anthropic/maxResultSizeChars": CLAUDE_CODE_RESULT_CHARS}
+    if tool.always_load:
+        meta["anthropic/alwaysLoad"] = True
     # No output schema: it would force structuredContent, which makes Codex drop images.
     return types.Tool(
         name=tool.name,
         description=tool.summary(),
         input_schema=flat_schema(tool),
         annotations=types.ToolAnnotations(read_only_hint=True, open_world_hint=False),
-        _meta={"anthropic/alwaysLoad": True} if tool.always_load else None,
+        _meta=meta,
     )
 
 
@@ -92,23 +101,25 @@ def _ended_by_hanging_up(context: ServerRequestContext[Any]) -> Iterator[None]:
             watching.cancel()
 
 
-def _caller(context: ServerRequestContext[Any]) -> Caller:
+def _caller(context: ServerRequestContext[Any], settings: ServerSettings) -> Caller:
     host, name = "", "An agent"
     if params := context.session.client_params:
         host = params.client_info.name
         name = params.client_info.title or _HOST_TITLES.get(host, host) or name
-    name = name[: limits.TITLE_CHARS]
+    uncut = uncut_bytes(host, settings.host_answer_bytes)
+    caller = Caller(host, name=name[: limits.TITLE_CHARS], uncut_bytes=uncut)
     if context.request is None:
-        return Caller(host, name=name)
+        return caller
+    caller = replace(caller, host="http")
     headers = context.request.headers
     identity = [headers.get("x-agent-identity"), headers.get("x-agent-session-id")]
     if any(identity):
         shown = ", ".join(filter(None, identity))[: limits.TITLE_CHARS]
-        return Caller("http", client=json.dumps(identity), name=name, identity=shown)
+        return replace(caller, client=json.dumps(identity), identity=shown)
     session = headers.get("mcp-session-id")
     if session and context.protocol_version < _FIRST_SESSIONLESS_VERSION:
-        return Caller("http", client=f"session {session}", name=name)
-    return Caller("http", client=f"anonymous {name}", name=name, is_anonymous=True)
+        return replace(caller, client=f"session {session}")
+    return replace(caller, client=f"anonymous {caller.name}", is_anonymous=True)
 
 
 def _result(result: Result) -> types.CallToolResult:

@@ -27,7 +27,7 @@ def repository_and_branch(directory: str) -> tuple[str, str]:
 
 def _first_line(path: Path) -> str:
     try:
-        return read_file(str(path), "", limits.PATH_CHARS).decode().partition("\n")[0].strip()
+        return read_file(str(path), limits.PATH_CHARS).decode().partition("\n")[0].strip()
     except ValueError:
         return ""
 

@@ -1,5 +1,6 @@
-"""Half an emoji, which is what cutting text to a length can leave in JSON."""
+"""Text that is not valid Unicode: half an emoji in JSON, or a file name in another encoding."""
 
+import os
 import re
 
 _ESCAPE = re.compile(
@@ -12,3 +13,8 @@ def without_lone_surrogates(source: bytes) -> bytes:
     if b"\\ud" not in source and b"\\uD" not in source:
         return source
     return _ESCAPE.sub(lambda found: rb"\ufffd" if found[1] else found[0], source)
+
+
+def readable_name(path: str) -> str:
+    """Return a path with U+FFFD for each byte that is not UTF-8, so that it can be shown."""
+    return os.fsencode(path).decode(errors="replace")

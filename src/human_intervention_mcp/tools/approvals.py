@@ -29,10 +29,11 @@ from human_intervention_mcp.tools.arguments import (
     Message,
     Name,
     from_json_text,
+    is_blank,
 )
 from human_intervention_mcp.tools.base import TIMED_OUT, BlockingTool, values_of
 from human_intervention_mcp.tools.headlines import split_headline
-from human_intervention_mcp.tools.options import BareOption
+from human_intervention_mcp.tools.options import BareOption, Options
 
 _DECLINE = Action("declined", "Decline")
 _MOST_SEPARATE_INPUTS = 12
@@ -83,7 +84,8 @@ class CancellableTool(BlockingTool):
 
 class UserQuestion(Arguments):
     question: Label = Field(description="The question.")
-    options: Listed[BareOption] = Field(
+    header: Name = Field("", description="A word or two.")
+    options: Options[BareOption] = Field(
         [], max_length=limits.OPTIONS, description="Answers to offer. They can write their own."
     )
 
@@ -92,14 +94,15 @@ class UserQuestion(Arguments):
         return {"question": given} if isinstance(given, str) else given
 
     def field(self, name: str) -> form.Field:
+        common: dict[str, Any] = {"id": name, "label": self.question, "header": self.header}
         if not self.options:
-            return Text(id=name, label=self.question, style="multiline", required=True)
+            return Text(style="multiline", required=True, **common)
         own = Text(id=f"{name}-own", label="Your answer", style="multiline", required=True)
         options = (
             *(given.option() for given in self.options),
             Option("Something else", None, reveals=(own,), is_write_in=True),
         )
-        return Choice(id=name, label=self.question, options=options, required=True)
+        return Choice(options=options, required=True, **common)
 
 
 class AskUser(CancellableTool):
@@ -146,6 +149,16 @@ class RequestApproval(CancellableTool):
     tool_input: Annotated[
         Any, BeforeValidator(from_json_text), WithJsonSchema({"type": "object"})
     ] = Field(None, alias="toolInput", description="Its exact input.")
+    description: MarkdownText = Field("", description="More detail, in Markdown.")
+
+    @classmethod
+    def complete(cls, given: Any) -> Any:
+        if isinstance(given, dict) and is_blank(given.get("message")):
+            if not is_blank(given.get("description")):
+                return given | {"message": given["description"], "description": ""}
+            if not is_blank(given.get("title")):
+                return given | {"message": given["title"], "title": ""}
+        return given
 
     @field_validator("tool_input")
     @classmethod
@@ -159,13 +172,17 @@ class RequestApproval(CancellableTool):
         body = self.message
         if not title:
             title, body = split_headline(self.message, "Approval")
-        tool = (Code(self.tool_name, heading="Tool"),) if self.tool_name else ()
+        blocks: list[form.Block] = [Markdown(body)]
+        if self.description.strip():
+            blocks.append(Markdown(self.description))
+        if self.tool_name:
+            blocks.append(Code(self.tool_name, heading="Tool"))
         return Form(
             title=title,
             context=call.context(),
             category="Approval",
             is_yes_or_no=True,
-            blocks=(Markdown(body), *tool, *self._input_blocks()),
+            blocks=(*blocks, *self._input_blocks()),
             details={"toolName": self.tool_name, "toolInput": self.tool_input},
             fields=(form.note(),),
             actions=(main_action("answered", "Approve"), _DECLINE),

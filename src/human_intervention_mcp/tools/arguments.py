@@ -12,10 +12,12 @@ from pydantic import (
     Field,
     ValidationError,
     ValidationInfo,
+    ValidatorFunctionWrapHandler,
     WithJsonSchema,
+    field_validator,
     model_validator,
 )
-from pydantic_core import ErrorDetails, from_json
+from pydantic_core import ErrorDetails, PydanticUseDefault, from_json
 
 from human_intervention_mcp.config import limits
 from human_intervention_mcp.config.settings import ServerSettings
@@ -54,6 +56,15 @@ def check_unique(values: Iterable[object], what: str) -> None:
         if value in seen:
             raise ValueError(f"has the {what} {excerpt(value)} twice. Make each {what} unique")
         seen.add(value)
+
+
+def is_blank(value: Any) -> bool:
+    """Whether a value is what a model sends when it fills in an argument that it has no use for."""
+    if isinstance(value, dict):
+        return all(map(is_blank, value.values()))
+    if isinstance(value, list):
+        return all(map(is_blank, value))
+    return not (value.strip() if isinstance(value, str) else value)
 
 
 def _not_blank(text: str) -> str:
@@ -102,12 +113,17 @@ Listed = Annotated[list[T], BeforeValidator(_short_list)]
 
 
 class Arguments(BaseModel):
-    """An object in a call. `null` means "not given", and an unknown name is an error."""
+    """An object in a call. An unknown name is an error.
+
+    `null` means "not given", and so does a blank or zero that an optional argument cannot hold.
+    """
 
     model_config = ConfigDict(
         extra="forbid", defer_build=True, coerce_numbers_to_str=True, allow_inf_nan=False
     )
     nullable: ClassVar[tuple[str, ...]] = ()
+    # Arguments that another server takes, and that mean nothing here.
+    ignored: ClassVar[tuple[str, ...]] = ()
     # Where a bare string is allowed too, one that holds JSON is an object only with one of these.
     object_keys: ClassVar[tuple[str, ...]] = ()
 
@@ -135,11 +151,24 @@ class Arguments(BaseModel):
     def _tidy(cls, given: Any) -> Any:
         given = cls.complete(cls._unpacked(given))
         if isinstance(given, dict):
+            given = {name: value for name, value in given.items() if name not in cls.ignored}
             known = [field.alias or name for name, field in cls.model_fields.items()]
             unknown = [name for name in given if name not in known]
             if unknown:
                 raise ValueError(_unknown_name(str(unknown[0]), known))
         return given
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _blank_is_not_given(
+        cls, given: Any, validate: ValidatorFunctionWrapHandler, info: ValidationInfo
+    ) -> Any:
+        try:
+            return validate(given)
+        except ValidationError:
+            if is_blank(given) and not cls.model_fields[str(info.field_name)].is_required():
+                raise PydanticUseDefault from None
+            raise
 
 
 def _unknown_name(name: str, known: list[str]) -> str:

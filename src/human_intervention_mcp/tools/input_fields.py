@@ -8,20 +8,20 @@ from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError, model
 from human_intervention_mcp.config import limits
 from human_intervention_mcp.model import form
 from human_intervention_mcp.text.numerals import read_number
+from human_intervention_mcp.tools.answerable import check_answerable
 from human_intervention_mcp.tools.arguments import (
     Amount,
     AnyJson,
     Arguments,
     Hint,
     Label,
-    Listed,
     MarkdownText,
     Pattern,
     Title,
     as_text,
     lowered,
 )
-from human_intervention_mcp.tools.options import LabelledValue, default_indexes
+from human_intervention_mcp.tools.options import LabelledValue, Options, default_indexes
 
 _ALIASES = {"string": "text", "integer": "number", "checkbox": "boolean"}
 _TEXT_STYLES = {"text": "line", "textarea": "multiline"}
@@ -59,7 +59,7 @@ class InputField(Arguments):
     required: bool = Field(False, description="Default false.")
     placeholder: Hint = Field("", description="Example text.")
     default: AnyJson = Field(None, description="Prefilled value.")
-    options: Listed[LabelledValue] = Field(
+    options: Options[LabelledValue] = Field(
         [], max_length=limits.OPTIONS, description="For select and multiselect."
     )
     description: MarkdownText = Field("", description="Help text.")
@@ -70,12 +70,22 @@ class InputField(Arguments):
 
     @model_validator(mode="after")
     def _can_be_answered(self) -> Self:
+        self._forget_filler_bounds()
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("has min above max. Swap them")
         if self.type in ("select", "multiselect") and not self.options:
             raise ValueError(f"is a {self.type}, so it needs options")
-        self.field("")
+        check_answerable(self.field(""))
         return self
+
+    def _forget_filler_bounds(self) -> None:
+        """A model that fills in every argument sends 0 for a bound that it does not mean."""
+        if self.max != 0:
+            return
+        if self.type != "number" or (self.min or 0) > 0:
+            self.max = None
+        elif self.min == 0:
+            self.min = self.max = None
 
     def field(self, name: str) -> form.Field:
         common: dict[str, Any] = {
@@ -99,8 +109,6 @@ class InputField(Arguments):
         options = tuple(given.option() for given in self.options)
         multiple = self.type != "select"
         least, most = self._counts()
-        if multiple and (least or 0) > len(options):
-            raise ValueError("has a min above its number of options. Lower it")
         plain = not multiple and not any(option.description for option in options)
         return form.Choice(
             options=options,

@@ -31,7 +31,7 @@ class ComparedOption(Arguments):
     def picture(self, directory: str, settings: ServerSettings) -> Image | None:
         if self.image is None:
             return None
-        return self.image.load(directory, settings, f"The image of the option {self.label!r}")
+        return self.image.load(directory, settings, f"options: the image of {self.label!r}")
 
 
 class OperatorOption(ComparedOption):

@@ -1,9 +1,9 @@
 """Options, in the shapes that models write them."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
-from pydantic import Field, WithJsonSchema
+from pydantic import AfterValidator, Field, WithJsonSchema
 
 from human_intervention_mcp.errors import excerpt
 from human_intervention_mcp.model.form import Option
@@ -11,9 +11,11 @@ from human_intervention_mcp.tools.arguments import (
     AnyJson,
     Arguments,
     Label,
+    Listed,
     MarkdownText,
     as_text,
     from_json_text,
+    is_blank,
 )
 
 
@@ -33,10 +35,10 @@ class LabelledValue(Arguments):
             return given
         given = dict(given)
         identifier = given.pop("id", None)
-        if identifier is not None:
+        if identifier not in (None, ""):
             given.setdefault("value", identifier)
-        if "value" in given:
-            given.setdefault("label", as_text(given["value"]))
+        if "value" in given and given.get("label", "") == "":
+            given["label"] = as_text(given["value"])
         return {"value": given.get("label")} | given
 
     def option(self) -> Option:
@@ -44,6 +46,20 @@ class LabelledValue(Arguments):
 
 
 BareOption = Annotated[LabelledValue, WithJsonSchema({"type": "string"})]
+Labelled = TypeVar("Labelled", bound=LabelledValue)
+
+
+def with_distinct_values(options: list[Labelled]) -> list[Labelled]:
+    """Let labels stand in for a blank value that several options share, or a choice is lost."""
+    for blank in (None, ""):
+        alike = [option for option in options if option.value == blank]
+        if len(alike) > 1:
+            for option in alike:
+                option.value = option.label
+    return options
+
+
+Options = Annotated[Listed[Labelled], AfterValidator(with_distinct_values)]
 
 
 def index_of(wanted: Any, options: Sequence[Option]) -> int:
@@ -62,7 +78,7 @@ def index_of(wanted: Any, options: Sequence[Option]) -> int:
 
 
 def default_indexes(default: Any, options: Sequence[Option], *, multiple: bool) -> tuple[int, ...]:
-    if default is None or (default == "" and all(option.value != "" for option in options)):
+    if default is None or (is_blank(default) and all(o.value != default for o in options)):
         return ()
     wanted = from_json_text(default) if multiple else default
     try:

@@ -20,6 +20,7 @@ from human_intervention_mcp.model.form import (
     main_action,
 )
 from human_intervention_mcp.text.patterns import matches
+from human_intervention_mcp.tools.answerable import check_answerable
 from human_intervention_mcp.tools.arguments import (
     Amount,
     AnyCase,
@@ -33,12 +34,14 @@ from human_intervention_mcp.tools.arguments import (
 )
 from human_intervention_mcp.tools.base import BlockingTool, Result, Tool, values_of
 from human_intervention_mcp.tools.headlines import split_headline
-from human_intervention_mcp.tools.options import BareOption, LabelledValue, default_indexes
+from human_intervention_mcp.tools.options import BareOption, LabelledValue, Options, default_indexes
 
 _CANCEL = Action("cancel", "Cancel")
 
 
 class Prompt(Tool):
+    ignored: ClassVar = ("urgency", "max_wait_minutes")
+
     message: Message = Field(description="What to say, in Markdown. Its first line is the title.")
     agent_name: Name = Field("", description="Your name or role.")
     project_id: Name = Field("", description="The project's name.")
@@ -52,7 +55,8 @@ class Prompt(Tool):
         body = self.message
         if not title:
             title, body = split_headline(self.message, category)
-        step = "" if self.step is None else f"Step {self.step}"
+        is_numbered = self.step is not None and (self.step or self.total_steps)
+        step = f"Step {self.step}" if is_numbered else ""
         if step and self.total_steps:
             step += f"/{self.total_steps}"
         return Form(
@@ -106,9 +110,19 @@ class Collect(BlockingPrompt):
         "any", description="For a path: file and dir must exist."
     )
 
-    def form(self, call: Call) -> Form:
+    @model_validator(mode="after")
+    def _can_be_answered(self) -> Self:
+        try:
+            check_answerable(self._answer())
+        except ValueError:
+            raise ValueError(
+                "has a validation_pattern that no answer matches. Correct it"
+            ) from None
+        return self
+
+    def _answer(self) -> Text:
         pattern = self.validation_pattern
-        answer = Text(
+        return Text(
             id="text",
             label="Your answer",
             style="line" if self.input_type == "text" else self.input_type,
@@ -119,8 +133,10 @@ class Collect(BlockingPrompt):
             strip=self.strip_whitespace,
             path_type=self.path_type,
         )
+
+    def form(self, call: Call) -> Form:
         send = main_action("answered", "Send answer")
-        return self._question(call, "Question", fields=(answer,), actions=(send, _CANCEL))
+        return self._question(call, "Question", fields=(self._answer(),), actions=(send, _CANCEL))
 
     def result(self, outcome: Outcome, request: Request) -> Any:
         values = values_of(outcome)
@@ -146,7 +162,7 @@ class Choose(BlockingPrompt):
     choices: Listed[BareOption] = Field(
         [], max_length=limits.OPTIONS, description="Plain choices. Or give options."
     )
-    options: Listed[LabelledValue] = Field(
+    options: Options[LabelledValue] = Field(
         [], max_length=limits.OPTIONS, description="Choices with labels and descriptions."
     )
     multiple: bool = Field(False, description="Allow several.")

@@ -21,7 +21,7 @@ from human_intervention_mcp.model.form import (
     main_action,
 )
 from human_intervention_mcp.model.listing import Listing
-from human_intervention_mcp.storage.files import read_file
+from human_intervention_mcp.storage.files import locate, read_file
 from human_intervention_mcp.text.diff_text import is_diff
 from human_intervention_mcp.text.line_ends import with_line_ends_of
 from human_intervention_mcp.tools.arguments import (
@@ -85,7 +85,7 @@ class Item(Arguments):
         text = self.content or ""
         if self.path:
             try:
-                data = read_file(self.path, directory, limits.REVIEW_ITEM_SIZE)
+                data = read_file(locate(self.path, directory), limits.REVIEW_ITEM_SIZE)
             except ValueError as error:
                 raise ValueError(f"{error}. Give a text within the limit") from None
             text = decoded(data, self.path)

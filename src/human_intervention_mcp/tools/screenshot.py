@@ -8,8 +8,15 @@ from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 from human_intervention_mcp.config.settings import ServerSettings
 from human_intervention_mcp.errors import ToolError
 from human_intervention_mcp.model.form import Image
-from human_intervention_mcp.storage.files import read_file, too_large
-from human_intervention_mcp.tools.arguments import AnyCase, Arguments, Name, PathText
+from human_intervention_mcp.storage.files import locate, read_file, too_large
+from human_intervention_mcp.tools.arguments import (
+    AnyCase,
+    Arguments,
+    Name,
+    PathText,
+    from_json_text,
+    is_blank,
+)
 
 
 class Screenshot(Arguments):
@@ -23,7 +30,8 @@ class Screenshot(Arguments):
         if isinstance(given, str):
             given = {"data" if given.lstrip().startswith("data:") else "path": given.strip()}
         if isinstance(given, dict):
-            return {"kind": "base64" if given.get("data") else "file_path"} | given
+            kind = given.get("kind") or ("base64" if given.get("data") else "file_path")
+            return given | {"kind": kind}
         return given
 
     @model_validator(mode="after")
@@ -40,7 +48,7 @@ class Screenshot(Arguments):
         limit = settings.max_screenshot_bytes
         try:
             if self.kind == "file_path":
-                data = read_file(self.path, directory, limit)
+                data = read_file(locate(self.path, directory), limit)
             else:
                 data = self._decoded(limit)
             return as_screenshot(data, settings.max_image_width, settings.max_image_height)
@@ -61,7 +69,10 @@ class Screenshot(Arguments):
 
 
 def _blank_is_none(given: Any) -> Any:
-    return None if given in ("", {}) else given
+    sources = from_json_text(given)
+    if isinstance(sources, dict):  # a model that fills in everything still picks a kind and a type
+        sources = [sources[name] for name in sources.keys() - {"kind", "mime_type"}]
+    return None if is_blank(sources) else given
 
 
 OptionalScreenshot = Annotated[Screenshot | None, BeforeValidator(_blank_is_none)]

@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+from functools import partial
 from typing import Any, TypeVar
 
+import anyio.to_thread
 from pydantic import ValidationError
 
 from human_intervention_mcp.asking.asker import Asker
@@ -12,6 +14,7 @@ from human_intervention_mcp.config import limits
 from human_intervention_mcp.config.settings import Settings
 from human_intervention_mcp.errors import ToolError, excerpt
 from human_intervention_mcp.model.caller import Caller, Origin
+from human_intervention_mcp.text.patterns import pattern_budget
 from human_intervention_mcp.tools.arguments import describe
 from human_intervention_mcp.tools.base import Result, Tool
 from human_intervention_mcp.tools.catalogue import load_tools
@@ -20,6 +23,7 @@ T = TypeVar("T", bound=Tool)
 
 # Gemini CLI adds this to every schema for its own scheduling, and passes it on.
 _HOSTS_OWN_ARGUMENT = "wait_for_previous"
+_QUICK_BYTES = 50_000  # checking more could hold up the other calls
 
 
 def largest_call_bytes(settings: Settings) -> int:
@@ -46,10 +50,10 @@ class Service(Asker):
             raise ToolError(
                 f"The tool {excerpt(name)} is not available here. Use: {', '.join(self.tools)}."
             )
-        tool, call = self.prepare(self.tools[name], arguments, caller, progress)
+        tool, call = await self.prepare(self.tools[name], arguments, caller, progress)
         return await tool.run(call)
 
-    def prepare(
+    async def prepare(
         self,
         kind: type[T],
         arguments: dict[str, Any],
@@ -58,15 +62,24 @@ class Service(Asker):
     ) -> tuple[T, Call]:
         """Check a call's arguments, or raise `ToolError`."""
         arguments = {name: arguments[name] for name in arguments if name != _HOSTS_OWN_ARGUMENT}
-        call = self.start_call(Origin(caller, kind.name, self._digest(arguments)), progress)
+        digest, size = self._digest_and_size(arguments)
+        call = self.start_call(Origin(caller, kind.name, digest), progress)
+        if size <= _QUICK_BYTES:
+            return self._validated(kind, arguments), call
+        validate = partial(self._validated, kind, arguments)
+        return await anyio.to_thread.run_sync(validate, abandon_on_cancel=True), call
+
+    def _validated(self, kind: type[T], arguments: dict[str, Any]) -> T:
         try:
-            return kind.model_validate(arguments, context=self.settings.server), call
+            with pattern_budget():
+                return kind.model_validate(arguments, context=self.settings.server)
         except ValidationError as error:
             raise ToolError(describe(error)) from None
 
-    def _digest(self, arguments: dict[str, Any]) -> str:
+    def _digest_and_size(self, arguments: dict[str, Any]) -> tuple[str, int]:
         digest = hashlib.sha256()
         limit = largest_call_bytes(self.settings)
+        size = 0
         for name, value in sorted(arguments.items()):
             try:
                 encoded = json.dumps(
@@ -76,11 +89,10 @@ class Service(Asker):
                 raise ToolError(
                     f"{excerpt(name)} is not plain JSON. Use valid Unicode and finite numbers."
                 ) from None
-            limit -= len(encoded)
-            if limit < 0:
+            size += len(encoded)
+            if size > limit:
                 raise ToolError(
-                    f"{excerpt(name)} takes the call past its limit of "
-                    f"{largest_call_bytes(self.settings)} bytes. Send less."
+                    f"{excerpt(name)} takes the call past its limit of {limit} bytes. Send less."
                 )
             digest.update(encoded)
-        return digest.hexdigest()
+        return digest.hexdigest(), size

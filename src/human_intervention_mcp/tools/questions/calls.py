@@ -4,7 +4,7 @@ import secrets
 from collections import defaultdict
 from typing import Annotated, Any, ClassVar
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, field_validator
 
 from human_intervention_mcp.asking.call import Call
 from human_intervention_mcp.config import limits
@@ -41,12 +41,28 @@ class Ask(Tool):
 
     name: ClassVar = "hitl_ask"
     use: ClassVar = "to put several questions"
+    ignored: ClassVar = (
+        *("question_group_id", "tags", "extra", "metadata", "idempotency_key"),
+        *("ttl_seconds", "timeout_seconds"),
+    )
 
     title: Title = Field(description="What the questions are about.")
     description: MarkdownText = Field("", description="Background, in Markdown.")
     questions: Listed[Question] = Field(
         min_length=1, max_length=limits.QUESTIONS, description="What to ask."
     )
+
+    @field_validator("questions")
+    @classmethod
+    def _can_be_sent(cls, questions: list[Question]) -> list[Question]:
+        """A browser posts every follow-up, even a hidden one."""
+        options = (option for question in questions for option in question.options)
+        count = sum(len(option.followup_fields) for option in options)
+        if count > limits.ALL_FOLLOW_UPS:
+            raise ValueError(
+                f"has {count} follow-ups; the limit is {limits.ALL_FOLLOW_UPS}. Ask for fewer"
+            )
+        return questions
 
     async def run(self, call: Call) -> Result:
         ledger = Ledger.of(call)
@@ -130,6 +146,7 @@ class SubmitAnswers(Tool):
     """
 
     name: ClassVar = "hitl_submit_answers"
+    ignored: ClassVar = ("idempotency_key", "finalized_by", "extra")
 
     answers: Annotated[dict[str, Any], BeforeValidator(from_json_text)] = Field(
         {}, description='By question id: {"value": ..., "fields": {follow-up id: ...}}.'

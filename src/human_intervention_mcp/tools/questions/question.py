@@ -1,12 +1,13 @@
 """Turn a question's arguments into a field, and convert its answer to and from JSON."""
 
 from itertools import chain
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from human_intervention_mcp.config import limits
 from human_intervention_mcp.model import form
+from human_intervention_mcp.tools.answerable import check_answerable
 from human_intervention_mcp.tools.arguments import (
     Amount,
     AnyCase,
@@ -21,7 +22,7 @@ from human_intervention_mcp.tools.arguments import (
 )
 from human_intervention_mcp.tools.input_fields import InputField, canonical_type
 from human_intervention_mcp.tools.json_answers import entries_for
-from human_intervention_mcp.tools.options import LabelledValue
+from human_intervention_mcp.tools.options import LabelledValue, Options
 
 
 class FollowUp(Arguments):
@@ -61,23 +62,25 @@ class TextConstraints(Arguments):
 class RangeConstraints(Arguments):
     min: Amount = Field(description="Least value.")
     max: Amount = Field(description="Greatest value.")
-    step: Amount | None = Field(None, description="Distance between values, from min.")
+    step: Amount | None = Field(None, gt=0, description="Distance between values, from min.")
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
-        if self.min > self.max or (self.step is not None and self.step <= 0):
-            raise ValueError("needs min at most max, and a step above 0")
+        if self.min > self.max:
+            raise ValueError("has min above max. Swap them")
         return self
 
 
 class Question(Arguments):
+    ignored: ClassVar = ("question_id", "tags", "extra", "default_answer")
+
     type: AnyCase[Literal["single_choice", "multi_choice", "text", "boolean", "range"]] = Field(
         description="The kind of answer."
     )
     title: Label = Field(description="The question.")
     description: MarkdownText = Field("", description="More detail, in Markdown.")
     required: bool = Field(True, description="Default true. Otherwise it can be skipped.")
-    options: Listed[QuestionOption] = Field(
+    options: Options[QuestionOption] = Field(
         [], max_length=limits.OPTIONS, description="For single_choice and multi_choice."
     )
     text_constraints: TextConstraints | None = Field(None, description="For text.")
@@ -96,6 +99,8 @@ class Question(Arguments):
             ids = [list(chain.from_iterable(ids))]
         for together in ids:
             check_unique(together, "follow-up id")
+        if self.type == "text":
+            check_answerable(self.field(""))
         return self
 
     def field(self, name: str) -> form.Field:
