@@ -38,7 +38,8 @@ def test_codex_gets_everything_it_needs_and_keeps_everything_it_had(cli, home):
     entry = codex(home)["mcp_servers"][NAME]
     assert os.path.isabs(entry["command"])
     assert entry["args"] == [
-        *("mcp", "--host-timeout-seconds", "86400", "--config", os.path.abspath("mine.toml"))
+        *("mcp", "--keep-waiting", "true", "--host-timeout-seconds", "86400"),
+        *("--config", os.path.abspath("mine.toml")),
     ]
     assert entry["tool_timeout_sec"] == 86400
     assert entry["omit_tools_from"] == ["code_mode", "deferred"]
@@ -84,7 +85,10 @@ def test_an_entry_of_ours_is_updated_under_its_own_name(cli, home):
     cli("install", "codex")
     [(name, entry)] = codex(home)["mcp_servers"].items()
     assert (name, entry["env_vars"][0], entry["env"]) == ("ask", "MINE", {"A": "b"})
-    assert entry["args"] == ["mcp", "--browser-port", "8790", "--host-timeout-seconds", "86400"]
+    assert entry["args"] == [
+        *("mcp", "--keep-waiting", "true", "--browser-port", "8790"),
+        *("--host-timeout-seconds", "86400"),
+    ]
 
 
 def test_claude_code_is_installed_and_uninstalled(cli, home):
@@ -156,7 +160,7 @@ def test_a_file_that_cannot_be_understood_stops_everything(cli, home, host, name
 def test_snippets_use_each_hosts_own_unit(cli, home, host, key, limit, timeout):
     out = cli("install", host, "--print").out
     entry = json.loads(out.split("\n\n")[1])[key][NAME]
-    assert (entry["args"][2:], entry.get("timeout")) == (limit, timeout)
+    assert (entry["args"][4:], entry.get("timeout")) == (limit, timeout)
     assert "call ask_operator" in out
     assert not snapshot(home)
 
