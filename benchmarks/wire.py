@@ -86,6 +86,10 @@ def fetch(url):
     return _finish(_start(url))
 
 
+def post(url, entries):
+    return _finish(_start(url, urlencode(entries)))
+
+
 def _start(url, body=None):
     parts = urlsplit(url)
     connection = http.client.HTTPConnection(parts.netloc)

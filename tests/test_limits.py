@@ -1,5 +1,6 @@
 """Past each limit the refusal is cheap: the server runs under a cap on memory and on CPU time."""
 
+import random
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -120,6 +121,13 @@ def test_what_a_browser_sends(connect):
     assert asking.post("answered", x=["1"] * limits.POSTED_FIELDS).status_code == 400
     for data, problem in ((bomb(100_000), "pixels"), (bytes(31_000_000), "over 30 MB")):
         assert problem in web.post(asking.url + "pictures", content=data).json()["problem"]
+    assert asking.waiting
+
+
+def test_an_answer_that_would_take_minutes_to_match_is_refused(connect):
+    asking = capped(connect).ask(input_fields=[field("a", pattern="[ab]*a[ab]{5000}c")])
+    text = "".join(random.Random(1).choices("ab", k=1_000_000))
+    assert "takes too long to check" in text_of(asking.post("answered", field0=text))
     assert asking.waiting
 
 

@@ -1,8 +1,12 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
+from rich.console import Console
 
-from human_intervention_mcp.page.highlight import highlighted_lines, lexing_deadline
+from human_intervention_mcp.inbox.terminal import rendering
+from human_intervention_mcp.model.form import Code
+from human_intervention_mcp.page.highlight import highlighted_lines
+from human_intervention_mcp.text.colouring import lexing_deadline
 from tests.support.agent import QUESTION, process, raw_call, send, web
 from tests.support.web_inbox import eventually
 
@@ -26,3 +30,20 @@ def test_the_server_answers_and_stops_while_a_lexer_is_stuck():
         server.terminate()
         assert server.wait() == 0
     eventually(lambda: not lexer.is_running() or lexer.status() == psutil.STATUS_ZOMBIE)
+
+
+def test_the_terminal_inbox_gives_up_on_a_lexer_too():
+    console = Console(force_terminal=True, color_system="standard")
+    with console.capture() as shown:
+        console.print(rendering.markdown(f"```c\n{ENDLESS}\n```"))
+        console.print(rendering.block(Code(ENDLESS, "c")))
+        console.print(rendering.markdown("```python\nreturn 1\n```"))
+    assert shown.get().count("int a") == 2
+    assert "\x1b[35mreturn\x1b[0m" in shown.get()
+
+
+def test_a_flood_of_invisible_characters_is_marked_in_a_page_of_its_own_size(connect):
+    items = [{"id": "a", "title": "T", "content": "a\u200b" * 100_000}]
+    page = connect(tools="review").call("request_review", title="T", items=items).get().text
+    assert page.count("U+200B") == 200
+    assert page.count("\ufffd") == 99_800

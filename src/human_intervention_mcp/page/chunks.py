@@ -4,8 +4,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request as HttpRequest
 from starlette.responses import HTMLResponse, Response
 
-from human_intervention_mcp.page.highlight import lexing_deadline
 from human_intervention_mcp.page.page import page_of
+from human_intervention_mcp.text.colouring import lexing_deadline
 
 
 def rows(http: HttpRequest) -> Response:

@@ -2,53 +2,28 @@
 
 import html
 import re
-import threading
-import time
 from itertools import pairwise
 
-from human_intervention_mcp.page.lexer_process import Piece, lex
+from human_intervention_mcp.text.colouring import coloured_lines
+from human_intervention_mcp.text.lexer_process import Piece
 from human_intervention_mcp.text.terminal import INVISIBLE, code_point
 
-# Past these bounds the code is still shown, only without colour.
-_LONGEST_LEXED_LINE = 1_000
-_LONGEST_LEXED_TEXT = 400_000
-_LEXING_SECONDS = 2
-
-_spent = threading.local()  # the CPU time that lexers have used on each thread's behalf
+_MOST_NAMED = 200  # in one stretch of text, since a name makes a character fifty times as long
 
 
 def visible(text: str) -> str:
-    """Escape text, and show by name any character that would hide or reorder it."""
-    return INVISIBLE.sub(_named, html.escape(text))
+    """Escape text, and show by name or by a mark any character that would hide or reorder it."""
+    named = INVISIBLE.sub(_named, html.escape(text), count=_MOST_NAMED)
+    return INVISIBLE.sub("\N{REPLACEMENT CHARACTER}", named)
 
 
 def _named(found: re.Match[str]) -> str:
-    return f'<span class="invisible" data-code="{ord(found[0])}">{code_point(found[0])}</span>'
+    return f'<span class="invisible">{code_point(found[0])}</span>'
 
 
 def highlighted_lines(lines: list[str], language: str, deadline: float) -> list[str]:
     """Return HTML for each line. `language` is a name such as python, or a file's name."""
     return [pieces_html(pieces, []) for pieces in coloured_lines(lines, language, deadline)]
-
-
-def coloured_lines(lines: list[str], language: str, deadline: float) -> list[list[Piece]]:
-    """Divide each line into pieces of one colour, until `deadline` on `work_clock`."""
-    text = "\n".join(lines)
-    longest = max(map(len, lines), default=0)
-    fits = len(text) <= _LONGEST_LEXED_TEXT and longest <= _LONGEST_LEXED_LINE
-    seconds = min(deadline - work_clock(), _LEXING_SECONDS)
-    if not language or not fits or seconds <= 0:
-        return [[("", line)] for line in lines]
-    pieces, spent = lex(text + "\n", language, seconds)
-    _spent.seconds = getattr(_spent, "seconds", 0) + spent
-    coloured: list[list[Piece]] = [[]]
-    for style, token in pieces:
-        for index, piece in enumerate(token.split("\n")):
-            if index:
-                coloured.append([])
-            if piece:
-                coloured[-1].append((style, piece))
-    return coloured[: len(lines)]
 
 
 def pieces_html(pieces: list[Piece], marked: list[tuple[int, int]]) -> str:
@@ -65,15 +40,6 @@ def pieces_html(pieces: list[Piece], marked: list[tuple[int, int]]) -> str:
             parts.append(f"<mark>{part}</mark>" if is_marked else part)
         position = end
     return "".join(parts).replace("</mark><mark>", "")
-
-
-def work_clock() -> float:
-    """Return this thread's CPU time and its lexers'. A busy machine thus shows the same page."""
-    return time.thread_time() + float(getattr(_spent, "seconds", 0))
-
-
-def lexing_deadline() -> float:
-    return work_clock() + _LEXING_SECONDS
 
 
 def span(classes: str, content: str) -> str:

@@ -5,9 +5,10 @@ from itertools import groupby
 from markupsafe import Markup
 
 from human_intervention_mcp.model.listing import Listing
-from human_intervention_mcp.page.highlight import coloured_lines, pieces_html, visible
-from human_intervention_mcp.page.lexer_process import Piece
+from human_intervention_mcp.page.highlight import pieces_html, visible
 from human_intervention_mcp.text.changed_words import Spans, changed_words
+from human_intervention_mcp.text.colouring import coloured_lines
+from human_intervention_mcp.text.lexer_process import Piece
 from human_intervention_mcp.text.lines import Line
 
 _SIGNS = {"added": "+", "removed": "−"}

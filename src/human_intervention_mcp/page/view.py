@@ -3,7 +3,6 @@
 import colorsys
 import os
 import threading
-import time
 import zlib
 from functools import cache
 from typing import Any
@@ -20,14 +19,11 @@ from human_intervention_mcp.model.entered import own_rows
 from human_intervention_mcp.model.form import Code, Context
 from human_intervention_mcp.model.listing import Listing
 from human_intervention_mcp.page import assets
-from human_intervention_mcp.page.highlight import (
-    highlighted_lines,
-    lexing_deadline,
-    visible,
-)
+from human_intervention_mcp.page.highlight import highlighted_lines, visible
 from human_intervention_mcp.page.listing_view import ListingView
 from human_intervention_mcp.page.markdown import as_source, render_markdown, render_title
 from human_intervention_mcp.page.terminal import terminal_html
+from human_intervention_mcp.text.colouring import lexing_deadline, work_clock
 
 # How many seconds Markdown may take beyond the lexers' time. The rest is shown as its source.
 _PATIENCE = 5
@@ -88,7 +84,7 @@ class View:
 
     def markdown(self, text: str, *, with_lines: bool = False) -> Markup:
         key = (text, with_lines)
-        if key not in self._markdown and time.thread_time() > self._lexing_deadline + _PATIENCE:
+        if key not in self._markdown and work_clock() > self._lexing_deadline + _PATIENCE:
             self._markdown[key] = as_source(text)
         if key not in self._markdown:
             self._markdown[key] = render_markdown(text, self._lexing_deadline, with_lines)

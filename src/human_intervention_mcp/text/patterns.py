@@ -15,6 +15,8 @@ from itertools import groupby
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 _CALL_CPU_SECONDS = 0.5
+_FIRST_TRIAL_CHARS = 256
+_TRIAL_CPU_SECONDS = 0.1
 _ASCII = r"\x00-\x7f"
 _BLOCK = 4096  # code points that share their first bytes in UTF-8, and so are cheap together
 _CLASS_OR_ESCAPE = re.compile(r"(\\[wWdD]|\\[pP](?:\{[^}]*\}|\w))|\\.", re.DOTALL)
@@ -60,6 +62,16 @@ def matches(pattern: str, text: str) -> bool:
         compiled = _compile(_from_start(_narrowed(pattern, _alphabet_of(text))))
     except SchemaError:
         raise ValueError("Use fewer scripts: this cannot be checked against the pattern") from None
+    # A match holds Python's lock throughout, so its cost is first tried on the start of the text.
+    length = _FIRST_TRIAL_CHARS
+    while length < len(text):
+        began = time.thread_time()
+        compiled.isinstance_python(text[:length])
+        if time.thread_time() - began > _TRIAL_CPU_SECONDS:
+            raise ValueError(
+                "Use fewer characters: this takes too long to check against the pattern"
+            )
+        length *= 2
     return compiled.isinstance_python(text)
 
 

@@ -2,20 +2,52 @@
 
 import difflib
 import re
+from typing import ClassVar, Self
 
 from markdown_it.token import Token
-from rich.console import Group, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.markdown import Markdown as RichMarkdown
-from rich.syntax import Syntax
+from rich.markdown import MarkdownElement
+from rich.padding import Padding
 from rich.text import Text
 
 from human_intervention_mcp.model import form
+from human_intervention_mcp.text.colouring import coloured_lines, work_clock
 from human_intervention_mcp.text.lines import Line
 from human_intervention_mcp.text.markdown import is_inflated, parse_markdown
 from human_intervention_mcp.text.terminal import printable
 
 _LINE_STYLES = {"added": "green", "removed": "red", "hunk": "cyan", "file": "bold", "note": "dim"}
 _SIGNS = {"added": "+", "removed": "-", "context": " "}
+_CODE_STYLES = {
+    "c": "dim",
+    "k": "magenta",
+    "s": "yellow",
+    "n": "bright_blue",
+    "f": "bright_green",
+    "t": "bright_cyan",
+    "added": "green",
+    "removed": "red",
+}
+_LEXING_SECONDS = 0.3  # the inbox takes no key meanwhile
+
+
+class _Fence(MarkdownElement):
+    """Code that is already coloured. rich's own element would run a lexer with no time limit."""
+
+    def __init__(self, code: Text) -> None:
+        self._code = code
+
+    @classmethod
+    def create(cls, markdown: RichMarkdown, token: Token) -> Self:
+        return cls(token.meta["code"])
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        yield Padding(self._code, 1)
+
+
+class _Markdown(RichMarkdown):
+    elements: ClassVar = RichMarkdown.elements | {"fence": _Fence, "code_block": _Fence}
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -23,19 +55,32 @@ def plain(text: str, style: str = "") -> Text:
 
 
 def markdown(text: str) -> RenderableType:
-    rendered = RichMarkdown("", hyperlinks=False, code_theme="ansi_dark")
+    rendered = _Markdown("", hyperlinks=False)
     # rich's own parser hides raw HTML. And parsing can decode an escape, so cleaning comes after.
     rendered.parsed = parse_markdown(text)
     if is_inflated(rendered.parsed):
         return plain(text)
     _fit_to_rich(rendered.parsed)
+    deadline = work_clock() + _LEXING_SECONDS
     for parent in rendered.parsed:
+        if parent.type in ("fence", "code_block"):
+            language = parent.info.partition(" ")[0]
+            parent.meta["code"] = _code(parent.content.rstrip(), language, deadline)
         for token in (parent, *(parent.children or ())):
             token.content = printable(token.content)
             if token.type == "image":  # shown as its description, like a link
                 token.type, token.tag, token.children = "text", "", None
                 token.content = f"[image: {token.content}] {token.attrs['src']}"
     return rendered
+
+
+def _code(text: str, language: str, deadline: float) -> Text:
+    code = Text(tab_size=4)
+    for pieces in coloured_lines(printable(text).split("\n"), language, deadline):
+        code.append_tokens((piece, _CODE_STYLES.get(style)) for style, piece in pieces)
+        code.append("\n")
+    code.remove_suffix("\n")
+    return code
 
 
 def _fit_to_rich(tokens: list[Token]) -> None:
@@ -59,12 +104,7 @@ def block(content: form.Block) -> RenderableType:
         case form.Markdown():
             body = markdown(content.text)
         case form.Code():
-            body = Syntax(
-                printable(content.text),
-                content.language or "text",
-                theme="ansi_dark",
-                word_wrap=True,
-            )
+            body = _code(content.text, content.language, work_clock() + _LEXING_SECONDS)
         case form.Terminal():  # only colour codes pass, and rich turns those into styles
             pieces = re.split(r"(\x1b\[[0-9;]*m)", content.text)
             body = Text.from_ansi(

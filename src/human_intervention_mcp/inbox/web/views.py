@@ -8,10 +8,10 @@ from markupsafe import Markup
 
 from human_intervention_mcp.inbox.web.board import Board, Item
 from human_intervention_mcp.model.document import RequestSummary
-from human_intervention_mcp.page.highlight import lexing_deadline
 from human_intervention_mcp.page.markdown import render_markdown
 from human_intervention_mcp.page.view import environment
 from human_intervention_mcp.storage import history
+from human_intervention_mcp.text.colouring import lexing_deadline
 from human_intervention_mcp.text.terminal import local_time
 
 _HISTORY_ROWS = 200
