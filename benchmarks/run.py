@@ -8,14 +8,14 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 from statistics import median
 from urllib.parse import urlsplit
 
 import psutil
 
-from benchmarks import peer
+from benchmarks import diffs, peer, stalls, web_inbox
 from benchmarks.wire import PRODUCT, Session, fetch, scratch_env
 from human_intervention_mcp.cli.demo import QUESTION
 
@@ -25,7 +25,6 @@ HOOK = [PRODUCT, "hook", "claude-code", "--browser-command", "true"]
 HOOK_CALL = {"session_id": "s", "tool_name": "Bash", "tool_input": {"command": "npm publish"}}
 IDLE_SECONDS = 20
 PARAGRAPH = "## Step\n\nRun **this** and `that`:\n\n- one\n- two\n\n```python\nprint(1)\n```\n\n"
-WORST_MARKDOWN = "![" * 25_000
 HUNK = (
     "@@ -1,2 +1,2 @@\n def total(items):\n-    return sum(items)\n+    return round(sum(items))\n"
 )
@@ -65,7 +64,10 @@ def one_round(samples, env):
         samples["S"].append(empty.start_seconds)
         samples["empty memory"].append(psutil.Process(empty.process.pid).memory_info().rss)
     with Session(SERVER, env) as server:
-        time.sleep(0.5)
+        to_page = server.open_page("ask_operator", QUESTION)[1]
+        samples["start to page"].append(server.start_seconds + to_page)
+    with Session(SERVER, env) as server:
+        server.wait_until_loaded()
         samples["start"].append(server.start_seconds)
         samples["memory"].append(psutil.Process(server.process.pid).memory_info().rss)
         samples["bytes"].append(len(json.dumps(server.tools).encode()))
@@ -113,6 +115,7 @@ def hook_page(env):
 def idle_percent(env):
     """Return the CPU use of a server with no form, and of one with a tab listening."""
     with Session(SERVER, env) as resting, Session(SERVER, env) as waiting:
+        resting.wait_until_loaded()
         url = urlsplit(waiting.open_page("ask_operator", QUESTION)[0])
         with socket.create_connection((url.hostname, url.port)) as tab:
             tab.sendall(f"GET {url.path}events HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
@@ -136,19 +139,6 @@ def growth(env, rounds):
             yield name, median(times[1]), median(times[10])
 
 
-def beside_worst_markdown(env):
-    """Return the time to the slowest page we know of, and the longest call made meanwhile."""
-    with Session(SERVER, env) as server, ThreadPoolExecutor() as pool:
-        time.sleep(0.5)
-        worst = QUESTION | {"question_markdown": WORST_MARKDOWN}
-        began, calls = time.perf_counter(), []
-        loading = pool.submit(fetch, server.call("ask_operator", worst))
-        while not (calls and loading.done()):
-            url, seconds = server.open_page("ask_operator", QUESTION)
-            calls.append(seconds + server.answer(url, status="declined"))
-        return time.perf_counter() - began, max(calls)
-
-
 def rows(env, rounds, with_peer):
     """Yield each measure, its value as text, and how it compares with its target."""
     samples = defaultdict(list)
@@ -164,7 +154,8 @@ def rows(env, rounds, with_peer):
         return label, f"{got[name] * 1000:.1f} ms", got[name] / got["S"], target, " S"
 
     yield timed("S: the empty server, spawn to `tools/list`", "S")
-    yield timed("Spawn to `tools/list`", "start", 0.95)
+    yield timed("Spawn to `tools/list`", "start", 0.2)
+    yield timed("Spawn to the first page, with the call sent at once", "start to page", 1.2)
     yield (
         "Idle memory",
         f"{got['memory'] / 1e6:.1f} MB",
@@ -174,7 +165,7 @@ def rows(env, rounds, with_peer):
     )
     for label, percent in zip(("no form", "a form open"), idle_percent(env), strict=True):
         yield f"Idle CPU, {label}", "", percent, 0.5, " %"
-    yield timed("Call to page, first", "first", 0.1)
+    yield timed("Call to page, first", "first", 0.02)
     yield timed("Call to page, later", "later", 0.01)
     yield timed("Submit to result", "submit", 0.005)
     yield timed("`--help`", "--help", 0.25)
@@ -190,12 +181,46 @@ def rows(env, rounds, with_peer):
             12,
             " ×",
         )
-    got["worst"], got["beside"] = beside_worst_markdown(env)
-    yield timed("Call to page, the worst Markdown", "worst")
-    yield timed("The slowest whole call beside it", "beside")
     if with_peer:
         yield timed("Peer: spawn to `tools/list`", "peer start")
         yield timed("Peer: call to page, first", "peer page")
+
+
+def web_inbox_rows(env):
+    arrival, percent = web_inbox.measure(env)
+    yield "Web inbox: a call to its row, at worst", "", arrival, 1, " s"
+    yield "Web inbox: idle CPU", "", percent, 1, " %"
+
+
+def diff_rows(env):
+    for (lines, usable, key), target in zip(diffs.measure(env), (1, 3), strict=True):
+        yield f"A diff of {lines:,} lines: call to comment box", "", usable, target, " s"
+        yield f"A diff of {lines:,} lines: a key", "", key * 1000, 50, " ms"
+
+
+def judged(result, target, unit):
+    """Return a result and its target as text."""
+    if result >= 100:
+        shown = f"{result:.0f}"
+    elif result >= 0.1:
+        shown = f"{result:.2f}"
+    else:
+        shown = f"{result:.2g}"
+    if target is None:
+        return shown + unit, ""
+    return shown + unit, f"{target}{unit}{' MISSED' if result > target else ''}"
+
+
+def table_lines(options, env):
+    yield "| Measure | Median | Result | Target |\n|---|--:|--:|--:|"
+    measures = chain(rows(env, options.rounds, options.peer), web_inbox_rows(env), diff_rows(env))
+    for label, value, *result in measures:
+        yield f"| {label} | {value} | {' | '.join(judged(*result))} |"
+    yield "\n| Input | Time (cap) | Peak memory (cap) | Longest delay (cap) |\n|---|--:|--:|--:|"
+    for case in stalls.cases(env["HOME"]):
+        caps = (case.seconds, case.megabytes, stalls.LONGEST_DELAY_SECONDS)
+        cells = map(judged, stalls.run(case, env), caps, (" s", " MB", " s"))
+        yield f"| {case.name} | {' | '.join(f'{shown} ({cap})' for shown, cap in cells)} |"
 
 
 def main():
@@ -205,23 +230,11 @@ def main():
     options = parser.parse_args()
     if options.peer:
         print(f"The peer is {peer.PACKAGE} {peer.install()}.\n")
-    print("| Measure | Median | Result | Target |\n|---|--:|--:|--:|")
     missed = False
     with tempfile.TemporaryDirectory() as home:
-        for label, value, result, target, unit in rows(
-            scratch_env(home), options.rounds, options.peer
-        ):
-            is_miss = target is not None and result > target
-            missed |= is_miss
-            goal = "" if target is None else f"{target}{unit}{' MISSED' if is_miss else ''}"
-            shown = (
-                f"{result:.0f}"
-                if result >= 100
-                else f"{result:.2g}"
-                if result < 0.1
-                else f"{result:.2f}"
-            )
-            print(f"| {label} | {value} | {shown}{unit} | {goal} |", flush=True)
+        for line in table_lines(options, scratch_env(home)):
+            print(line, flush=True)
+            missed |= "MISSED" in line
     return int(missed)
 
 

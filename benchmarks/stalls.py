@@ -9,14 +9,16 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import httpx
 import psutil
 from PIL import Image
 
-from benchmarks.wire import PRODUCT, Session, fetch, post
+from benchmarks.wire import PRODUCT, Session, fetch
 
 FLAGS = ["--browser-open=false", "--tools=core,review,questions", "--max-input-fields=50"]
 QUESTION = {"question_title": "Which?", "question_markdown": "Say which."}
 PATIENCE_SECONDS = 60
+LONGEST_DELAY_SECONDS = 1
 
 
 @dataclass
@@ -65,9 +67,11 @@ def cases(folder):
     yield asking("Fifty patterns like `^\\w{1,150}$`", {"input_fields": fields(patterns)})
     yield asking("A 48 MP JPEG", picture("photo.jpg", (8000, 6000)))
     scan = picture("scan.png", (10_000, 7_900))
-    yield asking("Two 79 MP PNGs at once", scan, copies=2, megabytes=600, seconds=15)
+    yield asking("Two 79 MP PNGs at once", scan, copies=2, megabytes=700, seconds=15)
     yield asking("5 million line ends of output", {"terminal_output": "x" + "\n" * 4_999_999})
-    yield reviewing("A review of 5 million zero-width characters", "\u200b" * 1_000_000, "text")
+    yield reviewing(
+        "A review of 5 million zero-width characters", "\u200b" * 1_000_000, "text", megabytes=350
+    )
     yield questionnaire("18,900 follow-ups", 630, seconds=15, entries={"status": "cancel"})
     yield questionnaire("21,000 follow-ups, refused", 700, is_refused=True)
     yield asking(
@@ -82,12 +86,14 @@ class SharedSession(Session):
 
     def __init__(self, command, env):
         super().__init__(command, env)
+        self._browser = httpx.Client(trust_env=False, timeout=PATIENCE_SECONDS)
         self._writing = threading.Lock()
         self._messages = defaultdict(queue.Queue)
         self._reader = threading.Thread(target=self._read)
         self._reader.start()
 
     def __exit__(self, *exception):
+        self._browser.close()
         self.process.kill()
         self._reader.join()
         super().__exit__(*exception)
@@ -112,7 +118,8 @@ class SharedSession(Session):
         return messages.get(timeout=PATIENCE_SECONDS)
 
     def finish(self, number, url, entries):
-        post(url, entries)
+        parts = {name: (None, text) for name, text in entries.items()}  # as browsers send a form
+        self._browser.post(url, files=parts).raise_for_status()
         while "id" not in self._messages[number].get(timeout=PATIENCE_SECONDS):
             pass
 

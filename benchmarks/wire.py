@@ -52,6 +52,12 @@ class Session:
             pass
         return message["result"]
 
+    def wait_until_loaded(self):
+        """Only the SDK answers a ping. The templates load just after it."""
+        self.request("ping")
+        self.reply()
+        time.sleep(0.5)
+
     def call(self, tool, arguments):
         """Call a tool, and return its page's URL."""
         token = next(self._numbers)
@@ -84,10 +90,6 @@ class Session:
 
 def fetch(url):
     return _finish(_start(url))
-
-
-def post(url, entries):
-    return _finish(_start(url, urlencode(entries)))
 
 
 def _start(url, body=None):

@@ -6,14 +6,15 @@ import threading
 import warnings
 from collections.abc import Callable
 
+from PIL import ExifTags, ImageOps, UnidentifiedImageError
 from PIL import Image as Pillow
-from PIL import ImageOps, UnidentifiedImageError
 
 from human_intervention_mcp.config import limits
 from human_intervention_mcp.model.form import Image
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF")
 _TOO_MANY_PIXELS = f"has more than {limits.IMAGE_PIXELS:,} pixels"
+_ON_ITS_SIDE = (5, 6, 7, 8)  # EXIF orientations
 _LONG = 3  # a picture this many times as tall as it is wide is read by scrolling
 
 # A decoded picture can take hundreds of megabytes.
@@ -57,23 +58,27 @@ def _decode(data: bytes, scale: Callable[[int, int], float]) -> tuple[Pillow.Ima
             if source.width * source.height > limits.IMAGE_PIXELS:
                 raise Pillow.DecompressionBombError
             image_format = "JPEG" if source.format in ("JPEG", "MPO") else "PNG"
-            # A JPEG can be decoded at a fraction of its size. It may yet be turned on its side.
-            needed = max(scale(source.width, source.height), scale(source.height, source.width))
-            source.draft(None, _scaled(source, needed))
-            ImageOps.exif_transpose(source, in_place=True)
-            picture: Pillow.Image = source
-            if picture.mode == "I;16":  # converting would clip these to white
-                picture = picture.point(lambda level: level / 256)
-            picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
+            is_on_its_side = source.getexif().get(ExifTags.Base.Orientation) in _ON_ITS_SIDE
+            size = _scaled(source, scale(*source.size[::-1] if is_on_its_side else source.size))
+            source.draft(None, size)  # a JPEG can be decoded at a fraction of its size
+            picture = _in_colour(source)
+            picture.thumbnail(size)
+            picture = ImageOps.exif_transpose(picture)
     except (Pillow.DecompressionBombError, Pillow.DecompressionBombWarning):
         raise ValueError(_TOO_MANY_PIXELS) from None
     except UnidentifiedImageError:
         raise ValueError("is not a PNG, JPEG, WebP or GIF picture") from None
     except Exception:  # each decoder has its own errors, and they can quote the file
         raise ValueError("is damaged or cut short") from None
-    picture.thumbnail(_scaled(picture, scale(picture.width, picture.height)))
     picture.info = {}  # location and other metadata stay behind
     return picture, image_format
+
+
+def _in_colour(picture: Pillow.Image) -> Pillow.Image:
+    if picture.mode == "I;16":  # converting would clip these to white
+        picture = picture.point(lambda level: level / 256)
+    mode = "RGBA" if picture.has_transparency_data else "RGB"
+    return picture if picture.mode == mode else picture.convert(mode)  # which would make a copy
 
 
 def _scaled(picture: Pillow.Image, factor: float) -> tuple[int, int]:

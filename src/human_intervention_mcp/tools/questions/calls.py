@@ -4,6 +4,7 @@ import secrets
 from collections import defaultdict
 from typing import Annotated, Any, ClassVar
 
+import anyio.to_thread
 from pydantic import BeforeValidator, Field, field_validator
 
 from human_intervention_mcp.asking.call import Call
@@ -66,19 +67,22 @@ class Ask(Tool):
 
     async def run(self, call: Call) -> Result:
         ledger = Ledger.of(call)
-        request = call.open(
-            Form(
-                title=self.title,
-                context=call.context(),
-                category="Questions",
-                blocks=(Markdown(self.description),),
-                fields=tuple(q.field(f"question{n}") for n, q in enumerate(self.questions)),
-                takes_partial_answers=True,
-                actions=(
-                    main_action("answered", "Send answers"),
-                    Action("cancel", "Cancel the rest"),
-                ),
-            )
+        # Thousands of follow-ups would hold up the other calls.
+        form, described = await anyio.to_thread.run_sync(self._form_and_questions, call)
+        request = call.open(form)
+        ledger.add(request, described)
+        await call.announce([request])
+        return Result({"questions": described, "next": "Call hitl_wait now to get the answers."})
+
+    def _form_and_questions(self, call: Call) -> tuple[Form, list[dict[str, Any]]]:
+        form = Form(
+            title=self.title,
+            context=call.context(),
+            category="Questions",
+            blocks=(Markdown(self.description),),
+            fields=tuple(q.field(f"question{n}") for n, q in enumerate(self.questions)),
+            takes_partial_answers=True,
+            actions=(main_action("answered", "Send answers"), Action("cancel", "Cancel the rest")),
         )
         described = [
             {"question_id": f"q_{secrets.token_hex(6)}", "status": "pending"}
@@ -86,9 +90,7 @@ class Ask(Tool):
             | {"required": question.required}
             for question in self.questions
         ]
-        ledger.add(request, described)
-        await call.announce([request])
-        return Result({"questions": described, "next": "Call hitl_wait now to get the answers."})
+        return form, described
 
 
 class Wait(Tool):
