@@ -1,16 +1,14 @@
 """Where Codex keeps its settings, and what both `install` and `doctor` know of them."""
 
 import os
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from human_intervention_mcp.config.codex_hook_events import EVENTS
 from human_intervention_mcp.config.layers import OWN_VARIABLES
-from human_intervention_mcp.hosts import entries, hook_entries
+from human_intervention_mcp.hosts import entries, hook_entries, toml_text
 from human_intervention_mcp.hosts.files import UserFile
-from human_intervention_mcp.hosts.toml_text import rewritten
 
 GRACE = "mcp_optional_startup_grace_ms"
 HOOKS = hook_entries.HookHost("codex", EVENTS)
@@ -29,7 +27,7 @@ def user_path() -> Path:
 
 
 def open_file(path: Path) -> UserFile:
-    return UserFile(path, tomllib.loads, rewritten)
+    return UserFile(path, toml_text.parse, toml_text.rewritten)
 
 
 def project_paths() -> list[Path]:
