@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 pytest.register_assert_rewrite("tests.support")
 
 from human_intervention_mcp.cli import main  # noqa: E402
+from human_intervention_mcp.hosts import system_files  # noqa: E402
 from tests.support import agent as agents  # noqa: E402
 from tests.support.chromium import chromium  # noqa: E402
 from tests.support.web import Mailbox, Rest  # noqa: E402
@@ -33,6 +34,7 @@ def home(tmp_path, monkeypatch):
         (tmp_path / name).mkdir()
     for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):
         monkeypatch.setenv(name, str(tmp_path / "home"))
+    monkeypatch.setattr(system_files, "ROOT", tmp_path / "system")
     monkeypatch.chdir(tmp_path / "project")
     return tmp_path / "home"
 

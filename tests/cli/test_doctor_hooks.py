@@ -102,4 +102,4 @@ def test_codexs_trust_is_followed(cli, home, problems):
 
     path.write_text(untrusted + records)
     assert cli("uninstall", "codex").status == 0
-    assert "hooks" not in tomllib.loads(path.read_text())
+    assert not path.exists()  # install made it, and not even a record of trust is left

@@ -9,6 +9,7 @@ from human_intervention_mcp.storage import records
 from tests.hosts import codex_session
 from tests.hosts.codex_session import calls, runs_outside_the_sandbox, says
 from tests.hosts.terminal import eventually
+from tests.support.doctor import checks_by_subject, problems
 from tests.support.samples import program
 
 WHICH_DB = calls(
@@ -60,6 +61,14 @@ def test_an_async_question_pauses_the_model_until_the_page_answers(codex, mailbo
     output = session.model.next_heard()["output"]
     assert "Chosen: Redis" in output
     assert "Their note: Keep it small\n" in output
+
+
+def test_doctor_sees_the_trust_that_codex_records(cli, codex):
+    codex(says("Hello."))
+    hooks = checks_by_subject(cli)[-1]
+    assert hooks["trust"]["subject"] == "Hooks of codex"
+    assert hooks["trust"]["status"] == "ok"
+    assert problems(hooks) == {}
 
 
 def test_a_question_in_plan_mode_is_answered_on_the_page(codex, mailbox, visit):

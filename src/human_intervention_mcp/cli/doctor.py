@@ -26,6 +26,8 @@ from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model.form import Form, Markdown, NoReply, main_action
 from human_intervention_mcp.text.terminal import one_line
 
+Section = tuple[str, list[Check]]  # a subject and its checks
+
 
 def run(options: Namespace) -> int:
     if options.mcp_timeout_sec is not None and not 0 < options.mcp_timeout_sec < math.inf:
@@ -48,8 +50,28 @@ def _report(own_checks: list[Check], as_json: bool = False) -> int:
         ]
         print(json.dumps({"ok": ok, "checks": rows}, indent=2))
     else:
+        sections = _without_repeated_warnings(sections)
         print("\n\n".join("\n".join(_lines(*section)) for section in sections))
+        print(f"\n{_verdict(sections)}")
     return int(not ok)
+
+
+def _without_repeated_warnings(sections: list[Section]) -> list[Section]:
+    """A setting that every host shares is warned of once. A failure shows under each host."""
+    seen: set[Check] = set()
+    shown = []
+    for title, checks in sections:
+        kept = [check for check in checks if check.status != "warn" or check not in seen]
+        shown.append((title, kept))
+        seen.update(checks)
+    return shown
+
+
+def _verdict(sections: list[Section]) -> str:
+    statuses = [check.status for _, checks in sections for check in checks]
+    counts = {"failure": statuses.count("fail"), "warning": statuses.count("warn")}
+    found = [f"{count} {noun}{'s' * (count > 1)}" for noun, count in counts.items() if count]
+    return f"Found {' and '.join(found) or 'no problems'}."
 
 
 def _lines(title: str, checks: list[Check]) -> Iterator[str]:
@@ -78,7 +100,7 @@ def _own_checks(
         yield asyncio.run(_check_page(config.settings))
 
 
-def _host_checks() -> list[tuple[str, list[Check]]]:
+def _host_checks() -> list[Section]:
     sections = []
     for name, host in HOSTS.items():
         try:

@@ -41,7 +41,11 @@ def check_launcher(settings: Settings, env: Mapping[str, str]) -> Check:
         return Check("ok", "launcher", "browser.open is false, so pages are only announced")
     launcher = find_launcher(browser.command, env)
     if launcher and not launcher.lacks_display:
-        return Check("ok", "launcher", f"{launcher.command[0]} (from {launcher.source})")
+        program = launcher.command[0]
+        if env.get("BROWSER") and not browser.command and launcher.source != "$BROWSER":
+            detail = f"$BROWSER names no graphical browser that was found, so {program} is used"
+            return Check("warn", "launcher", detail, "Correct $BROWSER, or set browser.command.")
+        return Check("ok", "launcher", f"{program} (from {launcher.source})")
     if browser.command:
         detail = f"browser.command names {browser.command[0]}, which was not found"
         return Check("fail", "launcher", detail, "Give browser.command the program's full path.")

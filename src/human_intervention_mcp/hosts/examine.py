@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 
 from human_intervention_mcp.config.flags import as_arguments, parse_flags
 from human_intervention_mcp.config.layers import load, named_path
-from human_intervention_mcp.config.settings import APP, ENV_PREFIX
+from human_intervention_mcp.config.settings import APP, ENV_PREFIX, Settings
 from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.hosts.checks import (
     Check,
@@ -27,10 +27,7 @@ def examine(registration: Registration) -> Iterator[Check]:
     yield from registration.checks
     env = registration.env
     try:
-        flags = parse_flags(registration.arguments)
-        named = named_path(flags, env)
-        if named:
-            flags["config"] = str(registration.directory / named)
+        flags = _flags(registration)
         config = load(flags, env)
     except ConfigError as error:
         yield Check("fail", "config", str(error), "Correct that; the server cannot start with it.")
@@ -43,6 +40,22 @@ def examine(registration: Registration) -> Iterator[Check]:
     if "config" not in flags:
         flags["config"] = str(config.path) if config.path.exists() else os.devnull
     yield asyncio.run(_handshake(flags, env))
+
+
+def settings_of(registration: Registration) -> Settings | None:
+    """Return the settings of an entry, unless they are faulty, which `examine` reports."""
+    try:
+        return load(_flags(registration), registration.env).settings
+    except ConfigError:
+        return None
+
+
+def _flags(registration: Registration) -> dict[str, str]:
+    flags = parse_flags(registration.arguments)
+    named = named_path(flags, registration.env)
+    if named:
+        flags["config"] = str(registration.directory / named)
+    return flags
 
 
 def _check_command(registration: Registration) -> Check:

@@ -21,6 +21,7 @@ from human_intervention_mcp.config.settings import APP, ServerSettings
 from human_intervention_mcp.errors import ToolError
 from human_intervention_mcp.model.caller import Caller
 from human_intervention_mcp.server.warm_up import warm_up_soon
+from human_intervention_mcp.storage import browser_environments
 from human_intervention_mcp.tools.arguments import as_text
 from human_intervention_mcp.tools.base import Result, Tool
 from human_intervention_mcp.tools.catalogue import instructions
@@ -42,6 +43,8 @@ _HOST_TITLES = {
 def build_server(service: Service) -> Server[Any]:
     async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
         warm_up_soon()
+        if _caller(context, service.settings.server).host == "codex-mcp-client":
+            browser_environments.write_soon(service.settings.browser)
         return types.ListToolsResult(tools=[definition(tool) for tool in service.tools.values()])
 
     async def call_tool(

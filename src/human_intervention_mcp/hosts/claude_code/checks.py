@@ -2,14 +2,17 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from human_intervention_mcp.config.settings import APP
+from human_intervention_mcp.config.toolsets import select_tools
 from human_intervention_mcp.hosts import claude_code_guard, entries, hook_entries
 from human_intervention_mcp.hosts.checks import Check, expect
+from human_intervention_mcp.hosts.claude_code import policy
 from human_intervention_mcp.hosts.claude_code.files import (
     BACKGROUND,
     HOOKS,
@@ -20,7 +23,9 @@ from human_intervention_mcp.hosts.claude_code.files import (
     tool_rule,
     user_paths,
 )
+from human_intervention_mcp.hosts.claude_code.policy import Layers
 from human_intervention_mcp.hosts.entries import Registration
+from human_intervention_mcp.hosts.examine import settings_of
 from human_intervention_mcp.hosts.files import UserFile
 from human_intervention_mcp.hosts.hook_checks import check_hooks
 
@@ -32,40 +37,62 @@ _LEAST_LIMIT_MS = 1000  # anything lower is ignored
 def registrations() -> Iterator[Registration]:
     """Yield the entries of the user scope, every local scope, and the current project."""
     state = open_file(user_paths()[0])
-    for servers, name, project in own_entries(state):
-        place = f"{state.path}, for {project}" if project else str(state.path)
-        how = f"Run `{APP} install claude-code`, or set"
-        yield _registration(name, servers[name], place, Path(project or Path.cwd()), state, how)
+    yield from list(_stored_in(state)) or _stranded(state)
     for path in project_paths():
         servers = open_file(path).table("mcpServers")
         for name in entries.own_entries(servers):
-            yield _registration(name, servers[name], str(path), Path.cwd(), state, "Set")
+            registration = _registration(name, servers[name], str(path), Path.cwd(), state, "Set")
+            registration.checks.extend(_check_rejected(name))
+            yield registration
 
 
 def hook_checks() -> Iterator[Check]:
     """Check the hooks that apply in the current project, if any of them is ours."""
-    layers = _settings_layers(Path.cwd())
-    hooks = [hook for layer in layers for hook in hook_entries.own_hooks(layer)]
+    layers = Layers(Path.cwd())
+    hooks = [hook for file in layers.all for hook in hook_entries.own_hooks(file)]
     if not hooks:
         return
     yield from check_hooks(HOOKS, hooks)
-    deciding = [layer for layer in layers if _DISABLE_HOOKS in layer.content] or layers
+    file = policy.deciding(layers.all, _DISABLE_HOOKS) or layers.all[0]
     yield expect(
-        deciding[-1].content.get(_DISABLE_HOOKS) is not True,
+        file.content.get(_DISABLE_HOOKS) is not True,
         "enabled",
         "hooks are on",
         f"{_DISABLE_HOOKS} switches every hook off",
-        f"Remove {_DISABLE_HOOKS} from {deciding[-1].path}.",
+        layers.to_change(file, f"set {_DISABLE_HOOKS} to false"),
     )
-    if any(map(decides_permissions, layers)):
-        yield from claude_code_guard.checks(layers)
+    if not any(list(hook_entries.own_hooks(file)) for file in layers.managed):
+        yield from policy.check_hooks(layers)
+    if any(map(decides_permissions, layers.all)):
+        yield from claude_code_guard.checks(layers.all)
 
 
-def _settings_layers(project: Path) -> list[UserFile]:
-    """Return the settings files that apply in a project. A later one beats an earlier one."""
-    folder = project / ".claude"
-    paths = (user_paths()[1], folder / "settings.json", folder / "settings.local.json")
-    return [open_file(path) for path in paths]
+def _stored_in(state: UserFile) -> Iterator[Registration]:
+    for servers, name, project in own_entries(state):
+        place = f"{state.path}, for {project}" if project else str(state.path)
+        how = f"Run `{APP} install claude-code`, or set"
+        yield _registration(name, servers[name], place, Path(project or Path.cwd()), state, how)
+
+
+def _stranded(state: UserFile) -> Iterator[Registration]:
+    """Yield the entries in `.claude.json`, if Claude Code reads a legacy file in its place."""
+    usual = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
+    if usual == state.path:
+        return
+    problem = f"Claude Code reads {state.path} instead, which has no entry for us"
+    for registration in _stored_in(open_file(usual)):
+        registration.checks.append(
+            Check("fail", "file", problem, f"Run `{APP} install claude-code`.")
+        )
+        yield registration
+
+
+def _check_rejected(name: str) -> Iterator[Check]:
+    layers, key = Layers(Path.cwd()), "disabledMcpjsonServers"
+    for file in layers.all:
+        if name in policy.listed(file, key):
+            fix = layers.to_change(file, f"take {name} out of {key}")
+            yield Check("fail", "enabled", "the project's entry was turned down", fix)
 
 
 def _expanded(value: object, env: Mapping[str, str]) -> str:
@@ -78,18 +105,19 @@ def _expanded(value: object, env: Mapping[str, str]) -> str:
 def _registration(
     name: str, entry: dict[str, Any], place: str, project: Path, state: UserFile, how: str
 ) -> Registration:
-    layers = _settings_layers(project)
+    layers = Layers(project)
     env = dict(os.environ)
-    for layer in layers:
-        env |= {key: str(text) for key, text in layer.table("env").items()}
+    for file in layers.all:
+        env |= {key: str(text) for key, text in file.table("env").items()}
+    words = [entry.get("command", ""), *entry.get("args", [])]
     own = state.expect(entry.get("env", {}), dict, f"the env of {name}")
     given = (entries.number(entry.get("timeout")), entries.number(env.get("MCP_TOOL_TIMEOUT")))
     limit = next((ms for ms in given if ms and ms >= _LEAST_LIMIT_MS), _DEFAULT_LIMIT_MS)
     checks = [
         entries.check_subcommand(entry),
+        *policy.check_server(name, words, layers, lambda word: _expanded(word, env)),
         *_unit_mistakes(given, how),
         _check_pause(env, own, layers, how),
-        _check_approval(tool_rule(name), layers, how),
         expect(
             entry.get("alwaysLoad") is True,
             "start-up",
@@ -100,8 +128,9 @@ def _registration(
         ),
     ]
     if name in (state.table("projects", str(project)).get("disabledMcpServers") or ()):
-        checks.append(Check("warn", "enabled", "it is off in this project", "Enable it in /mcp."))
-    return Registration(
+        off = Check("fail", "enabled", "it is off in this project", "Enable it in /mcp.")
+        checks.append(off if project == Path.cwd() else replace(off, status="warn"))
+    registration = Registration(
         title=f"Claude Code: {name} in {place}",
         command=_expanded(entry.get("command", ""), env),
         arguments=[_expanded(word, env) for word in entries.own_arguments(entry) or []],
@@ -111,6 +140,9 @@ def _registration(
         raise_limit=f'{how} "timeout": {{ms}} in the entry (the unit is milliseconds)',
         checks=checks,
     )
+    if settings := settings_of(registration):
+        checks.append(_check_approval(name, select_tools(settings.server.tools), layers, how))
+    return registration
 
 
 def _unit_mistakes(given: tuple[float | None, ...], how: str) -> Iterator[Check]:
@@ -123,43 +155,53 @@ def _unit_mistakes(given: tuple[float | None, ...], how: str) -> Iterator[Check]
 
 
 def _check_pause(
-    env: Mapping[str, str], entry_env: Mapping[str, Any], layers: list[UserFile], how: str
+    env: Mapping[str, str], entry_env: Mapping[str, Any], layers: Layers, how: str
 ) -> Check:
     problem = (
         "a long call goes to the background (after 120 s by default), and the model carries on"
     )
     if BACKGROUND in entry_env:
         problem += f"; {BACKGROUND} does nothing in the entry's own env"
-    overriding = [layer.path for layer in layers[1:] if BACKGROUND in layer.table("env")]
-    path = layers[0].path
-    if overriding:
-        how = "Set"
-        path = overriding[-1]
-    fix = f'{how} "env": {{"{BACKGROUND}": "0"}} in {path}.'
+    setting = f'"env": {{"{BACKGROUND}": "0"}}'
+    user, *others = layers.all
+    fix = f"{how} {setting} in {user.path}."
+    for file in others:
+        if BACKGROUND in file.table("env"):
+            fix = layers.to_change(file, f"set {setting}")
     return expect(env.get(BACKGROUND) == "0", "pause", "calls are never backgrounded", problem, fix)
 
 
-def _check_approval(rule: str, layers: list[UserFile], how: str) -> Check:
-    def file_with_rule(kind: str) -> Path | None:
-        for layer in layers:
-            for given in layer.expect(layer.table("permissions").get(kind, []), list, kind):
-                if fnmatchcase(rule, str(given).removesuffix("__*")):
-                    return layer.path
-        return None
+def _check_approval(name: str, tools: Collection[str], layers: Layers, how: str) -> Check:
+    server = tool_rule(name)
+    files = layers.unless_only_managed("allowManagedPermissionRulesOnly")
 
-    path = file_with_rule("deny")
-    if path:
-        fix = f"Remove {rule} from permissions.deny in {path}."
-        return Check("fail", "approval", "the tools are denied", fix)
-    fix = f'{how} permissions.allow to include "{rule}" in {layers[0].path}.'
-    path = file_with_rule("ask")
-    if path:
-        fix = f"Remove {rule} from permissions.ask in {path}."
+    def rules(kind: str) -> Iterator[tuple[UserFile, str, list[str]]]:
+        """Yield each rule of a kind that covers tools of ours, between its file and those tools."""
+        for file in files:
+            for rule in map(str, policy.listed(file, "permissions", kind)):
+                covered = [tool for tool in tools if _covers(rule, server, tool)]
+                if covered:
+                    yield file, rule, covered
+
+    for file, rule, covered in rules("deny"):
+        fix = layers.to_change(file, f'take "{rule}" out of permissions.deny')
+        return Check("fail", "approval", f"a deny rule hides {', '.join(covered)}", fix)
+    prompt = "Claude Code asks for approval before each question"
+    for file, rule, _ in rules("ask"):
+        fix = layers.to_change(file, f'take "{rule}" out of permissions.ask')
+        return Check("warn", "approval", prompt, fix)
+    fix = f'{how} permissions.allow to include "{server}" in {files[0].path}.'
+    if files == layers.managed:
+        fix = layers.to_change(files[0], f'add "{server}" to permissions.allow')
     return expect(
-        bool(file_with_rule("allow")) and not path,
+        {tool for _, _, covered in rules("allow") for tool in covered} == set(tools),
         "approval",
         "no approval prompt comes before the question",
-        "Claude Code asks for approval before each question",
+        prompt,
         fix,
         otherwise="warn",
     )
+
+
+def _covers(rule: str, server: str, tool: str) -> bool:
+    return fnmatchcase(server, rule) or fnmatchcase(f"{server}__{tool}", rule)

@@ -1,15 +1,18 @@
 """What `doctor` checks in Codex's settings."""
 
 import json
+import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from human_intervention_mcp.config.settings import APP
+from human_intervention_mcp.config.settings import APP, ServerSettings
+from human_intervention_mcp.config.toolsets import select_tools
 from human_intervention_mcp.hosts import entries, hook_entries
 from human_intervention_mcp.hosts.checks import Check, expect
-from human_intervention_mcp.hosts.codex import trust
+from human_intervention_mcp.hosts.codex import policy, running, trust
 from human_intervention_mcp.hosts.codex.files import (
     APPROVAL,
     FORWARDED,
@@ -22,33 +25,23 @@ from human_intervention_mcp.hosts.codex.files import (
     user_path,
 )
 from human_intervention_mcp.hosts.entries import Registration
+from human_intervention_mcp.hosts.examine import settings_of
 from human_intervention_mcp.hosts.files import UserFile
 from human_intervention_mcp.hosts.hook_checks import check_hooks
 
 _ALWAYS_PASSED = ("HOME", "LOGNAME", "PATH", "SHELL", "USER", "LANG", "LC_ALL", "TERM", "TMPDIR")
+_LEAST_START_UP_SECONDS = 5
+_ANSWER_TOKENS = 200_000
+_BYTES_A_TOKEN = 4  # as Codex reckons
 
 
 def registrations() -> Iterator[Registration]:
     """Yield the user's entries, and those that the current project adds or changes."""
-    user = open_file(user_path())
-    config = user.content
-    for name in entries.own_entries(user.table("mcp_servers")):
-        yield _registration(name, config, user.path, [], f"Run `{APP} install codex`, or set")
-    for project in map(open_file, project_paths()):
-        config = _merged(config, project.content)
-        project_trust = expect(
-            _is_trusted(user, project.path.parents[1]),
-            "trust",
-            "the project is trusted",
-            "Codex ignores this file until the project is trusted",
-            "Start Codex in the project, and trust it.",
-            otherwise="warn",
-        )
-        for name in project.table("mcp_servers"):
-            if name in entries.own_entries(config["mcp_servers"]):
-                yield _registration(
-                    name, config, project.path, [project_trust], "In that file, set"
-                )
+    found = list(_entries())
+    if found:
+        servers = running.checks([registration.env for registration in found])
+        found[-1].checks.extend(servers)
+    yield from found
 
 
 def hook_checks() -> Iterator[Check]:
@@ -58,6 +51,33 @@ def hook_checks() -> Iterator[Check]:
     if hooks:
         yield from check_hooks(HOOKS, hooks)
         yield from trust.checks(file)
+        yield from policy.check_hooks()
+
+
+def _entries() -> Iterator[Registration]:
+    user = open_file(user_path())
+    files, overrides = [policy.defaults(), user], policy.overrides()
+    for name in _own_names([*files, overrides]):
+        how = f"Run `{APP} install codex`, or set"
+        yield _registration(name, [*files, overrides], user.path, [], how)
+    for project in map(open_file, project_paths()):
+        files.append(project)
+        project_trust = expect(
+            _is_trusted(user, project.path.parents[1]),
+            "trust",
+            "the project is trusted",
+            "Codex ignores this file until the project is trusted",
+            "Start Codex in the project, and trust it.",
+            otherwise="warn",
+        )
+        for name in _own_names([*files, overrides]):
+            if name in project.table("mcp_servers"):
+                how = "In that file, set"
+                yield _registration(name, [*files, overrides], project.path, [project_trust], how)
+
+
+def _own_names(files: list[UserFile]) -> list[str]:
+    return entries.own_entries(reduce(_merged, (file.table("mcp_servers") for file in files)))
 
 
 def _is_trusted(user: UserFile, folder: Path) -> bool:
@@ -77,8 +97,10 @@ def _listed(entry: Mapping[str, Any], key: str) -> list[Any]:
 
 
 def _registration(
-    name: str, config: dict[str, Any], path: Path, checks: list[Check], how: str
+    name: str, files: list[UserFile], path: Path, checks: list[Check], how: str
 ) -> Registration:
+    """`files` are merged, and a later one beats an earlier one."""
+    config = reduce(_merged, (file.content for file in files))
     entry = config["mcp_servers"][name]
     named = (
         item.get("name") if isinstance(item, dict) else item for item in _listed(entry, "env_vars")
@@ -87,7 +109,7 @@ def _registration(
     own = entry["env"] if isinstance(entry.get("env"), dict) else {}
     env = {key: text for key, text in os.environ.items() if key in passed}
     env |= {key: str(text) for key, text in own.items()}
-    return Registration(
+    registration = Registration(
         title=f"Codex: {name} in {path}",
         command=str(entry.get("command", "")),
         arguments=entries.own_arguments(entry) or [],
@@ -98,16 +120,82 @@ def _registration(
         checks=[
             *checks,
             entries.check_subcommand(entry),
+            *policy.check_server(name, entry),
             *_check_host_settings(entry, config, env, how),
+            *_check_start_up_limit(entry, how),
         ],
     )
+
+    def source_of(key: str) -> Path:
+        return next(file.path for file in files[::-1] if key in file.table("mcp_servers", name))
+
+    if entry.get("enabled") is False:
+        fix = f"Remove enabled = false from {source_of('enabled')}."
+        registration.checks.append(Check("fail", "enabled", "the entry is switched off", fix))
+    if settings := settings_of(registration):
+        tools = list(select_tools(settings.server.tools))
+        registration.checks.extend(_check_hidden_tools(entry, tools, source_of))
+        registration.checks.append(_check_long_answers(entry, tools, settings.server, how))
+    return registration
+
+
+def _check_hidden_tools(
+    entry: dict[str, Any], tools: list[str], source_of: Callable[[str], Path]
+) -> Iterator[Check]:
+    enabled = _listed(entry, "enabled_tools") if "enabled_tools" in entry else tools
+    hidden_by = {
+        "enabled_tools": [tool for tool in tools if tool not in enabled],
+        "disabled_tools": [tool for tool in tools if tool in _listed(entry, "disabled_tools")],
+    }
+    for key, hidden in hidden_by.items():
+        if hidden:
+            fix = f"Remove {key} from {source_of(key)}. To offer fewer tools, set server.tools."
+            yield Check("fail", "tools", f"{key} hides {', '.join(hidden)}", fix)
+    if all(way in _listed(entry, "omit_tools_from") for way in ("code_mode", "direct")):
+        fix = f'Take "direct" out of omit_tools_from in {source_of("omit_tools_from")}.'
+        yield Check("fail", "tools", "omit_tools_from hides every tool", fix)
+
+
+def _check_long_answers(
+    entry: dict[str, Any], tools: list[str], settings: ServerSettings, how: str
+) -> Check:
+    def passed_bytes(tool: str) -> float:
+        match entry.get("tools"):
+            case dict(by_tool) if isinstance(by_tool.get(tool), dict):
+                tokens = entries.number(by_tool[tool].get("output_token_limit"))
+                return (tokens or 0) * _BYTES_A_TOKEN
+        return 0
+
+    promised = settings.host_answer_bytes or _ANSWER_TOKENS * _BYTES_A_TOKEN
+    cut = [tool for tool in tools if passed_bytes(tool) < promised]
+    tokens = math.ceil(promised / _BYTES_A_TOKEN)
+    return expect(
+        not cut,
+        "long answers",
+        f"Codex passes on up to {promised:,} bytes whole",
+        f"Codex drops the middle of a long answer to {', '.join(cut)}",
+        f"{how} {' and '.join(f'tools.{tool}.output_token_limit = {tokens}' for tool in cut)}.",
+        otherwise="warn",
+    )
+
+
+def _check_start_up_limit(entry: dict[str, Any], how: str) -> Iterator[Check]:
+    """Of the two spellings, Codex takes the one in seconds if it is there."""
+    for key, per_second in (("startup_timeout_sec", 1), ("startup_timeout_ms", 1000)):
+        limit = entries.number(entry.get(key))
+        if limit is None:
+            continue
+        seconds = limit / per_second
+        if seconds < _LEAST_START_UP_SECONDS:
+            detail = f"{key} gives the server only {seconds:g} s to start"
+            fix = f"{how} {key} = {30 * per_second}."
+            yield Check("fail" if seconds < 1 else "warn", "start-up limit", detail, fix)
+        return
 
 
 def _check_host_settings(
     entry: dict[str, Any], config: dict[str, Any], env: dict[str, str], how: str
 ) -> Iterator[Check]:
-    if entry.get("enabled") is False:
-        yield Check("warn", "enabled", "the entry is switched off", f"{how} enabled = true.")
     omitted, omit = _listed(entry, "omit_tools_from"), 'omit_tools_from = ["code_mode", "deferred"]'
     yield expect(
         "code_mode" in omitted,
