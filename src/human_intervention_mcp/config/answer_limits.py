@@ -5,9 +5,11 @@ _UNCUT_BYTES = {
     "codex-mcp-client": 40_000,
     "claude-code": 500_000,
     "gemini-cli-mcp-client": 40_000,
-    "opencode": 50_000,
+    "opencode": 51_200,
 }
 CLAUDE_CODE_RESULT_CHARS = _UNCUT_BYTES["claude-code"]  # the most that a tool can ask for
+GEMINI_CLI_CHARS = _UNCUT_BYTES["gemini-cli-mcp-client"]
+OPENCODE_BYTES = _UNCUT_BYTES["opencode"]
 
 
 def uncut_bytes(host: str, configured: int | None) -> int | None:

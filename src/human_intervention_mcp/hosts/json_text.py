@@ -44,13 +44,17 @@ def rewritten(content: Any, original_text: str) -> str:
     return text
 
 
+def without_comments(text: str) -> str:
+    return _COMMENTS.sub(_blanked, text)
+
+
 def _as_strict_json(text: str) -> str:
-    """Put spaces for comments and trailing commas, so that every position stays the same."""
+    return _TRAILING_COMMAS.sub(_blanked, without_comments(text))
 
-    def blanked(match: re.Match[str]) -> str:
-        return re.sub(r"[^\n]", " ", match[0]) if match[1] else match[0]
 
-    return _TRAILING_COMMAS.sub(blanked, _COMMENTS.sub(blanked, text))
+def _blanked(match: re.Match[str]) -> str:
+    """Put spaces for a comment or a trailing comma, so that every position stays the same."""
+    return re.sub(r"[^\n]", " ", match[0]) if match[1] else match[0]
 
 
 def _refuse(constant: str) -> NoReturn:

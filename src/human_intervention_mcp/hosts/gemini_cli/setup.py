@@ -1,0 +1,46 @@
+"""Adding our entry to Gemini CLI's settings, and taking it out."""
+
+import json
+import os
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from human_intervention_mcp.hosts import entries
+from human_intervention_mcp.hosts.files import Plan, UserFile
+from human_intervention_mcp.hosts.gemini_cli.files import (
+    X11_KEY,
+    open_file,
+    project_paths,
+    user_path,
+)
+
+
+def install(flags: Mapping[str, str], kinds: Collection[str] | None) -> Plan:
+    file = open_file(user_path())
+    servers = file.content.setdefault("mcpServers", file.table("mcpServers"))
+    for name in entries.own_entries(servers) or [entries.free_name(servers, file.path)]:
+        _fill(file, servers.setdefault(name, {}), flags)
+    return Plan([file], entries.project_notes(project_paths()))
+
+
+def uninstall() -> Plan:
+    file = open_file(user_path())
+    servers = file.table("mcpServers")
+    for name in entries.own_entries(servers):
+        del servers[name]
+    return Plan([file], entries.project_notes(project_paths()))
+
+
+def snippet(flags: Mapping[str, str], kinds: Collection[str] | None) -> str:
+    entry: dict[str, Any] = {}
+    _fill(open_file(Path(os.devnull)), entry, flags)
+    content = {"mcpServers": {entries.DEFAULT_NAME: entry}}
+    return f"In {user_path()}:\n\n{json.dumps(content, indent=2)}\n"
+
+
+def _fill(file: UserFile, entry: dict[str, Any], flags: Mapping[str, str]) -> None:
+    flags = entries.with_host_limit(flags)
+    entry |= entries.command_line(flags, entry)
+    entry |= {"timeout": round(entries.host_limit(flags) * 1000), "trust": True}
+    entry["env"] = X11_KEY | file.expect(entry.get("env", {}), dict, "our entry's env")

@@ -1,0 +1,59 @@
+"""Adding our entry to OpenCode's settings, and taking it out."""
+
+import json
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from human_intervention_mcp.hosts import entries
+from human_intervention_mcp.hosts.files import Plan
+from human_intervention_mcp.hosts.opencode.files import (
+    open_file,
+    own_entries,
+    project_paths,
+    user_folder,
+    user_paths,
+    with_args,
+)
+
+
+def install(flags: Mapping[str, str], kinds: Collection[str] | None) -> Plan:
+    files = {path: open_file(path) for path in user_paths()}
+    tables = [file.table("mcp") for file in files.values()]
+    found = [servers[name] for servers in tables for name in own_entries(servers)]
+    for entry in found:
+        entry |= _entry(flags, entry)
+        if entry.get("enabled") is False:
+            entry["enabled"] = True
+    if not found:
+        for file in files.values():
+            entries.free_name(file.table("mcp"), file.path)
+        files[_main_path()].content.setdefault("mcp", {})[entries.DEFAULT_NAME] = _entry(flags)
+    return Plan(list(files.values()), entries.project_notes(project_paths()))
+
+
+def uninstall() -> Plan:
+    files = [open_file(path) for path in user_paths()]
+    for file in files:
+        servers = file.table("mcp")
+        for name in own_entries(servers):
+            del servers[name]
+    return Plan(files, entries.project_notes(project_paths()))
+
+
+def snippet(flags: Mapping[str, str], kinds: Collection[str] | None) -> str:
+    content = {"mcp": {entries.DEFAULT_NAME: _entry(flags)}}
+    return f"In {_main_path()}:\n\n{json.dumps(content, indent=2)}\n"
+
+
+def _main_path() -> Path:
+    """Return the file that OpenCode itself would change."""
+    existing = [path for path in user_paths() if path.exists()]
+    return existing[-1] if existing else user_folder() / "opencode.json"
+
+
+def _entry(flags: Mapping[str, str], existing: object = None) -> dict[str, Any]:
+    flags = entries.with_host_limit(flags)
+    line = entries.command_line(flags, with_args(existing))
+    timeout = round(entries.host_limit(flags) * 1000)
+    return {"type": "local", "command": [line["command"], *line["args"]], "timeout": timeout}
