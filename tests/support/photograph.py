@@ -16,7 +16,7 @@ from tests.support.chromium import chromium
 from tests.support.gallery import SCENES, SETTINGS
 
 GALLERY = Path("gallery")
-IN_DOCS = {"question-light-1280.png": "question.png", "review-light-1280.png": "review.png"}
+IN_DOCS = {"question-light-1280.png": "question.png", "split-diff-light-1280.png": "review.png"}
 
 
 def photograph(browser, portal, name, scheme, width):
