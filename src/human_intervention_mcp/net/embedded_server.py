@@ -8,7 +8,9 @@ from contextlib import contextmanager
 import uvicorn
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
+from human_intervention_mcp.net.acceptor import Acceptor
 from human_intervention_mcp.net.addresses import host_name, is_loopback
 
 
@@ -30,26 +32,23 @@ class EmbeddedServer(uvicorn.Server):
             timeout_graceful_shutdown=30,
         )
         super().__init__(config)
-        self._listener = listener
-        self._accepting = True
+        self._acceptor = Acceptor(listener)
         self._stopped = asyncio.Event()
 
     @property
     def descriptor(self) -> int:
-        return self._listener.fileno()
+        return self._acceptor.listener.fileno()
 
     @property
     def has_connections(self) -> bool:
         return bool(self.server_state.connections)
 
     async def serve_until_stopped(self) -> None:
-        await self.serve([self._listener])
+        await self.serve(sockets=[])  # the acceptor brings the connections
 
     def close_port(self) -> None:
         """Refuse new connections at once, while the open ones are still served."""
-        self._accepting = False
-        for server in self.servers if self.started else ():
-            server.close()
+        self._acceptor.close()
 
     def stop(self) -> None:
         self.close_port()
@@ -63,9 +62,14 @@ class EmbeddedServer(uvicorn.Server):
 
     async def main_loop(self) -> None:
         # The stock loop wakes ten times a second, for as long as a person is away.
-        if not self._accepting:
+        self._acceptor.start(self._new_protocol)
+        try:
+            await self._stopped.wait()
+        finally:
             self.close_port()
-        await self._stopped.wait()
+
+    def _new_protocol(self) -> H11Protocol:
+        return H11Protocol(self.config, self.server_state, app_state={})
 
     @contextmanager
     def capture_signals(self) -> Generator[None, None, None]:
