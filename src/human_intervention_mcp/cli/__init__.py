@@ -1,5 +1,6 @@
 """The command line. A command's module is imported only when that command runs."""
 
+import io
 import logging
 import os
 import sys
@@ -15,6 +16,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     if argv is None:
         argv = sys.argv[1:]
+    _write_utf8()
     try:
         options = parse(argv)
     except SystemExit as refusal:
@@ -36,6 +38,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     return status
+
+
+def _write_utf8() -> None:
+    """Print any text. On Windows a pipe or a file would get a code page that lacks most of it."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def _is_hook(argv: Sequence[str]) -> bool:
