@@ -1,6 +1,9 @@
+import asyncio
+from pathlib import Path
+
 import pytest
 
-from human_intervention_mcp.channels.launcher import find_launcher
+from human_intervention_mcp.channels.launcher import find_launcher, launch
 from tests.support.samples import ANSWERING, program
 
 URL = "http://127.0.0.1:1/x/"
@@ -18,13 +21,13 @@ def tools(home, monkeypatch):
         ("linux", {"DISPLAY": ":0"}, ["xdg-open", URL]),
         ("linux", {"BROWSER": "gone:lynx:firefox --tab %s -x"}, ["firefox", "--tab", URL, "-x"]),
         ("darwin", {}, ["open", URL]),
-        ("win32", {}, ["rundll32.exe", "url.dll,FileProtocolHandler", URL]),
+        ("win32", {}, ["System32/rundll32.exe", "url.dll,FileProtocolHandler", URL]),
     ],
 )
 def test_each_platform_has_its_launcher(tools, platform, env, expected):
-    for name in ("xdg-open", "open", "rundll32.exe", "lynx", "firefox"):
+    for name in ("xdg-open", "open", "rundll32.exe", "System32/rundll32.exe", "lynx", "firefox"):
         program(tools / name, "")
-    launcher = find_launcher(None, env | {"PATH": str(tools)}, platform)
+    launcher = find_launcher(None, env | {"PATH": str(tools), "SYSTEMROOT": str(tools)}, platform)
     assert launcher.arguments(URL) == [str(tools / expected[0]), *expected[1:]]
 
 
@@ -41,6 +44,29 @@ def test_under_wsl_the_windows_browser_opens(connect, tools, monkeypatch):
     monkeypatch.setenv("WSL_DISTRO_NAME", "Ubuntu")
     monkeypatch.setenv("DISPLAY", ":0")
     assert connect(browser_open=True).ask().value()["message"] == "rundll32.exe"
+
+
+def test_when_a_launcher_fails_the_next_is_tried(connect, tools, monkeypatch):
+    monkeypatch.setenv("BROWSER", program(tools / "stale", "sys.exit(2)"))
+    program(tools / "wslview", "sys.exit(1)")
+    program(tools / "rundll32.exe", ANSWERING)
+    monkeypatch.setenv("WSL_DISTRO_NAME", "Ubuntu")
+    assert connect(browser_open=True).ask().value()["message"] == "rundll32.exe"
+
+
+def test_when_all_fail_each_is_named_once(connect, tools, monkeypatch):
+    program(tools / "xdg-open", "sys.exit(3)")
+    program(tools / "firefox", "sys.exit(4)")
+    monkeypatch.setenv("DISPLAY", ":0")
+    error = connect(browser_open=True, browser_reach_timeout_seconds=0.1).ask().error()
+    assert ": xdg-open exited with status 3; firefox exited with status 4, and" in error
+
+
+def test_a_launcher_that_fails_after_opening_the_page_is_the_last(tools, monkeypatch):
+    monkeypatch.setenv("BROWSER", program(tools / "first", "open('reached', 'w'); sys.exit(1)"))
+    program(tools / "xdg-open", "open('second tab', 'w')")
+    assert asyncio.run(launch(None, URL, is_reached=Path("reached").exists)) is None
+    assert not Path("second tab").exists()
 
 
 def test_the_configured_command_comes_first(connect, tools, monkeypatch):

@@ -127,8 +127,10 @@ class Dispatcher:
         give_up = clock() + browser.reach_timeout_seconds
         self._opening.add(request)
         request.on_end(lambda: self._opening.discard(request))
-        problem = await launcher.launch(launcher.find_launcher(browser.command), request.url)
-        if problem is None or request.reached:
+        problem = await launcher.launch(
+            browser.command, request.url, is_reached=lambda: request.reached
+        )
+        if problem is None:
             return
         self._opening.discard(request)
         url_logger.warning("Waiting for an answer at %s", request.url)

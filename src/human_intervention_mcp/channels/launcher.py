@@ -5,20 +5,21 @@
 
 import asyncio
 import os
-import shutil
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from human_intervention_mcp.config.kinds import split_command
+from human_intervention_mcp.channels import go_between
+from human_intervention_mcp.channels.children import APART_FLAGS
+from human_intervention_mcp.config.programs import find_program, split_command, windows_program
 
 _TEXT_BROWSERS = {"lynx", "w3m", "links", "links2", "elinks", "www-browser"}
-_WINDOWS_OPENER = ("rundll32.exe", "url.dll,FileProtocolHandler")  # unlike `start`, no shell
+_URL_HANDLER = "url.dll,FileProtocolHandler"  # unlike `start`, it needs no shell
 _WSL_OPENERS = (
     ("wslview",),
-    _WINDOWS_OPENER,
-    ("/mnt/c/Windows/System32/rundll32.exe", _WINDOWS_OPENER[1]),
+    ("rundll32.exe", _URL_HANDLER),
+    ("/mnt/c/Windows/System32/rundll32.exe", _URL_HANDLER),
     ("explorer.exe",),
 )
 _DESKTOP_OPENERS = (
@@ -50,23 +51,30 @@ def find_launcher(
     env: Mapping[str, str] = os.environ,
     platform: str = sys.platform,
 ) -> Launcher | None:
-    """Return what would open a page under this environment."""
+    """Return what would be tried first to open a page under this environment."""
+    return next(_find_launchers(configured, env, platform), None)
+
+
+def _find_launchers(
+    configured: Sequence[str] | None, env: Mapping[str, str], platform: str
+) -> Iterator[Launcher]:
     if configured:
         candidates = [Launcher(tuple(configured), "browser.command")]
     else:
         candidates = [*_from_browser_variable(env), *_system_launchers(env, platform)]
+    found = set()
     for launcher in candidates:
-        program = shutil.which(launcher.command[0], path=env.get("PATH", os.defpath))
-        if program:
-            command = (program, *launcher.command[1:])
-            return Launcher(command, launcher.source, launcher.lacks_display)
-    return None
+        name, *arguments = launcher.command
+        program = find_program(name, env)
+        if program and (command := (program, *arguments)) not in found:
+            found.add(command)
+            yield replace(launcher, command=command)
 
 
 def _from_browser_variable(env: Mapping[str, str]) -> Iterator[Launcher]:
     for entry in env.get("BROWSER", "").split(os.pathsep):
         try:
-            command = [entry] if os.path.isfile(entry) else split_command(entry)
+            command = split_command(entry)
         except ValueError:  # unbalanced quotes
             continue
         if command and os.path.basename(command[0]) not in _TEXT_BROWSERS:
@@ -75,7 +83,7 @@ def _from_browser_variable(env: Mapping[str, str]) -> Iterator[Launcher]:
 
 def _system_launchers(env: Mapping[str, str], platform: str) -> Iterator[Launcher]:
     if platform == "win32":
-        yield Launcher(_WINDOWS_OPENER, "Windows")
+        yield Launcher((windows_program("rundll32.exe", env), _URL_HANDLER), "Windows")
     elif platform == "darwin":
         yield Launcher(("open",), "macOS")
     else:
@@ -86,15 +94,31 @@ def _system_launchers(env: Mapping[str, str], platform: str) -> Iterator[Launche
         yield Launcher(("xdg-open",), "the system", lacks_display=True)
 
 
-async def launch(launcher: Launcher | None, url: str, seconds: float = 10) -> str | None:
+async def launch(
+    configured: Sequence[str] | None,
+    url: str,
+    seconds: float = 10,
+    is_reached: Callable[[], bool] = lambda: False,
+) -> str | None:
+    """Try each launcher until one works. If none does, return what went wrong."""
+    problems = []
+    for launcher in _find_launchers(configured, os.environ, sys.platform):
+        problem = await _try(launcher, url, seconds)
+        if problem is None or is_reached():  # some open the page, and then report a failure
+            return None
+        problems.append(problem)
+    return "; ".join(problems) or "no browser launcher was found (see browser.command)"
+
+
+async def _try(launcher: Launcher, url: str, seconds: float) -> str | None:
     """Start the launcher and watch it briefly. Return what went wrong, if anything did."""
-    if launcher is None:
-        return "no browser launcher was found (see browser.command)"
     name = os.path.basename(launcher.command[0])
     try:
-        process = _start(launcher, url)
+        process = _start(launcher.arguments(url), seconds)
     except OSError as error:
         return f"{name} could not be started ({error.strerror})"
+    reap()
+    _running.append(process)
     # Polled, because asyncio kills a child that it owns when the loop closes.
     waited = 0.0
     pause = 0.02
@@ -107,18 +131,26 @@ async def launch(launcher: Launcher | None, url: str, seconds: float = 10) -> st
     return "there is no display" if launcher.lacks_display else None
 
 
-def _start(launcher: Launcher, url: str) -> subprocess.Popen[bytes]:
-    """Start the launcher detached from our streams and from our signals."""
-    reap()
-    process = subprocess.Popen(
-        launcher.arguments(url),
+def _start(command: list[str], seconds: float) -> subprocess.Popen[bytes]:
+    """Start a launcher apart from our streams and signals, so that the browser outlives us."""
+    if sys.platform != "win32":
+        return _popen(command, APART_FLAGS)
+    command = [sys.executable, "-I", "-S", go_between.__file__, str(seconds), *command]
+    try:  # a host may also keep us in a job, all of which ends together
+        return _popen(command, APART_FLAGS | subprocess.CREATE_BREAKAWAY_FROM_JOB)
+    except PermissionError:  # that job lets nothing leave
+        return _popen(command, APART_FLAGS)
+
+
+def _popen(command: list[str], windows_flags: int) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        command,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
+        creationflags=windows_flags,
     )
-    _running.append(process)
-    return process
 
 
 def reap() -> None:

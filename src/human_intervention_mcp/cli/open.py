@@ -4,7 +4,7 @@ import asyncio
 import sys
 from argparse import Namespace
 
-from human_intervention_mcp.channels.launcher import find_launcher, launch
+from human_intervention_mcp.channels.launcher import launch
 from human_intervention_mcp.cli.common import configure
 from human_intervention_mcp.errors import ConfigError, excerpt
 from human_intervention_mcp.storage import records
@@ -23,7 +23,7 @@ def run(options: Namespace) -> int:
     print(url, flush=True)
     if not browser.open:
         return 0
-    problem = asyncio.run(launch(find_launcher(browser.command), url, 1))
+    problem = asyncio.run(launch(browser.command, url, 1))
     if problem:
         print(f"No browser opened: {problem}.", file=sys.stderr)
         return 1

@@ -3,11 +3,12 @@
 import json
 import os
 import re
-import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
+
+from human_intervention_mcp.config.programs import split_command
 
 _YEAR_SECONDS = 366 * 24 * 3600
 _SWITCH_WORDS = {
@@ -51,11 +52,6 @@ def _command(value: Any) -> tuple[str, ...]:
     program, *arguments = _require(isinstance(value, list), value)
     _require(all(isinstance(item, str) and "\0" not in item for item in arguments), value)
     return (os.path.expanduser(_text(program)), *arguments)
-
-
-def split_command(text: str) -> list[str]:
-    """Split a command line into words, leaving Windows' backslashes alone."""
-    return shlex.split(text.replace("\\", "\\\\") if os.name == "nt" else text)
 
 
 def _json_or(split: Callable[[str], list[str]]) -> Callable[[str], Any]:

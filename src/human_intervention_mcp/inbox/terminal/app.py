@@ -14,7 +14,7 @@ from textual.screen import Screen
 from textual.widgets import DataTable, Footer, OptionList, Static
 from textual.widgets.option_list import Option
 
-from human_intervention_mcp.channels.launcher import find_launcher, launch
+from human_intervention_mcp.channels.launcher import launch
 from human_intervention_mcp.config.settings import Settings
 from human_intervention_mcp.inbox.terminal.input_order import OrderedInputApp
 from human_intervention_mcp.inbox.terminal.remote import Remote, new_client
@@ -179,10 +179,9 @@ class QueueScreen(Screen[None]):
             lines.update(Text("\n").join(reversed(self._deliveries.values())))
 
     async def action_open(self) -> None:
-        if record := self._current():
-            launcher = find_launcher(self._settings.browser.command)
-            if problem := await launch(launcher, record.url, 1):
-                self.notify(f"{problem}. The page is at {record.url}", markup=False, timeout=30)
+        record = self._current()
+        if record and (problem := await launch(self._settings.browser.command, record.url, 1)):
+            self.notify(f"{problem}. The page is at {record.url}", markup=False, timeout=30)
 
     def action_history(self) -> None:
         self.app.push_screen(HistoryScreen())

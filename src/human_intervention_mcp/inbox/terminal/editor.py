@@ -11,7 +11,7 @@ from typing import Any
 
 from textual.app import App
 
-from human_intervention_mcp.config.kinds import split_command
+from human_intervention_mcp.config.programs import located, split_command
 from human_intervention_mcp.text.line_ends import unix_newlines
 
 
@@ -24,7 +24,7 @@ def edited(app: App[Any], text: str) -> str:
         path.write_text(unix_newlines(text), "utf-8")
         with nullcontext() if app.is_headless else _terminal_lent(app):
             try:
-                status = subprocess.call([*split_command(editor), str(path)])
+                status = subprocess.call([*located(split_command(editor)), str(path)])
                 problem = f"it exited with status {status}" if status else ""
             except (OSError, ValueError) as error:
                 problem = str(error)
