@@ -5,7 +5,6 @@ import json
 import sys
 from collections.abc import Mapping, Sequence
 
-from human_intervention_mcp.channels import apprise_sender
 from human_intervention_mcp.channels.children import end_child, start_child
 from human_intervention_mcp.channels.warn_once import WarnOnce
 from human_intervention_mcp.config.settings import Settings
@@ -14,6 +13,7 @@ from human_intervention_mcp.storage import web_inbox
 from human_intervention_mcp.text.terminal import one_line
 
 PATIENCE_SECONDS = 30
+_APPRISE_SENDER = (sys.executable, "-P", "-m", "human_intervention_mcp.channels.apprise_sender")
 
 
 class Notifier:
@@ -48,13 +48,10 @@ class Notifier:
         title = one_line(request.form.title)
         jobs = []
         if self._settings.urls:
-            order = {
-                "urls": self._settings.urls,
-                "title": f"{agent} in {one_line(context.place)}",
-                "body": f"{title}\n{link}".strip(),
-            }
-            sender = (sys.executable, "-P", "-m", apprise_sender.__name__)
-            jobs.append(_run(sender, {}, json.dumps(order), self._url_warning))
+            heading = f"{agent} in {one_line(context.place)}"
+            message = {"heading": heading, "title": title, "link": link}
+            order = json.dumps({"urls": self._settings.urls, "message": message})
+            jobs.append(_run(_APPRISE_SENDER, {}, order, self._url_warning))
         if self._settings.command:
             details = {
                 "ID": request.id,
