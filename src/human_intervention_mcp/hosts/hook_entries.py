@@ -15,6 +15,7 @@ from human_intervention_mcp.config.hook_kinds import HOOK_KINDS, read_kinds
 from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.hosts import entries
 from human_intervention_mcp.hosts.files import UserFile
+from human_intervention_mcp.hosts.shell_line import shell_line
 
 Row = tuple[str, str, bool]  # an event, its matcher, and whether the host carries on
 WAITING_EVENTS = ("PermissionRequest", "PreToolUse", "Stop")  # the others only withdraw a request
@@ -49,7 +50,7 @@ class HookHost:
     def command(self, kinds: Collection[str], flags: Mapping[str, str], seconds: float) -> str:
         listed = ",".join(kind for kind in HOOK_KINDS if kind in kinds) or "none"
         settings = as_arguments({**flags, entries.HOST_LIMIT: f"{seconds:.10g}"})
-        return shlex.join([*entries.own_command(), "hook", self.name, "--hooks", listed, *settings])
+        return shell_line([*entries.own_command(), "hook", self.name, "--hooks", listed, *settings])
 
     def table(self, kinds: Collection[str] | None, flags: Mapping[str, str]) -> dict[str, Any]:
         """Return what a file that has no other hooks needs."""
