@@ -4,6 +4,7 @@ import tomllib
 
 import pytest
 
+from human_intervention_mcp.config.toolsets import TOOL_SETS
 from tests.support.samples import saved
 
 CODEX = """\
@@ -17,6 +18,7 @@ command = "other"  # and this
 theme = "dark"
 """
 NAME = "human-intervention"
+OUR_ENTRY = f"[mcp_servers.{NAME}]\ncommand = 'human-intervention-mcp'\nargs = ['mcp']\n"
 
 
 def snapshot(home):
@@ -39,11 +41,14 @@ def test_codex_gets_everything_it_needs_and_keeps_everything_it_had(cli, home):
     assert os.path.isabs(entry["command"])
     assert entry["args"] == [
         *("mcp", "--keep-waiting", "true", "--host-timeout-seconds", "86400"),
-        *("--config", os.path.abspath("mine.toml")),
+        *("--config", os.path.abspath("mine.toml"), "--host-answer-bytes", "800000"),
     ]
     assert entry["tool_timeout_sec"] == 86400
     assert entry["omit_tools_from"] == ["code_mode", "deferred"]
-    assert {"DISPLAY", "HUMAN_INTERVENTION_MCP_CONFIG"} < set(entry["env_vars"])
+    assert {"DISPLAY", "XDG_DATA_DIRS", "HUMAN_INTERVENTION_MCP_CONFIG"} < set(entry["env_vars"])
+    assert entry["tools"] == {
+        tool: {"output_token_limit": 200000} for tools in TOOL_SETS.values() for tool in tools
+    }
     assert "required" not in entry
     assert codex(home)["mcp_optional_startup_grace_ms"] == 15000
     assert set(CODEX.splitlines()) < set(path.read_text().splitlines())
@@ -68,12 +73,13 @@ def test_codex_gets_everything_it_needs_and_keeps_everything_it_had(cli, home):
 def test_codex_files_in_other_styles(cli, home, original):
     path = saved(home / ".codex/config.toml", original)
     before = codex(home)
-    before["mcp_servers"].pop(NAME, None)
+    had_ours = before["mcp_servers"].pop(NAME, None)
     assert cli("install", "codex").status == 0
     assert codex(home)["mcp_servers"][NAME]["tool_timeout_sec"] == 86400
     assert (b"\n" in path.read_bytes().replace(b"\r\n", b"")) != ("\r" in original)
-    assert "Left mcp_optional_startup_grace_ms" in cli("uninstall", "codex").out
-    assert codex(home) == before | {"mcp_optional_startup_grace_ms": 15000}
+    cli("uninstall", "codex")
+    assert codex(home) == before
+    assert had_ours or path.read_bytes() == original.encode()
 
 
 def test_an_entry_of_ours_is_updated_under_its_own_name(cli, home):
@@ -87,7 +93,7 @@ def test_an_entry_of_ours_is_updated_under_its_own_name(cli, home):
     assert (name, entry["env_vars"][0], entry["env"]) == ("ask", "MINE", {"A": "b"})
     assert entry["args"] == [
         *("mcp", "--keep-waiting", "true", "--browser-port", "8790"),
-        *("--host-timeout-seconds", "86400"),
+        *("--host-timeout-seconds", "86400", "--host-answer-bytes", "800000"),
     ]
 
 
@@ -103,9 +109,9 @@ def test_claude_code_is_installed_and_uninstalled(cli, home):
         "permissions": {"allow": ["Bash(ls)", f"mcp__{NAME}"]},
         "env": {"CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS": "0"},
     }
-    assert "Left env.CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS" in cli("uninstall", "claude-code").out
+    cli("uninstall", "claude-code")
     assert read(state) == before
-    assert read(real)["permissions"] == {"allow": ["Bash(ls)"]}
+    assert read(real) == {"permissions": {"allow": ["Bash(ls)"]}}
 
 
 def test_a_local_claude_code_entry_is_updated_too(cli, home, monkeypatch):
@@ -186,4 +192,45 @@ def test_the_diff_shows_none_of_the_neighbours_keys(cli, home):
 
 def test_leaving_out_the_default_tools_is_pointed_out(cli, home):
     assert "Add core" in cli("install", "codex", "--tools", "review").out
-    assert codex(home)["mcp_servers"][NAME]["args"][-2:] == ["--tools", "review"]
+    assert "--tools review" in " ".join(codex(home)["mcp_servers"][NAME]["args"])
+
+
+@pytest.mark.parametrize(("given", "expected"), [(90000, 90000), (2000, 30000)])
+def test_a_start_up_limit_in_milliseconds_is_never_lowered(cli, home, given, expected):
+    saved(home / ".codex/config.toml", f"{OUR_ENTRY}startup_timeout_ms = {given}\n")
+    cli("install", "codex")
+    entry = codex(home)["mcp_servers"][NAME]
+    assert entry["startup_timeout_ms"] == expected
+    assert "startup_timeout_sec" not in entry
+
+
+@pytest.mark.parametrize(
+    "tools",
+    [
+        f"[mcp_servers.{NAME}.tools.ask_operator]\napproval_mode = 'approve'\n",
+        "tools.ask_operator.approval_mode = 'approve'\n",
+        "tools = { ask_operator = { approval_mode = 'approve' } }\n",
+    ],
+)
+def test_the_answer_limit_joins_a_tools_own_settings(cli, home, tools):
+    saved(home / ".codex/config.toml", OUR_ENTRY + tools)
+    cli("install", "codex")
+    written = codex(home)["mcp_servers"][NAME]["tools"]
+    assert written["ask_operator"] == {"approval_mode": "approve", "output_token_limit": 200000}
+    assert written["request_review"] == {"output_token_limit": 200000}
+
+
+def test_an_answer_size_of_the_users_own_stays(cli, home):
+    cli("install", "codex", "--host-answer-bytes", "5000")
+    assert "Nothing to change" in cli("install", "codex").out
+    assert "5000" in codex(home)["mcp_servers"][NAME]["args"]
+
+
+def test_claude_codes_legacy_file_is_used_where_there_is_one(cli, home):
+    cli("install", "claude-code")
+    legacy = saved(home / ".claude/.config.json", "{}")
+    cli("install", "claude-code")
+    assert NAME in read(legacy)["mcpServers"]
+    cli("uninstall", "claude-code")
+    assert legacy.read_text() == "{}"
+    assert not (home / ".claude.json").exists()

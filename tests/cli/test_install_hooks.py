@@ -25,7 +25,8 @@ both_hosts = pytest.mark.parametrize("host", FILES)
 
 def content(home, host):
     parse = tomllib.loads if host == "codex" else json.loads
-    return parse((home / FILES[host]).read_text())
+    path = home / FILES[host]
+    return parse(path.read_text()) if path.exists() else {}
 
 
 def ours(home, host):
@@ -90,7 +91,7 @@ def test_other_hooks_are_left_alone(cli, home, host, removal):
     assert cli(*removal, host).status == 0
     assert content(home, host)["hooks"] == {"Stop": [THEIRS]}
     if host == "codex":
-        assert set(THEIR_TOML.splitlines()) < set(path.read_text().splitlines())
+        assert set(THEIR_TOML.splitlines()) <= set(path.read_text().splitlines())
 
 
 @both_hosts

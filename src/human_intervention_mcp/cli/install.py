@@ -1,69 +1,105 @@
-"""`install`: register with a host."""
+"""`install`: register with one host, or with every host that is found."""
 
 from argparse import Namespace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import partial
 
+from human_intervention_mcp.cli import doctor
+from human_intervention_mcp.cli.host_changes import change_each, change_one
 from human_intervention_mcp.config.flags import flags_of, with_absolute_config
 from human_intervention_mcp.config.hook_kinds import read_kinds
 from human_intervention_mcp.config.layers import load
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.config.toolsets import TOOL_SETS, select_tools
 from human_intervention_mcp.errors import ConfigError
-from human_intervention_mcp.hosts import registry
+from human_intervention_mcp.hosts import instructions, plans, registry
 from human_intervention_mcp.hosts.files import Plan
-from human_intervention_mcp.storage.state import private_folder
-from human_intervention_mcp.text.terminal import printable
 
-AGENT_INSTRUCTIONS = """\
-When a decision is mine, or a wrong guess would be costly, call ask_operator and wait.
-When a step needs me (a login, a code, anything risky), call request_human_action and wait.
-A timeout or an error is not permission: stop and report. On "pending", repeat the call.
-"""
+_ADD_CORE = "server.tools replaces the default tools. Add core to it to keep them."
+
+
+@dataclass(frozen=True)
+class _Setup:
+    """What the person asked to have set up."""
+
+    flags: Mapping[str, str]
+    kinds: Collection[str] | None
+    with_instructions: bool
+    has_core_tools: bool
+
+    def kinds_for(self, name: str) -> Collection[str] | None:
+        return self.kinds if name in registry.HOSTS_WITH_HOOKS else None
+
+    def plan_for(self, name: str) -> Plan:
+        kinds = self.kinds_for(name)
+        plan = plans.to_install(name, self.flags, kinds, with_instructions=self.with_instructions)
+        if self.kinds and not kinds:
+            hosts = " and ".join(registry.HOSTS_WITH_HOOKS)
+            plan.notes.append(f"--hooks is for {hosts}, so {name} has the tools alone.")
+        return plan
 
 
 def run(options: Namespace) -> int:
     flags = with_absolute_config(flags_of(options))
     settings = load(flags).settings  # an entry that could not start is never written
-    kinds = None if options.hooks is None else read_kinds(options.hooks)
+    setup = _Setup(
+        flags,
+        kinds=None if options.hooks is None else read_kinds(options.hooks),
+        with_instructions=options.instructions,
+        has_core_tools=select_tools(settings.server.tools).keys() >= set(TOOL_SETS["core"]),
+    )
+    if setup.with_instructions and not setup.has_core_tools:
+        raise ConfigError(f"--instructions names the default tools, and {_ADD_CORE}")
     if options.print:
-        print(registry.snippet(options.host, flags, kinds))
+        _print_snippets(options.host, setup)
+    elif options.host is None:
+        return _install_everywhere(options, setup)
     else:
-        plan = registry.editable_host(options.host).install(flags, kinds)
-        if not carry_out(plan, dry_run=options.dry_run):
-            return 0
-        print(f"Restart the host, then run `{APP} doctor`.\n")
-    if select_tools(settings.server.tools).keys() >= set(TOOL_SETS["core"]):
-        print("For the agent's instructions file (AGENTS.md, CLAUDE.md or the like):\n")
-        print(AGENT_INSTRUCTIONS, end="")
-    else:
-        print("Note: server.tools replaces the default tools. Add core to it to keep them.")
+        name = registry.editable_name(options.host)
+        registry.require_hooks(name, setup.kinds)
+        if change_one(partial(setup.plan_for, name), dry_run=options.dry_run):
+            print(f"Restart the host, then run `{APP} doctor`.")
+            _advise([name], setup)
     return 0
 
 
-def carry_out(plan: Plan, *, dry_run: bool) -> bool:
-    """Show a plan's changes and, unless this is a dry run, make them. True if any was made."""
-    changed = [file for file in plan.files if file.is_changed]
-    if not dry_run:
-        _make_folders(plan)
-    for file in changed:
-        print(printable(file.diff()).encode(errors="backslashreplace").decode())
-        if not dry_run:
-            backup = file.save()
-            if backup:
-                print(f"Changed {file.path}; the backup is {backup}")
-            else:
-                print(f"Wrote {file.path}")
-    if not changed:
-        print("Nothing to change.")
-    elif dry_run:
-        print("Dry run: nothing was written.")
-    for note in plan.notes:
-        print(f"Note: {note}")
-    return bool(changed) and not dry_run
+def _print_snippets(host: str | None, setup: _Setup) -> None:
+    if host is not None:
+        print(registry.snippet(host, setup.flags, setup.kinds))
+    else:
+        for name in registry.found_hosts():
+            print(registry.snippet(name, setup.flags, setup.kinds_for(name)))
+    if setup.has_core_tools:
+        print("For the agent's instructions file (AGENTS.md, CLAUDE.md or the like):\n")
+        print(instructions.SENTENCES, end="")
+    else:
+        print(f"Note: {_ADD_CORE}")
 
 
-def _make_folders(plan: Plan) -> None:
-    for folder in plan.folders:
-        try:
-            private_folder(folder)
-        except OSError as error:
-            raise ConfigError(f"{folder} cannot be made: {error.strerror}.") from None
+def _install_everywhere(options: Namespace, setup: _Setup) -> int:
+    found = registry.found_hosts()
+    outcome = change_each(found, setup.plan_for, dry_run=options.dry_run)
+    ready = [name for name in found if name not in outcome.failed]
+    status = 0
+    if ready and not options.dry_run:
+        status = doctor.report(options)
+        print(f"\nSet up: {', '.join(ready)}.")
+        if outcome.changed:
+            print(f"Restart {', '.join(outcome.changed)}.")
+        if status:
+            print(f"Mend what doctor marks as fail above, then run `{APP} doctor`.")
+        _advise(ready, setup)
+    if outcome.failed:
+        print(f"Not set up: {', '.join(outcome.failed)}. See the error above.")
+        return 2
+    return status
+
+
+def _advise(names: Collection[str], setup: _Setup) -> None:
+    paths = (registry.HOSTS[name].instructions_path() for name in names)
+    if not setup.has_core_tools:
+        print(f"Note: {_ADD_CORE}")
+    elif not all(map(instructions.are_in, paths)):
+        print("\nTo tell the agent when to ask, run this again with --instructions. It adds:\n")
+        print(instructions.SENTENCES, end="")

@@ -44,6 +44,9 @@ def _switch(name: str, summary: str) -> Argument:
 
 
 _HOST = Argument("host", "codex or claude-code", metavar="HOST")
+_ANY_HOST = Argument(
+    "host", "codex, claude-code, gemini-cli or opencode", nargs="?", metavar="HOST"
+)
 _HOOKS_HELP = "questions, plans, permissions or stops, with commas; or all, or none"
 _DRY_RUN = _switch("--dry-run", "only show the diff")
 _JSON_ARRAY = _switch("--json", "print a JSON array")
@@ -94,30 +97,30 @@ COMMANDS = {
         ),
     ),
     "install": Command(
-        summary="register with a host",
+        summary="register with a host, or with every one that is found",
         details=(
+            "Without HOST it then runs doctor, and exits with 1 if a check fails.\n"
             "Settings that are given as flags are stored in the host's entry and hooks.\n"
             "Without --hooks, the hooks that are there stay."
         ),
         example="install codex --hooks all --tools core,review --dry-run",
-        operands="HOST",
+        operands="[HOST]",
         arguments=(
-            _HOST,
+            _ANY_HOST,
             Argument("--hooks", _HOOKS_HELP, metavar="LIST"),
+            _switch("--instructions", "tell the agent when to ask, in your AGENTS.md or the like"),
             _DRY_RUN,
             _switch(
-                "--print",
-                "only show a snippet; also for gemini-cli, cursor, vscode, claude-desktop "
-                "and cline",
+                "--print", "only show a snippet; also for cursor, vscode, claude-desktop and cline"
             ),
         ),
         settings=(*_STDIO_SETTINGS, "hooks"),
     ),
     "uninstall": Command(
-        summary="remove our entry and hooks from a host",
+        summary="remove what install added, from a host or from all",
         example="uninstall claude-code --dry-run",
-        operands="HOST",
-        arguments=(_HOST, _DRY_RUN),
+        operands="[HOST]",
+        arguments=(_ANY_HOST, _DRY_RUN),
     ),
     "hook": Command(
         summary="decide a host's own prompt on a page; the host runs this",

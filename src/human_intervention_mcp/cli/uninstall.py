@@ -1,11 +1,21 @@
-"""`uninstall`: remove our entry and hooks from a host."""
+"""`uninstall`: remove what `install` added, from one host or from all."""
 
 from argparse import Namespace
+from functools import partial
 
-from human_intervention_mcp.cli.install import carry_out
-from human_intervention_mcp.hosts.registry import editable_host
+from human_intervention_mcp.cli.host_changes import change_each, change_one
+from human_intervention_mcp.hosts import plans, registry
 
 
 def run(options: Namespace) -> int:
-    carry_out(editable_host(options.host).uninstall(), dry_run=options.dry_run)
-    return 0
+    if options.host is not None:
+        name = registry.editable_name(options.host)
+        change_one(partial(plans.to_uninstall, name), dry_run=options.dry_run)
+        return 0
+    # Every host, found or not: its program may have been removed before its settings.
+    outcome = change_each(registry.HOSTS, plans.to_uninstall, dry_run=options.dry_run)
+    if outcome.changed:
+        print(f"Removed from {', '.join(outcome.changed)}. This counts from the next start.")
+    if outcome.failed:
+        print(f"Not removed from {', '.join(outcome.failed)}: see the error above.")
+    return 2 if outcome.failed else 0

@@ -1,17 +1,12 @@
-"""Changing a file that belongs to the user."""
+"""Changing, in memory, a file that belongs to the user."""
 
-import os
-import shutil
-import sys
-import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from itertools import count
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.errors import ConfigError
 
 _BOM = "\ufeff"
@@ -19,21 +14,32 @@ T = TypeVar("T")
 
 
 class UserFile:
-    """A file's parsed `content`, to be changed in place and then saved."""
+    """A file's parsed `content`, to be changed in place and then saved.
+
+    `rewritten` takes the new content and the old text. A text of None stands for no file.
+    """
 
     def __init__(
-        self, path: Path, parse: Callable[[str], Any], dump: Callable[[Any, str], str]
+        self, path: Path, parse: Callable[[str], Any], rewritten: Callable[[Any, str], str]
     ) -> None:
         self.path = path
-        self._parse, self._dump = parse, dump
-        self._original = self._read()
-        self._text = self._original.removeprefix(_BOM)
+        self._parse, self._rewritten = parse, rewritten
+        self.original = self.read()
+        self._text = (self.original or "").removeprefix(_BOM)
         try:
             self.content = parse(self._text)
         except (ValueError, RecursionError) as error:
             raise ConfigError(f"{path} does not parse ({error}). Correct it first.") from None
         self.expect(self.content, dict, "the whole file")
-        self._untouched = repr(self.content)
+        self._texts_by_content = {repr(self.content): self.original}
+
+    @cached_property
+    def original_content(self) -> Any:
+        return self._parse(self._text)
+
+    @property
+    def was_blank(self) -> bool:
+        return not self._text.strip()
 
     def expect(self, value: object, kind: type[T], what: str) -> T:
         if not isinstance(value, kind):
@@ -49,28 +55,36 @@ class UserFile:
         return table
 
     @property
-    def new_text(self) -> str:
-        if repr(self.content) == self._untouched:
-            return self._original
-        try:
-            text = self._dump(self.content, self._text)
-        except ValueError as error:
-            raise ConfigError(f"{self.path}: {error}. Edit it by hand; see --print.") from None
-        if "\r\n" in self._text:
-            text = text.replace("\r\n", "\n").replace("\n", "\r\n")
-        return _BOM + text if self._original.startswith(_BOM) else text
+    def new_text(self) -> str | None:
+        content = repr(self.content)
+        if content not in self._texts_by_content:
+            try:
+                text = self._rewritten(self.content, self._text)
+            except ValueError as error:
+                raise ConfigError(f"{self.path}: {error}. Edit it by hand; see --print.") from None
+            has_bom = (self.original or "").startswith(_BOM)
+            self._texts_by_content[content] = _BOM + text if has_bom else text
+        return self._texts_by_content[content]
+
+    def restore_blank(self, blank: str | None) -> None:
+        """If nothing is left in the file, not even a comment, make it `blank` as it once was."""
+        if "".join((self.new_text or "").removeprefix(_BOM).split()) in ("", "{}"):
+            self._texts_by_content[repr(self.content)] = blank
 
     @property
     def is_changed(self) -> bool:
-        return self.new_text != self._original
+        return self.new_text != self.original
+
+    @property
+    def needs_backup(self) -> bool:
+        return self.original is not None and self.new_text is not None
 
     def diff(self) -> str:
-        """Show only what changes in meaning: the lines around it can be other servers' keys."""
-        relaid = ""
-        if self._text.strip():
-            relaid = self._dump(self._parse(self._text), self._text)
-        before = relaid.splitlines()
-        after = self.new_text.removeprefix(_BOM).splitlines()
+        """Show only what changes in meaning, since a line of the file can hold others' keys."""
+        before, after = (
+            self._rewritten(content, "").splitlines() if content else []
+            for content in (self.original_content, self.content)
+        )
         # A line that only gains or loses its comma has not changed.
         matcher = SequenceMatcher(
             a=[line.removesuffix(",") for line in before],
@@ -79,56 +93,27 @@ class UserFile:
         shown = [f"--- {self.path}", f"+++ {self.path}"]
         for change, old, old_end, new, new_end in matcher.get_opcodes():
             if change != "equal":
-                shown.append(f"@@ line {new + 1} @@")
+                shown.append("@@")
                 shown += (f"-{line}" for line in before[old:old_end])
                 shown += (f"+{line}" for line in after[new:new_end])
         return "\n".join(shown)
 
-    def save(self) -> Path | None:
-        """Replace the file atomically. Return its backup, if there was a file to back up."""
-        if self._read() != self._original:
-            raise ConfigError(f"{self.path} changed just now. Run the command again.")
-        target = self.path.resolve()  # a symlink into someone's dotfiles stays a symlink
-        try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            backup = self._back_up() if target.exists() else None
-            _write(target, self.new_text, like=target)
-        except OSError as error:
-            raise ConfigError(f"{self.path} cannot be written: {error.strerror}.") from None
-        return backup
-
-    def _back_up(self) -> Path:
-        names = (self.path.with_name(f"{self.path.name}.{APP}.{n}.bak") for n in count(1))
-        backup = next(name for name in names if not name.exists())
-        _write(backup, self._original, like=self.path)
-        return backup
-
-    def _read(self) -> str:
+    def read(self) -> str | None:
         try:
             return self.path.read_bytes().decode()
         except FileNotFoundError:
-            return ""
+            return None
         except OSError as error:
             raise ConfigError(f"{self.path} cannot be read: {error.strerror}.") from None
         except UnicodeDecodeError:
             raise ConfigError(f"{self.path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def _write(path: Path, text: str, like: Path) -> None:
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with open(descriptor, "wb") as file:
-            # JSON can hold half a surrogate pair; this writes it back as the same escape.
-            file.write(text.encode(errors="backslashreplace"))
-            file.flush()
-            os.fsync(descriptor)
-        if like.exists():
-            shutil.copymode(like, temporary)
-            if sys.platform != "win32" and os.geteuid() == 0:
-                os.chown(temporary, like.stat().st_uid, like.stat().st_gid)
-        os.replace(temporary, path)
-    finally:
-        Path(temporary).unlink(missing_ok=True)
+def value_at(content: Any, keys: Sequence[str]) -> Any:
+    """Return a nested value, or None if it is not there."""
+    for key in keys:
+        content = content.get(key) if isinstance(content, dict) else None
+    return content
 
 
 @dataclass
@@ -138,3 +123,10 @@ class Plan:
     files: list[UserFile]
     notes: list[str] = field(default_factory=list)
     folders: list[Path] = field(default_factory=list)  # private ones, to be made
+    locks: list[Path] = field(default_factory=list)  # that the host holds while it saves
+    # Settings that affect every server, by their keys. `uninstall` says so if it leaves one.
+    shared_settings: list[tuple[UserFile, tuple[str, ...]]] = field(default_factory=list)
+    record: UserFile | None = None  # our own; it is saved with the rest, and not shown
+
+    def changed_files(self) -> list[UserFile]:
+        return [file for file in self.files if file.is_changed]

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from human_intervention_mcp.errors import ConfigError, excerpt
-from human_intervention_mcp.hosts import claude_code, codex
+from human_intervention_mcp.hosts import claude_code, codex, gemini_cli, opencode
 from human_intervention_mcp.hosts.checks import Check
 from human_intervention_mcp.hosts.entries import Registration
 from human_intervention_mcp.hosts.files import Plan
@@ -34,25 +34,46 @@ class Host(Protocol):
     def hook_checks(self) -> Iterator[Check]: ...
 
 
-HOSTS: dict[str, Host] = {"codex": codex, "claude-code": claude_code}
+HOSTS: dict[str, Host] = {
+    "codex": codex,
+    "claude-code": claude_code,
+    "gemini-cli": gemini_cli,
+    "opencode": opencode,
+}
+HOSTS_WITH_HOOKS = ("codex", "claude-code")
 _ALIASES = {"claude": "claude-code", "gemini": "gemini-cli", "vs-code": "vscode"}
 
 
-def editable_host(name: str) -> Host:
+def found_hosts() -> list[str]:
+    found = [name for name, host in HOSTS.items() if host.is_present()]
+    if not found:
+        raise ConfigError(
+            f"found none of these hosts, on PATH or by their files: {', '.join(HOSTS)}. Name one "
+            f"to set it up anyway. `install HOST --print` is also for {', '.join(OTHER_HOSTS)}."
+        )
+    return found
+
+
+def require_hooks(name: str, kinds: Collection[str] | None) -> None:
+    if kinds and name not in HOSTS_WITH_HOOKS:
+        hosts = " and ".join(HOSTS_WITH_HOOKS)
+        raise ConfigError(f"--hooks is for {hosts}. Leave it out for {name}.")
+
+
+def editable_name(name: str) -> str:
     name = _canonical(name)
     if name not in HOSTS:
         raise ConfigError(
             f"{name} is set up by hand, in {OTHER_HOSTS[name].file}. See `install {name} --print`."
         )
-    return HOSTS[name]
+    return name
 
 
 def snippet(name: str, flags: Mapping[str, str], kinds: Collection[str] | None) -> str:
     name = _canonical(name)
+    require_hooks(name, kinds)
     if name in HOSTS:
         return HOSTS[name].snippet(flags, kinds)
-    if kinds:
-        raise ConfigError(f"--hooks is for {' and '.join(HOSTS)}. Leave it out for {name}.")
     return OTHER_HOSTS[name].snippet(flags)
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 
 from human_intervention_mcp.config.hook_kinds import EVENTS
 from human_intervention_mcp.errors import ConfigError
-from human_intervention_mcp.hosts import entries, hook_entries
+from human_intervention_mcp.hosts import entries, hook_entries, json_text
 from human_intervention_mcp.hosts.files import UserFile
 
 BACKGROUND = "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"
@@ -25,11 +26,28 @@ def decides_permissions(settings: UserFile) -> bool:
     return False
 
 
+def user_folder() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
+def state_paths() -> list[Path]:
+    """Return the files that can hold the user's servers. Claude Code reads only the first."""
+    usual = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
+    legacy = user_folder() / ".config.json"
+    return [legacy, usual] if legacy.exists() else [usual]
+
+
 def user_paths() -> tuple[Path, Path]:
-    folder = os.environ.get("CLAUDE_CONFIG_DIR")
-    if folder:
-        return Path(folder, ".claude.json"), Path(folder, "settings.json")
-    return Path.home() / ".claude.json", Path.home() / ".claude" / "settings.json"
+    """Return the file with the user's servers, and the one with their settings."""
+    return state_paths()[0], user_folder() / "settings.json"
+
+
+def instructions_path() -> Path:
+    return user_folder() / "CLAUDE.md"
+
+
+def is_present() -> bool:
+    return bool(shutil.which("claude")) or any(path.exists() for path in user_paths())
 
 
 def project_paths() -> list[Path]:
@@ -38,13 +56,12 @@ def project_paths() -> list[Path]:
 
 
 def open_file(path: Path) -> UserFile:
-    return UserFile(path, lambda text: json.loads(text) if text.strip() else {}, _dump)
+    return UserFile(path, _parse, json_text.rewritten)
 
 
-def _dump(content: Any, original: str) -> str:
-    indent = re.search(r"^[ \t]+", original, re.MULTILINE)
-    text = json.dumps(content, indent=indent[0] if indent else 2, ensure_ascii=False)
-    return text if original.endswith("}") else text + "\n"
+def _parse(text: str) -> Any:
+    """Read strict JSON: Claude Code loads nothing from a file that has a comment."""
+    return json.loads(text) if text.strip() else {}
 
 
 def own_entries(state: UserFile) -> Iterator[tuple[dict[str, Any], str, str | None]]:

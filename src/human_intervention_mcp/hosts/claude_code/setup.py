@@ -14,16 +14,17 @@ from human_intervention_mcp.hosts.claude_code.files import (
     open_file,
     own_entries,
     project_paths,
+    state_paths,
     tool_rule,
     user_paths,
 )
-from human_intervention_mcp.hosts.files import Plan
+from human_intervention_mcp.hosts.files import Plan, UserFile
 from human_intervention_mcp.storage.state import state_folder
 
 
 def install(flags: Mapping[str, str], kinds: Collection[str] | None) -> Plan:
     state, settings = map(open_file, user_paths())
-    plan = Plan([state, settings], entries.project_notes(project_paths()))
+    plan = Plan([state, settings], entries.project_notes(project_paths()), locks=[_lock_of(state)])
     found = list(own_entries(state))
     user = state.table("mcpServers")
     if not entries.own_entries(user):
@@ -57,18 +58,22 @@ def install(flags: Mapping[str, str], kinds: Collection[str] | None) -> Plan:
 
 
 def uninstall() -> Plan:
-    state, settings = map(open_file, user_paths())
+    states = [open_file(path) for path in state_paths()]
+    settings = open_file(user_paths()[1])
     allowed = settings.expect(settings.table("permissions").get("allow", []), list, "allow")
-    for servers, name, _ in list(own_entries(state)):
+    for servers, name, _ in [entry for state in states for entry in own_entries(state)]:
         del servers[name]
         allowed[:] = [
             rule for rule in allowed if not f"{rule}__".startswith(f"{tool_rule(name)}__")
         ]
     hook_entries.replace(settings, {})
     claude_code_guard.remove(settings)
-    left = [f"Left env.{BACKGROUND} in {settings.path}: other servers may rely on it."]
-    notes = left if BACKGROUND in settings.table("env") else []
-    return Plan([state, settings], notes + entries.project_notes(project_paths()))
+    return Plan(
+        [*states, settings],
+        entries.project_notes(project_paths()),
+        locks=[_lock_of(states[0])],
+        shared_settings=[(settings, ("env", BACKGROUND))],
+    )
 
 
 def snippet(flags: Mapping[str, str], kinds: Collection[str] | None) -> str:
@@ -86,6 +91,10 @@ def snippet(flags: Mapping[str, str], kinds: Collection[str] | None) -> str:
         f"In {path}:\n\n{json.dumps(content, indent=2)}\n"
         for path, content in zip(user_paths(), contents, strict=True)
     )
+
+
+def _lock_of(state: UserFile) -> Path:
+    return state.path.with_name(f"{state.path.name}.lock")
 
 
 def _entry(flags: Mapping[str, str], existing: object = None) -> dict[str, Any]:

@@ -1,6 +1,15 @@
 """Codex CLI. docs/hosts.md gives the reason for each setting."""
 
 from human_intervention_mcp.hosts.codex.checks import hook_checks, registrations
+from human_intervention_mcp.hosts.codex.files import instructions_path, is_present
 from human_intervention_mcp.hosts.codex.setup import install, snippet, uninstall
 
-__all__ = ["hook_checks", "install", "registrations", "snippet", "uninstall"]
+__all__ = [
+    "hook_checks",
+    "install",
+    "instructions_path",
+    "is_present",
+    "registrations",
+    "snippet",
+    "uninstall",
+]

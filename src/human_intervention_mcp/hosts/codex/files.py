@@ -1,6 +1,7 @@
 """Where Codex keeps its settings, and what both `install` and `doctor` know of them."""
 
 import os
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -17,13 +18,26 @@ _LEAST_GRACE_MS = 5_000
 APPROVAL = "default_tools_approval_mode"
 FORWARDED = (
     *("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"),
-    *("XDG_CURRENT_DESKTOP", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "BROWSER", "VSCODE_IPC_HOOK_CLI"),
-    *("SSH_CONNECTION", "WSL_INTEROP", "WSL_DISTRO_NAME", *OWN_VARIABLES),
+    *("XDG_CURRENT_DESKTOP", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_DIRS", "BROWSER"),
+    *("VSCODE_IPC_HOOK_CLI", "SSH_CONNECTION", "WSL_INTEROP", "WSL_DISTRO_NAME", *OWN_VARIABLES),
 )
 
 
 def user_path() -> Path:
     return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
+
+
+def is_present() -> bool:
+    folder = user_path().parent
+    return bool(shutil.which("codex")) or any(folder.glob("*"))
+
+
+def instructions_path() -> Path:
+    """Return AGENTS.md, unless there is an override, which Codex reads instead."""
+    override = user_path().with_name("AGENTS.override.md")
+    if override.is_file() and override.stat().st_size:
+        return override
+    return user_path().with_name("AGENTS.md")
 
 
 def open_file(path: Path) -> UserFile:

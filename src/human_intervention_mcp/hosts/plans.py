@@ -1,0 +1,58 @@
+"""The whole of what `install` or `uninstall` does to one host."""
+
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from human_intervention_mcp.hosts import instructions
+from human_intervention_mcp.hosts.files import Plan, value_at
+from human_intervention_mcp.hosts.registry import HOSTS
+from human_intervention_mcp.hosts.saving import ChangedMeanwhileError, save
+from human_intervention_mcp.hosts.undo_record import UndoRecord
+
+_RETRIES = 4
+
+
+def to_install(
+    name: str, flags: Mapping[str, str], kinds: Collection[str] | None, *, with_instructions: bool
+) -> Plan:
+    host = HOSTS[name]
+    plan = host.install(flags, kinds)
+    record = plan.record = UndoRecord()
+    for file in plan.files:
+        record.note(file)
+    if with_instructions:
+        plan.files.append(instructions.added_to(host.instructions_path()))
+        record.note(plan.files[-1], instructions_of=name)
+    if record.is_changed:
+        plan.folders.append(record.path.parent)
+    return plan
+
+
+def to_uninstall(name: str) -> Plan:
+    host = HOSTS[name]
+    plan = host.uninstall()
+    record = plan.record = UndoRecord()
+    # The host may read another file by now than the one that got the sentences.
+    paths = (host.instructions_path(), *map(Path, record.paths_with(instructions_of=name)))
+    for path in {path.resolve(): path for path in reversed(paths)}.values():
+        if instructions.are_in(path):
+            plan.files.append(instructions.removed_from(path))
+    for file in plan.files:
+        record.undo(file)
+    for file, keys in plan.shared_settings:
+        left = value_at(file.content, keys)
+        if file.is_changed and left is not None and left == value_at(file.original_content, keys):
+            setting = ".".join(keys)
+            plan.notes.append(f"Left {setting} in {file.path}: other servers may rely on it.")
+    return plan
+
+
+def carry_out(make_plan: Callable[[], Plan]) -> tuple[Plan, dict[Path, Path]]:
+    """Save a plan, and return it with its backups. If the host saves meanwhile, start over."""
+    for _ in range(_RETRIES):
+        plan = make_plan()
+        with suppress(ChangedMeanwhileError):
+            return plan, save(plan)
+    plan = make_plan()
+    return plan, save(plan)

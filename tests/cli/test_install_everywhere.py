@@ -1,0 +1,150 @@
+"""`install` and `uninstall` with no host, and `--instructions`."""
+
+import pytest
+
+from human_intervention_mcp.hosts.instructions import SENTENCES
+from human_intervention_mcp.hosts.registry import HOSTS, HOSTS_WITH_HOOKS
+from tests.support.samples import program, saved
+
+PROGRAMS = {
+    "codex": "codex",
+    "claude-code": "claude",
+    "gemini-cli": "gemini",
+    "opencode": "opencode",
+}
+every_host = pytest.mark.parametrize("host", HOSTS)
+
+
+@pytest.fixture(autouse=True)
+def put_on_path(tmp_path, monkeypatch):
+    """Start with no host on PATH, and a browser that doctor accepts."""
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setenv("BROWSER", program(tmp_path / "browser", ""))
+    return lambda *hosts: [program(tmp_path / "bin" / PROGRAMS[host], "") for host in hosts]
+
+
+def registered():
+    return [name for name, host in HOSTS.items() if list(host.registrations())]
+
+
+def files(home):
+    return [path for path in home.rglob("*") if path.is_file() and path.suffix != ".bak"]
+
+
+def test_every_host_is_set_up_checked_and_removed(cli, home, put_on_path):
+    put_on_path(*HOSTS)
+    ran = cli("install", "--instructions")
+    assert ran.status == 0, ran.out
+    assert registered() == list(HOSTS)
+    assert "Codex: human-intervention in" in ran.out  # doctor's
+    assert f"Set up: {', '.join(HOSTS)}." in ran.out
+    assert SENTENCES not in ran.out
+    assert f"Removed from {', '.join(HOSTS)}." in cli("uninstall").out
+    assert not files(home)
+
+
+def test_a_host_is_found_by_its_files_and_the_rest_are_left_alone(cli, home):
+    saved(home / ".claude.json", "{}")
+    assert "--instructions" in cli("install").out
+    assert registered() == ["claude-code"]
+
+
+def test_finding_no_host_says_what_to_do(cli, home):
+    ran = cli("install")
+    assert ran.status == 2
+    assert "Name one to set it up anyway" in ran.err
+    assert cli("uninstall").status == 0
+    assert not list(home.iterdir())
+
+
+def test_a_broken_host_does_not_hold_up_the_others(cli, home, put_on_path):
+    put_on_path("claude-code")
+    broken = saved(home / ".codex/config.toml", "[broken")
+    for command in ("install", "uninstall"):
+        ran = cli(command)
+        assert ran.status == 2
+        assert str(broken) in ran.err
+        assert (home / ".claude.json").exists() == (command == "install")
+
+
+def test_hooks_go_to_the_hosts_that_have_them(cli, put_on_path):
+    put_on_path(*HOSTS)
+    ran = cli("install", "--hooks", "questions")
+    assert registered() == list(HOSTS)
+    for name, host in HOSTS.items():
+        assert bool(list(host.hook_checks())) == (name in HOSTS_WITH_HOOKS)
+        assert (f"{name} has the tools alone" in ran.out) == (name not in HOSTS_WITH_HOOKS)
+    assert ran.status == 1  # until Codex has been told to trust them
+    assert "start-up dialog" in ran.out
+
+
+@every_host
+def test_hooks_for_a_named_host_without_any_are_refused(cli, host):
+    ran = cli("install", host, "--hooks", "all")
+    assert (f"Leave it out for {host}" in ran.err) == (host not in HOSTS_WITH_HOOKS)
+    assert cli("install", host, "--hooks", "none").status == 0
+
+
+@pytest.mark.parametrize("flag", ["--dry-run", "--print"])
+def test_a_preview_writes_nothing(cli, home, put_on_path, flag):
+    put_on_path(*HOSTS)
+    ran = cli("install", flag, "--hooks", "all", "--instructions")
+    assert ran.out.count("--keep-waiting") >= len(HOSTS)
+    assert ran.status == 0
+    assert SENTENCES.splitlines()[0] in ran.out
+    assert not list(home.iterdir())
+
+
+@every_host
+def test_the_sentences_are_added_once_and_stay_until_uninstall(cli, host):
+    path = saved(HOSTS[host].instructions_path(), "# Mine\n")
+    cli("install", host)
+    assert path.read_text() == "# Mine\n"
+    cli("install", host, "--instructions")
+    assert "Nothing to change" in cli("install", host, "--instructions").out
+    cli("install", host)
+    assert path.read_text().count(SENTENCES) == 1
+    cli("uninstall", host)
+    assert path.read_text() == "# Mine\n"
+
+
+def test_other_words_between_the_markers_are_replaced_where_they_stand(cli, home):
+    cli("install", "codex", "--instructions")
+    path = home / ".codex/AGENTS.md"
+    current = f"Above.\n{path.read_text()}Below.\n"
+    path.write_text(current.replace(SENTENCES, "Older words.\n"))
+    cli("install", "codex", "--instructions")
+    assert path.read_text() == current
+
+
+def test_a_lone_marker_costs_none_of_the_text_below_it(cli, home):
+    text = "<!-- human-intervention-mcp: start -->\nMine.\n"
+    path = saved(home / ".codex/AGENTS.md", text)
+    for command in (("install", "--instructions"), ("uninstall",)):
+        assert "human-intervention-mcp: end" in cli(*command, "codex").err
+    assert files(home) == [path]
+    assert path.read_text() == text
+
+
+def test_codexs_override_file_is_used_and_both_are_cleaned(cli, home):
+    cli("install", "codex", "--instructions")
+    override = saved(home / ".codex/AGENTS.override.md", "Mine.\n")
+    cli("install", "codex", "--instructions")
+    assert SENTENCES in override.read_text()
+    cli("uninstall", "codex")
+    assert (files(home), override.read_text()) == ([override], "Mine.\n")
+
+
+def test_an_instructions_file_without_ours_is_not_even_decoded(cli, home):
+    saved(home / ".codex/AGENTS.md", "").write_bytes("Café".encode("cp1252"))
+    assert "not UTF-8" in cli("install", "codex", "--instructions").err
+    assert cli("install", "codex").status == cli("uninstall", "codex").status == 0
+
+
+def test_the_sentences_need_the_tools_that_they_name(cli, home):
+    assert "Add core" in cli("install", "codex", "--instructions", "--tools", "review").err
+    assert not files(home)
+
+
+def test_the_readme_has_the_same_sentences(pytestconfig):
+    assert SENTENCES in (pytestconfig.rootpath / "README.md").read_text("utf-8")
