@@ -1,8 +1,6 @@
 """Checks that hold for any host."""
 
 import logging
-import os
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -10,6 +8,7 @@ from typing import Literal
 
 from human_intervention_mcp.channels.launcher import find_launcher
 from human_intervention_mcp.config.kinds import port_range
+from human_intervention_mcp.config.programs import find_program
 from human_intervention_mcp.config.settings import INSTALL_EXTRAS, BrowserSettings, Settings
 from human_intervention_mcp.storage import web_inbox
 
@@ -71,7 +70,7 @@ def check_channels(settings: Settings, env: Mapping[str, str]) -> Iterator[Check
     commands = {f"channel {channel.id}": channel.command for channel in settings.channels}
     for name, command in ({"notify.command": settings.notify.command} | commands).items():
         if command:
-            found = shutil.which(command[0], path=env.get("PATH", os.defpath))
+            found = find_program(command[0], env)
             fix = "Install it, or give its full path."
             yield expect(bool(found), name, str(found), f"{command[0]} was not found", fix)
         elif name in commands:

@@ -3,11 +3,11 @@
 import asyncio
 import os
 import shlex
-import shutil
 from collections.abc import Iterator, Mapping
 
 from human_intervention_mcp.config.flags import as_arguments, parse_flags
 from human_intervention_mcp.config.layers import load, named_path
+from human_intervention_mcp.config.programs import find_program
 from human_intervention_mcp.config.settings import APP, ENV_PREFIX, Settings
 from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.hosts.checks import (
@@ -61,7 +61,7 @@ def _flags(registration: Registration) -> dict[str, str]:
 def _check_command(registration: Registration) -> Check:
     command = registration.command
     located = str(registration.directory / command) if os.path.dirname(command) else command
-    found = shutil.which(located, path=registration.env.get("PATH", os.defpath))
+    found = find_program(located, registration.env)
     fix = f"Run `{APP} install` again, or give the entry's command as a full path."
     return expect(bool(found), "command", str(found), f"{command} was not found", fix)
 

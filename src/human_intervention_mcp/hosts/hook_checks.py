@@ -1,12 +1,12 @@
 """Check our hooks in a host's files. No command that is found there is run."""
 
-import shutil
 from collections.abc import Iterator, Sequence
 from os.path import expanduser, expandvars
 
 from human_intervention_mcp.config.flags import parse_flags
 from human_intervention_mcp.config.hook_kinds import HOOK_KINDS
 from human_intervention_mcp.config.layers import load
+from human_intervention_mcp.config.programs import find_program
 from human_intervention_mcp.config.settings import APP, Settings
 from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.hosts.checks import SPARE_SECONDS, Check, expect
@@ -53,7 +53,7 @@ def check_hooks(host: HookHost, hooks: Sequence[OwnHook]) -> Iterator[Check]:
 
 
 def _is_found(program: str) -> bool:
-    return bool(shutil.which(program) or shutil.which(expandvars(expanduser(program))))
+    return bool(find_program(program) or find_program(expandvars(expanduser(program))))
 
 
 def _gaps(host: HookHost, kinds: set[str], hooks: Sequence[OwnHook]) -> Iterator[str]:
