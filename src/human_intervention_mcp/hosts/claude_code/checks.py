@@ -20,6 +20,7 @@ from human_intervention_mcp.hosts.claude_code.files import (
     open_file,
     own_entries,
     project_paths,
+    state_paths,
     tool_rule,
     user_paths,
 )
@@ -76,15 +77,12 @@ def _stored_in(state: UserFile) -> Iterator[Registration]:
 
 def _stranded(state: UserFile) -> Iterator[Registration]:
     """Yield the entries in `.claude.json`, if Claude Code reads a legacy file in its place."""
-    usual = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
-    if usual == state.path:
-        return
     problem = f"Claude Code reads {state.path} instead, which has no entry for us"
-    for registration in _stored_in(open_file(usual)):
-        registration.checks.append(
-            Check("fail", "file", problem, f"Run `{APP} install claude-code`.")
-        )
-        yield registration
+    unread = Check("fail", "file", problem, f"Run `{APP} install claude-code`.")
+    for path in state_paths()[1:]:
+        for registration in _stored_in(open_file(path)):
+            registration.checks.append(unread)
+            yield registration
 
 
 def _check_rejected(name: str) -> Iterator[Check]:
