@@ -234,3 +234,10 @@ def test_claude_codes_legacy_file_is_used_where_there_is_one(cli, home):
     cli("uninstall", "claude-code")
     assert legacy.read_text() == "{}"
     assert not (home / ".claude.json").exists()
+
+
+def test_an_empty_legacy_file_is_passed_by_as_claude_code_does(cli, home):
+    legacy = saved(home / ".claude/.config.json", "")
+    cli("install", "claude-code")
+    assert NAME in read(home / ".claude.json")["mcpServers"]
+    assert legacy.read_text() == ""

@@ -82,5 +82,6 @@ def _canonical(typed: str) -> str:
     name = _ALIASES.get(name, name)
     known = [*HOSTS, *OTHER_HOSTS]
     if name not in known:
-        raise ConfigError(f"unknown host {excerpt(typed)}. Use one of: {', '.join(known)}.")
+        choices = f"Leave it out for every host, or use one of: {', '.join(known)}."
+        raise ConfigError(f"unknown host {excerpt(typed)}. {choices}")
     return name

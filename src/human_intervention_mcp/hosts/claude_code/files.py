@@ -34,7 +34,7 @@ def state_paths() -> list[Path]:
     """Return the files that can hold the user's servers. Claude Code reads only the first."""
     usual = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
     legacy = user_folder() / ".config.json"
-    return [legacy, usual] if legacy.exists() else [usual]
+    return [legacy, usual] if legacy.is_file() and legacy.stat().st_size else [usual]
 
 
 def user_paths() -> tuple[Path, Path]:
