@@ -30,10 +30,12 @@ def test_with_no_descriptors_left_it_logs_once_and_recovers():
         assert server.stderr.read() == ""
 
 
-def test_a_reset_while_accepting_leaves_the_port_open(agent, monkeypatch):
+def test_a_reset_while_accepting_leaves_the_port_open(agent, monkeypatch, caplog):
     """Only Windows reports such a reset, so it is put in here."""
     accept = BaseSelectorEventLoop.sock_accept
-    resets = [ConnectionResetError(), OSError(22, "The network name is no longer available")]
+    as_on_windows = OSError(22, "The specified network name is no longer available")
+    as_on_windows.winerror = 64
+    resets = [ConnectionResetError(), as_on_windows]
 
     async def accept_after_resets(loop, listener):
         if resets:
@@ -43,3 +45,4 @@ def test_a_reset_while_accepting_leaves_the_port_open(agent, monkeypatch):
     monkeypatch.setattr(BaseSelectorEventLoop, "sock_accept", accept_after_resets)
     assert agent.ask().answer("answered", message="fine")["message"] == "fine"
     assert not resets
+    assert WARNING not in caplog.text

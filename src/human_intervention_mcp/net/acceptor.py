@@ -13,6 +13,7 @@ from collections.abc import Callable
 logger = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 0.2
+_WINDOWS_RESETS = (59, 64)  # ERROR_UNEXP_NET_ERR and ERROR_NETNAME_DELETED
 
 
 class Acceptor:
@@ -46,10 +47,15 @@ class Acceptor:
             try:
                 connection, _ = await loop.sock_accept(self.listener)
                 await loop.connect_accepted_socket(new_protocol, connection)
-            except ConnectionError:  # that client has gone already
-                continue
             except OSError as error:
+                if _is_reset(error):
+                    continue
                 if not has_warned:
                     logger.warning("New connections have to wait: %s", error)
                     has_warned = True
                 await asyncio.sleep(_RETRY_SECONDS)
+
+
+def _is_reset(error: OSError) -> bool:
+    """Whether the failure means only that the client has gone already."""
+    return isinstance(error, ConnectionError) or getattr(error, "winerror", 0) in _WINDOWS_RESETS
