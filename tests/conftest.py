@@ -21,7 +21,9 @@ expect.set_options(timeout=agents.PATIENCE * 1000)
 
 _PERSONAL = (
     *("HUMAN_INTERVENTION_", "XDG_", "SSH_", "WSL_", "CODEX_", "CLAUDE_", "MCP_", "VSCODE_"),
-    *("DISPLAY", "WAYLAND_DISPLAY", "BROWSER", "DBUS_", "EDITOR", "VISUAL"),
+    *("DISPLAY", "WAYLAND_DISPLAY", "BROWSER", "DBUS_", "EDITOR", "VISUAL", "XAUTHORITY"),
+    *("GEMINI_", "OPENCODE_"),
+    *("GEMINI_", "OPENCODE_"),
 )
 
 

@@ -1,6 +1,7 @@
 """Checks that hold for any host."""
 
 import logging
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -112,6 +113,8 @@ def _check_urls(urls: Sequence[str]) -> Check:
 def check_margin(settings: Settings, host_seconds: float, raise_limit: str) -> Check:
     """Compare the host's limit with ours. `raise_limit` says how, with {seconds} and {ms}."""
     allowed, told = settings.server.response_timeout_seconds, settings.server.host_timeout_seconds
+    if math.isinf(host_seconds):
+        return Check("ok", "timeout", "the host waits as long as the server reports progress")
     limit = f"the host gives up after {host_seconds:g} s"
     if told and told <= host_seconds and not 0 < allowed < told:
         return Check("ok", "timeout", f"{limit}; calls return pending before that, and rejoin")

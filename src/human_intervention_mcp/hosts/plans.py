@@ -36,7 +36,7 @@ def to_uninstall(name: str) -> Plan:
     # The host may read another file by now than the one that got the sentences.
     paths = (host.instructions_path(), *map(Path, record.paths_with(instructions_of=name)))
     for path in {path.resolve(): path for path in reversed(paths)}.values():
-        if instructions.are_in(path):
+        if instructions.are_in(path) and not _serves_another_host(path, name):
             plan.files.append(instructions.removed_from(path))
     for file in plan.files:
         record.undo(file)
@@ -46,6 +46,13 @@ def to_uninstall(name: str) -> Plan:
             setting = ".".join(keys)
             plan.notes.append(f"Left {setting} in {file.path}: other servers may rely on it.")
     return plan
+
+
+def _serves_another_host(instructions_path: Path, name: str) -> bool:
+    """Say whether another host that has our tools reads this file, as OpenCode may Claude's."""
+    others = (host for other, host in HOSTS.items() if other != name)
+    readers = (host for host in others if host.instructions_path() == instructions_path)
+    return any(next(host.registrations(), None) for host in readers)
 
 
 def carry_out(make_plan: Callable[[], Plan]) -> tuple[Plan, dict[Path, Path]]:
