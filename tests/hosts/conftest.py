@@ -8,11 +8,12 @@ from contextlib import suppress
 
 import pytest
 
-from tests.hosts.models import MessagesModel, ResponsesModel
+from tests.hosts.models import ChatModel, GeminiModel, MessagesModel, ResponsesModel
 from tests.hosts.terminal import Terminal
-from tests.support.samples import program
+from tests.support.samples import program, saved
 
 KEY = "made-up-key"
+START_SECONDS = 90
 
 
 def codex(url):
@@ -35,7 +36,37 @@ def claude_code(url):
     return ["claude", "-p", "Ask."], env
 
 
-HOSTS = {"codex": (codex, ResponsesModel), "claude-code": (claude_code, MessagesModel)}
+def gemini_cli(url):
+    """The rest is in the project's settings, so that the user's stay as install wrote them."""
+    settings = {
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+        "privacy": {"usageStatisticsEnabled": False},
+        "tools": {"allowed": ["run_shell_command", "write_file"]},
+    }
+    saved(".gemini/settings.json", settings)
+    env = {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": KEY}
+    env["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
+    return ["gemini", "-m", GeminiModel.name, "-p", "Ask."], env
+
+
+def opencode(url):
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": f"{url}/v1", "apiKey": KEY},
+        "models": {"model": {"modalities": {"input": ["text", "image"], "output": ["text"]}}},
+    }
+    quiet = ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+    env = {f"OPENCODE_DISABLE_{name}": "1" for name in quiet}
+    env["OPENCODE_CONFIG_CONTENT"] = json.dumps({"provider": {"scripted": provider}})
+    return ["opencode", "run", "--pure", "--model", "scripted/model", "Ask."], env
+
+
+HOSTS = {
+    "codex": (codex, ResponsesModel),
+    "claude-code": (claude_code, MessagesModel),
+    "gemini-cli": (gemini_cli, GeminiModel),
+    "opencode": (opencode, ChatModel),
+}
 
 
 @pytest.fixture(autouse=True)
@@ -45,31 +76,46 @@ def loopback_only():
 
 
 @pytest.fixture
-def run_host(pytestconfig, stack, home, tmp_path):
-    """Start a host that makes one call. Return its model, and the URL given to $BROWSER."""
+def start_host(pytestconfig, stack, home, tmp_path):
+    """Start a host that makes one call, and return its model."""
 
-    def run(host, tool, arguments):
+    def start(host, tool, arguments, later_calls=(), **variables):
         command_for, model_class = HOSTS[host]
-        model = model_class(tool, arguments)
+        model = model_class(tool, arguments, later_calls)
         (name, *words), env = command_for(stack.enter_context(model.serving()))
-        mailbox = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
-        mailbox.bind(("127.0.0.1", 0))
-        mailbox.settimeout(90)
-        send = f"sendto(sys.argv[1].encode(), {mailbox.getsockname()})"
-        source = f"import socket\nsocket.socket(type=socket.SOCK_DGRAM).{send}"
         env |= {
             "HOME": str(home),
             "TMPDIR": str(tmp_path / "project"),
             "PATH": f"{os.path.dirname(shutil.which('node'))}:/usr/bin:/bin",
-            "BROWSER": program(tmp_path / "browser", source),
         }
         process = subprocess.Popen(
             [pytestconfig.rootpath / ".hosts/node_modules/.bin" / name, *words],
-            env=env,
+            env=env | variables,
             stdin=subprocess.DEVNULL,
             start_new_session=True,
         )
         stack.callback(end, process)
+        return model
+
+    return start
+
+
+@pytest.fixture
+def run_host(start_host, stack, tmp_path):
+    """Start a host that makes one call. Return its model, and the URL given to $BROWSER."""
+
+    def run(*call, **variables):
+        mailbox = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
+        mailbox.bind(("127.0.0.1", 0))
+        mailbox.settimeout(START_SECONDS)
+        source = (
+            "import socket\n"
+            f"with open({str(tmp_path / 'browser.json')!r}, 'w') as file:\n"
+            "    json.dump(dict(os.environ), file)\n"
+            "socket.socket(type=socket.SOCK_DGRAM)"
+            f".sendto(sys.argv[1].encode(), {mailbox.getsockname()})"
+        )
+        model = start_host(*call, BROWSER=program(tmp_path / "browser", source), **variables)
         return model, mailbox.recv(4096).decode()
 
     return run

@@ -12,9 +12,11 @@ _TASK = "You are the subagent."
 
 
 class ScriptedModel:
-    def __init__(self, tool, arguments):
+    def __init__(self, tool, arguments, later_calls=()):
         self.tool, self.arguments = tool, arguments
+        self.later_calls = later_calls  # in the same turn; made by GeminiModel and ChatModel
         self.route = None  # how the model had to reach the tool
+        self.request_with_answer = None  # whole; kept by the same two
         self.next_turn = Future()  # what the host first says after the call is made
 
     @contextmanager
@@ -30,9 +32,7 @@ class ScriptedModel:
                 self.send_response(200)
                 self.send_header("Content-Type", "text/event-stream")
                 self.end_headers()
-                for kind, data in model.events(json.loads(body)):
-                    payload = json.dumps({"type": kind, **data})
-                    self.wfile.write(f"event: {kind}\ndata: {payload}\n\n".encode())
+                self.wfile.write(model.stream(json.loads(body)).encode())
 
             def log_message(self, *arguments):
                 pass
@@ -43,6 +43,12 @@ class ScriptedModel:
                 yield f"http://127.0.0.1:{server.server_port}"
             finally:
                 server.shutdown()
+
+    def stream(self, request):
+        return "".join(
+            f"event: {kind}\ndata: {json.dumps({'type': kind, **data})}\n\n"
+            for kind, data in self.events(request)
+        )
 
     def hear(self, output):
         if not self.next_turn.done():
@@ -128,3 +134,61 @@ def _tool_use(call_id, name, arguments):
         {"type": "input_json_delta", "partial_json": json.dumps(arguments)},
         "tool_use",
     )
+
+
+class GeminiModel(ScriptedModel):
+    """Google's Gemini API, which Gemini CLI speaks."""
+
+    name = "gemini-2.5-flash"
+    path = f"/v1beta/models/{name}:streamGenerateContent"
+
+    def stream(self, request):
+        content = {"role": "model", "parts": self.turn(request)}
+        reply = {"candidates": [{"content": content, "finishReason": "STOP"}]}
+        return f"data: {json.dumps(reply)}\n\n"
+
+    def turn(self, request):
+        name = f"mcp_human-intervention_{self.tool}"
+        for content in request["contents"]:
+            for part in content["parts"]:
+                if part.get("functionResponse", {}).get("name") == name:
+                    self.request_with_answer = request
+                    self.hear(part["functionResponse"]["response"])
+        groups = request.get("tools", [])
+        offered = [tool["name"] for group in groups for tool in group["functionDeclarations"]]
+        if self.route or not offered:
+            return [{"text": "Done."}]
+        self.route = "direct" if name in offered else "hidden"
+        calls = [(name, self.arguments), *self.later_calls]
+        return [{"functionCall": {"name": tool, "args": given}} for tool, given in calls]
+
+
+class ChatModel(ScriptedModel):
+    """OpenAI's Chat Completions API, which OpenCode speaks."""
+
+    path = "/v1/chat/completions"
+
+    def stream(self, request):
+        delta, reason = self.turn(request)
+        reply = {"id": "c", "choices": [{"index": 0, "delta": delta, "finish_reason": reason}]}
+        return f"data: {json.dumps(reply)}\n\ndata: [DONE]\n\n"
+
+    def turn(self, request):
+        for message in request["messages"]:
+            if message.get("tool_call_id") == "call0":
+                self.request_with_answer = request
+                self.hear(message["content"])
+        offered = [tool["function"]["name"] for tool in request.get("tools", [])]
+        if self.route or not offered:
+            return {"role": "assistant", "content": "Done."}, "stop"
+        name = f"human-intervention_{self.tool}"
+        self.route = "direct" if name in offered else "hidden"
+        calls = [
+            {
+                "index": n,
+                "id": f"call{n}",
+                "function": {"name": tool, "arguments": json.dumps(given)},
+            }
+            for n, (tool, given) in enumerate([(name, self.arguments), *self.later_calls])
+        ]
+        return {"role": "assistant", "tool_calls": calls}, "tool_calls"

@@ -1,23 +1,29 @@
-"""The real Codex and Claude Code, run from exactly the files that `install` wrote."""
+"""The real hosts, run from exactly the files that `install` wrote."""
 
 import base64
 import json
+import re
 import sys
 from concurrent.futures import wait
 
 import pytest
 
-from tests.support.agent import ACTION, PATIENCE, QUESTION
+from tests.hosts.person import answer, heard
+from tests.support.agent import ACTION, QUESTION
 from tests.support.samples import opened, picture
 
+TITLES = {
+    "codex": "Codex",
+    "claude-code": "Claude Code",
+    "gemini-cli": "Gemini CLI",
+    "opencode": "OpenCode",
+}
 
-def answer(page, note):
-    page.locator("[name=message]").fill(note)
-    page.locator("button.primary").click()
 
-
-def heard(model):
-    return json.dumps(model.next_turn.result(PATIENCE))
+def attach_picture(page):
+    page.get_by_label("Attach pictures").set_input_files(
+        {"name": "shot.png", "mimeType": "image/png", "buffer": picture((400, 300))}
+    )
 
 
 def test_codex_stays_paused_across_a_slow_answer(cli, run_host, visit):
@@ -28,7 +34,7 @@ def test_codex_stays_paused_across_a_slow_answer(cli, run_host, visit):
     assert "worth the wait" in heard(model)
 
 
-@pytest.mark.parametrize("host", ["codex", "claude-code"])
+@pytest.mark.parametrize("host", TITLES)
 @pytest.mark.parametrize(
     ("tool", "arguments"), [("ask_operator", QUESTION), ("request_human_action", ACTION)]
 )
@@ -36,10 +42,23 @@ def test_the_answer_reaches_the_model(cli, run_host, visit, host, tool, argument
     cli("install", host)
     model, url = run_host(host, tool, arguments)
     page = visit(url)
-    assert page.locator(".asker strong").first.inner_text() in ("Codex", "Claude Code")
+    assert page.locator(".asker strong").first.inner_text() == TITLES[host]
+    assert not model.next_turn.done()
     answer(page, "from Chromium")
     assert "from Chromium" in heard(model)
     assert model.route == "direct"
+
+
+@pytest.mark.parametrize("host", ["gemini-cli", "opencode"])
+def test_an_attached_picture_is_in_the_models_next_request(cli, run_host, visit, host):
+    cli("install", host)
+    model, url = run_host(host, "ask_operator", QUESTION)
+    page = visit(url)
+    attach_picture(page)
+    answer(page, "see the picture")
+    assert "see the picture" in heard(model)
+    [encoded] = re.findall(r"iVBOR[\w+/=]+", json.dumps(model.request_with_answer))
+    assert opened(base64.b64decode(encoded)).size == (400, 300)
 
 
 def test_control_a_plain_codex_entry_does_not_stay_paused(home, run_host):
@@ -58,9 +77,7 @@ def test_an_attached_picture_reaches_the_model(cli, run_host, visit, host, block
     cli("install", host)
     model, url = run_host(host, "ask_operator", QUESTION)
     page = visit(url)
-    page.get_by_label("Attach pictures").set_input_files(
-        {"name": "shot.png", "mimeType": "image/png", "buffer": picture((400, 300))}
-    )
+    attach_picture(page)
     answer(page, "see the picture")
     assert "see the picture" in heard(model)
     [image] = [part for part in model.next_turn.result() if part["type"] == block]
