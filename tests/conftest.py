@@ -23,7 +23,6 @@ _PERSONAL = (
     *("HUMAN_INTERVENTION_", "XDG_", "SSH_", "WSL_", "CODEX_", "CLAUDE_", "MCP_", "VSCODE_"),
     *("DISPLAY", "WAYLAND_DISPLAY", "BROWSER", "DBUS_", "EDITOR", "VISUAL", "XAUTHORITY"),
     *("GEMINI_", "OPENCODE_"),
-    *("GEMINI_", "OPENCODE_"),
 )
 
 

@@ -166,3 +166,12 @@ def test_a_record_of_another_version_is_not_guessed_at(cli, home):
     before = files(home)
     assert "another version" in cli("uninstall", "codex").err
     assert files(home) == before
+
+
+def test_the_users_empty_tables_outlast_a_change_of_hooks(cli, home):
+    original = '{"hooks": {"PermissionRequest": []}, "sandbox": {}, "model": "opus"}'
+    path = saved(home / ".claude/settings.json", original)
+    cli("install", "claude-code", "--hooks", "all")
+    cli("install", "claude-code", "--hooks", "none")
+    cli("uninstall", "claude-code")
+    assert path.read_text() == original

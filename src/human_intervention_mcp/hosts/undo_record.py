@@ -34,6 +34,8 @@ class UndoRecord(UserFile):
 
     def note(self, file: UserFile, **facts: str) -> None:
         """Record what has been changed in `file`."""
+        for earlier in self.table("files", _name(file)).get("changes", []):
+            _keep_if_it_was_empty(earlier, file)
         changes = list(_changes([], file.original_content, file.content))
         if not changes:
             return
@@ -48,6 +50,7 @@ class UndoRecord(UserFile):
         """Undo each recorded change that nobody has changed since, and forget them all."""
         noted = self.table("files").pop(_name(file), {})
         for change in reversed(noted.get("changes", [])):
+            _keep_if_it_was_empty(change, file)
             _undo(change, file)
         if "blank" in noted and file.original is not None:
             file.restore_blank(noted["blank"])
@@ -79,17 +82,22 @@ def _changes(keys: list[str], before: dict[str, Any], after: dict[str, Any]) -> 
             yield from _changes([*keys, name], before.get(name) or {}, value)
 
 
-def _undo(change: Change, file: UserFile) -> None:
+def _keep_if_it_was_empty(change: Change, file: UserFile) -> None:
+    """Taking our hooks or rules out drops what that empties, even a table that the user wrote."""
     *parents, name = change["keys"]
-    was_empty = change.get("before") in ({}, [])
-    if was_empty and value_at(file.original_content, change["keys"]) is not None:
-        # A host's `uninstall` drops what it has emptied, but this was the user's.
+    is_still_there = value_at(file.original_content, change["keys"]) is not None
+    if change.get("before") in ({}, []) and is_still_there:
         table = file.content
         for parent in parents:
             table = table.setdefault(parent, {})
-        table.setdefault(name, change["before"])
-    elif value_at(file.content, change["keys"]) == change["after"]:
-        if "before" in change:
-            file.table(*parents)[name] = change["before"]
-        else:
-            del file.table(*parents)[name]
+        table.setdefault(name, change["before"].copy())
+
+
+def _undo(change: Change, file: UserFile) -> None:
+    *parents, name = change["keys"]
+    if value_at(file.content, change["keys"]) != change["after"]:
+        return
+    if "before" in change:
+        file.table(*parents)[name] = change["before"]
+    else:
+        del file.table(*parents)[name]
