@@ -61,3 +61,4 @@ def test_control_an_answer_just_past_the_limit_is_cut(cli, run_host, visit, host
     answer(visit(url), numbered(limit))
     assert re.search("Output too large|output was truncated", heard(model))
     assert numbered(limit) not in heard(model)
+    assert (numbered(100) in heard(model)) == (host == "gemini-cli")  # OpenCode keeps none of it

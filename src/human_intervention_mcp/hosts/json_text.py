@@ -2,8 +2,11 @@
 
 import json
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import count
 from typing import Any, NoReturn
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
@@ -64,6 +67,12 @@ def _refuse(constant: str) -> NoReturn:
 def _meaning(value: Any) -> str:
     """Return text to compare values by, because to Python `true` equals `1`."""
     return json.dumps(value, sort_keys=True)
+
+
+def _numbered(values: list[Any]) -> list[tuple[str, int]]:
+    """Return each value's meaning, with how many equal ones come before it."""
+    counters: defaultdict[str, Iterator[int]] = defaultdict(count)
+    return [(meaning, next(counters[meaning])) for meaning in map(_meaning, values)]
 
 
 def _gap_end(text: str, position: int, gap: re.Pattern[str] = _GAP) -> int:
@@ -186,7 +195,8 @@ class _Editor:
             container.remove(index)
 
     def _change_items(self, container: _Container, current: list[Any], wanted: list[Any]) -> None:
-        matcher = SequenceMatcher(a=list(map(_meaning, current)), b=list(map(_meaning, wanted)))
+        # Numbered, or one of two equal items could be matched with the other.
+        matcher = SequenceMatcher(a=_numbered(current), b=_numbered(wanted))
         for change, old, old_end, new, new_end in reversed(matcher.get_opcodes()):
             if change == "equal":
                 continue
