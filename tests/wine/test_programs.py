@@ -39,6 +39,16 @@ assert windll.kernel32.IsProcessInJob(c_void_p(-1), c_void_p(job), byref(is_insi
 open("in job", "w").write(str(bool(is_inside)))
 """
 BREAKAWAY_OK = 0x800
+ENDING = """
+import asyncio
+from human_intervention_mcp.channels.children import end_child, start_child
+async def main():
+    child = await start_child(["stuck"], {}, talks=True)
+    await child.stdout.readline()
+    await end_child(child)
+    print(child.returncode)
+asyncio.run(main())
+"""
 
 
 def test_a_cmd_file_on_the_path_notifies(connect, tools, project, mailbox):
@@ -48,6 +58,11 @@ def test_a_cmd_file_on_the_path_notifies(connect, tools, project, mailbox):
     flags = ("--browser-open=false", "--notify-command", r'bell "a b" C:\c')
     connect(over_stdio, *flags, command=COMMAND).ask(question_title="✓ & %PATH%")
     assert mailbox.next() == [["a b", r"C:\c"], "✓ & %PATH%"]
+
+
+def test_a_helper_that_hangs_is_ended(tools):
+    batch_file(tools / "stuck.cmd", "print('started', flush=True); time.sleep(20)")
+    assert run(OUR_PYTHON, "-c", ENDING).strip() == "1"
 
 
 def test_apprise_notifies(connect, mailbox):

@@ -23,11 +23,11 @@ def claude_hook(profile, event):
 def test_install_doctor_and_uninstall(profile):
     original = "# mine ✓\r\nmodel = 'm'\r\n"
     config = saved(profile / ".codex/config.toml", original)
-    for host in ("codex", "claude-code"):
-        run(OURS, "install", host, "--hooks", "all")
+    run(OURS, "install", "codex")
+    run(OURS, "install", "claude-code", "--hooks", "all")
     report = run(OURS, "doctor")
-    assert "Codex" in report
-    assert "Claude Code" in report
+    assert report.count("ok    handshake") == 2
+    assert "Hooks of claude-code" in report
 
     entry = tomllib.loads(config.read_text())["mcp_servers"]["human-intervention"]
     command = ["wine", entry["command"], *entry["args"]]
