@@ -21,6 +21,7 @@ def made_of(*pieces):
     return st.lists(st.sampled_from(pieces) | st.text(max_size=3), max_size=25).map("".join)
 
 
+TITLE_MARKUP = re.compile(r'<code>|<span class="invisible">|<a href="http[^"<>]*"[^<>]*>')
 MARKUP = made_of(
     *("<script>", "</textarea>", "<img src=x onerror=a>", '"', "'", "&lt;", "{{7*7}}", "`", "```"),
     *("[", "](", ")", "![", "javascript:a", "http://a.test", "|", "-|-", "# ", "> ", "- [x] "),
@@ -89,9 +90,9 @@ def test_any_text_comes_back_unchanged_and_is_never_markup(agent, text):
             question_title=f"x{text}", agent_name=text, options=[f"x{text}"], input_fields=fields
         )
         page = asking.post("answered", field1=text.replace("\n", ""), message=text)  # shown again
-        return asking, [
-            (tag, sorted(attributes)) for tag, attributes in Document(page.text).elements
-        ]
+        # A title's code spans and bare links are the only markup that is meant.
+        html = re.sub(r"(?s)<h1.*?</h1>", lambda title: TITLE_MARKUP.sub("", title[0]), page.text)
+        return asking, [(tag, sorted(attributes)) for tag, attributes in Document(html).elements]
 
     (asking, structure), (control, plain_structure) = ask(text), ask("plain")
     assert structure == plain_structure

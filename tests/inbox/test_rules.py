@@ -245,15 +245,24 @@ def test_a_lost_connection_stops_the_clock_and_the_answer_can_be_copied(
         await terminal.sees(" left")
 
 
-def test_an_answer_awaits_collection_until_the_agent_comes_back(connect, in_inbox):
+def test_an_answer_awaits_collection_until_the_agent_comes_back(connect, in_inbox, monkeypatch):
+    streamed, states = [], Remote.states
+
+    async def watched(remote):
+        async for state in states(remote):
+            streamed.append(state)
+            yield state
+
     agent = connect(tools="questions")
     agent.call("hitl_ask", title="Launch", questions=[{"type": "text", "title": "When?"}]).value()
 
     @in_inbox
     async def _(terminal):
         await terminal.open_first()
+        monkeypatch.setattr(Remote, "states", watched)
         await terminal.press("x", "ctrl+s")
         await terminal.sees("Waiting for the agent to collect it: Launch")
+        await terminal.until(lambda: streamed)  # or the page goes before the queue can follow it
         agent.call("hitl_wait").value()
         await terminal.sees("Sent: Launch")
 

@@ -33,10 +33,11 @@ def test_the_server_answers_and_stops_while_a_lexer_is_stuck():
 
 
 def test_the_terminal_inbox_gives_up_on_a_lexer_too():
+    slow = "int a" + "\n" * 5_000 + "!"
     console = Console(force_terminal=True, color_system="standard")
     with console.capture() as shown:
-        console.print(rendering.markdown(f"```c\n{ENDLESS}\n```"))
-        console.print(rendering.block(Code(ENDLESS, "c")))
+        console.print(rendering.markdown(f"```c\n{slow}\n```"))
+        console.print(rendering.block(Code(slow, "c")))
         console.print(rendering.markdown("```python\nreturn 1\n```"))
     assert shown.get().count("int a") == 2
     assert "\x1b[35mreturn\x1b[0m" in shown.get()

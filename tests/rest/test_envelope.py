@@ -94,7 +94,8 @@ def test_fields_keep_their_help_text_and_bounds(api, agent):
 def test_a_range_keeps_its_step(api, agent):
     bounds = {"min": 0, "max": 10, "step": 2}
     question = {"type": "range", "title": "How many?", "range_constraints": bounds}
-    envelope = envelope_of(api, agent.call("hitl_ask", title="T", questions=[question]))
+    agent.call("hitl_ask", title="T", questions=[question]).value()
+    [envelope] = api.pending()
     assert bounds.items() <= questions_in(envelope)["question0"].items()
 
 

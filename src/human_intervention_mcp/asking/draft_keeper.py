@@ -6,7 +6,6 @@ import anyio.to_thread
 
 from human_intervention_mcp.channels.warn_once import WarnOnce
 from human_intervention_mcp.lifecycle.request import Request, until
-from human_intervention_mcp.model.caller import Origin
 from human_intervention_mcp.model.draft import Draft
 from human_intervention_mcp.model.form import Reply
 from human_intervention_mcp.storage import drafts
@@ -17,13 +16,13 @@ _GATHERING_SECONDS = 0.05  # an answer that is collected at once is never writte
 class DraftKeeper:
     def __init__(self) -> None:
         self._warning = WarnOnce("Drafts cannot be kept on disk")
-        self._latest: dict[Origin, Request] = {}
+        self._followed: set[Request] = set()
 
     def restore(self, request: Request) -> None:
         """Give a new request the draft that an earlier process kept for it."""
         # If a twin is here, the draft on disk is that one's, and the registry knows it better.
-        has_twin = request.origin in self._latest
-        self._latest[request.origin] = request
+        has_twin = any(other.origin == request.origin for other in self._followed)
+        self._followed.add(request)
         kept = None if has_twin else drafts.load(request.origin, request.form)
         if kept:
             request.take_draft(*kept)
@@ -32,8 +31,7 @@ class DraftKeeper:
         try:
             await self._write_changes(request)
         finally:
-            if self._latest.get(request.origin) is request:
-                del self._latest[request.origin]
+            self._followed.discard(request)
 
     async def _write_changes(self, request: Request) -> None:
         written = _unsent(request)
