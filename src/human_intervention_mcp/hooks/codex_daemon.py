@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import shutil
 import sys
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
@@ -11,6 +10,7 @@ from pathlib import Path
 from subprocess import DEVNULL
 from typing import Any
 
+from human_intervention_mcp.config.programs import find_program
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.model.form import Delivery
 
@@ -106,7 +106,7 @@ async def _statuses(thread: str) -> AsyncGenerator[dict[str, Any]]:
 def _program() -> str | None:
     """Find Codex: the daemon's own copy, else the one on the PATH."""
     folder = _home() / "packages" / "app-server-daemon" / "current" / "bin"
-    program = shutil.which("codex", path=folder) or shutil.which("codex")
+    program = find_program(str(folder / "codex")) or find_program("codex")
     if program and program.lower().endswith((".cmd", ".bat")):
         return None  # cmd.exe would read the person's words as commands
     return program
