@@ -2,11 +2,8 @@
 
 import json
 import re
-from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import count
 from typing import Any, NoReturn
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
@@ -69,10 +66,22 @@ def _meaning(value: Any) -> str:
     return json.dumps(value, sort_keys=True)
 
 
-def _numbered(values: list[Any]) -> list[tuple[str, int]]:
-    """Return each value's meaning, with how many equal ones come before it."""
-    counters: defaultdict[str, Iterator[int]] = defaultdict(count)
-    return [(meaning, next(counters[meaning])) for meaning in map(_meaning, values)]
+def _differences(current: list[Any], wanted: list[Any]) -> list[tuple[int, int, int, int]]:
+    """Return the spans of `current` and of `wanted` that differ."""
+    old, new = list(map(_meaning, current)), list(map(_meaning, wanted))
+    # The common ends are set aside first, or one of two equal items could be taken for the other.
+    start = 0
+    while old and new and old[0] == new[0]:
+        del old[0], new[0]
+        start += 1
+    while old and new and old[-1] == new[-1]:
+        del old[-1], new[-1]
+    steps = SequenceMatcher(a=old, b=new).get_opcodes()
+    return [
+        (start + old_start, start + old_end, start + new_start, start + new_end)
+        for change, old_start, old_end, new_start, new_end in steps
+        if change != "equal"
+    ]
 
 
 def _gap_end(text: str, position: int, gap: re.Pattern[str] = _GAP) -> int:
@@ -195,11 +204,7 @@ class _Editor:
             container.remove(index)
 
     def _change_items(self, container: _Container, current: list[Any], wanted: list[Any]) -> None:
-        # Numbered, or one of two equal items could be matched with the other.
-        matcher = SequenceMatcher(a=_numbered(current), b=_numbered(wanted))
-        for change, old, old_end, new, new_end in reversed(matcher.get_opcodes()):
-            if change == "equal":
-                continue
+        for old, old_end, new, new_end in reversed(_differences(current, wanted)):
             paired = min(old_end - old, new_end - new)
             for offset in range(paired):
                 item = container.items[old + offset]
