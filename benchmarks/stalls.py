@@ -2,12 +2,16 @@
 
 import json
 import queue
+import socket
 import threading
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import httpx
 import psutil
@@ -15,8 +19,13 @@ from PIL import Image
 
 from benchmarks.wire import PRODUCT, Session, fetch
 
-FLAGS = ["--browser-open=false", "--tools=core,review,questions", "--max-input-fields=50"]
+FLAGS = [
+    "--browser-open=false",
+    "--tools=core,review,questions,hitl_confirm",
+    "--max-input-fields=50",
+]
 QUESTION = {"question_title": "Which?", "question_markdown": "Say which."}
+DECLINE = {"status": "declined"}
 PATIENCE_SECONDS = 60
 LONGEST_DELAY_SECONDS = 1
 
@@ -24,61 +33,98 @@ LONGEST_DELAY_SECONDS = 1
 @dataclass
 class Case:
     name: str
-    tool: str
-    arguments: dict
-    megabytes: int = 250  # the caps
-    seconds: float = 5
+    work: Callable  # given the server; returns the seconds that it took
+    seconds: float = 5  # the caps
+    megabytes: int = 250
     copies: int = 1
-    is_refused: bool = False
-    entries: dict = field(default_factory=lambda: {"status": "declined"})
+    other_answers: int = 20
+
+
+def showing(tool, arguments, **entries):
+    """Return work that is timed up to its page, and then answered."""
+
+    def work(server):
+        began = time.perf_counter()
+        number, url = server.start(tool, arguments)
+        fetch(url)
+        seconds = time.perf_counter() - began
+        server.finish(number, url, entries or DECLINE)
+        return seconds
+
+    return work
+
+
+def asking(**arguments):
+    return showing("ask_operator", QUESTION | arguments)
+
+
+def picture(path, size):
+    Image.linear_gradient("L").resize(size).convert("RGB").save(path)
+    return str(path)
+
+
+def questionnaire(follow_ups):
+    fields = [{"id": str(n), "label": "Why?"} for n in range(10)]
+    options = [{"label": str(n), "followup_fields": fields} for n in range(follow_ups // 30)]
+    question = {"type": "single_choice", "title": "Which?", "options": options}
+    return {"title": "T", "questions": [question] * 3}
+
+
+def too_many_follow_ups(server):
+    began = time.perf_counter()
+    assert server.start("hitl_ask", questionnaire(21_000))[1] is None
+    return time.perf_counter() - began
+
+
+def posts_at_the_deadline(server):
+    """Each is replied to, unless the port has closed. Return the time of the slowest."""
+    times = []
+    for early in range(30):
+        url = server.start("hitl_confirm", {"message": "Go?", "timeout_seconds": 0.1})[1]
+        time.sleep(0.1 - early / 1000)
+        began = time.perf_counter()
+        with suppress(httpx.ConnectError):
+            assert server.post(url, {"status": "accept"}).status_code in (200, 409)
+        times.append(time.perf_counter() - began)
+    return max(times)
+
+
+def no_descriptors(server):
+    """Return the time to answer once there are descriptors again."""
+    number, url = server.start("ask_operator", QUESTION)
+    fetch(url)
+    process = psutil.Process(server.process.pid)
+    process.rlimit(psutil.RLIMIT_NOFILE, (process.num_fds() + 10,) * 2)
+    with ExitStack() as idle:
+        for _ in range(50):
+            idle.enter_context(socket.create_connection(("127.0.0.1", urlsplit(url).port)))
+        time.sleep(5)
+    began = time.perf_counter()
+    server.finish(number, url, DECLINE)
+    return time.perf_counter() - began
 
 
 def cases(folder):
-    def asking(name, arguments, **rest):
-        return Case(name, "ask_operator", QUESTION | arguments, **rest)
-
-    def picture(name, size):
-        path = Path(folder, name)
-        Image.linear_gradient("L").resize(size).convert("RGB").save(path)
-        return {"screenshot": {"path": str(path)}}
-
-    def fields(patterns):
-        return [
-            {"id": f"f{n}", "label": "F", "type": "text", "pattern": text}
-            for n, text in enumerate(patterns)
-        ]
-
-    def reviewing(name, content, language, **rest):
-        items = [
-            {"id": str(n), "title": "T", "language": language, "content": content} for n in range(5)
-        ]
-        return Case(name, "request_review", {"title": "Review", "items": items}, **rest)
-
-    def questionnaire(name, options, **rest):
-        follow_ups = [{"id": str(n), "label": "Why?"} for n in range(10)]
-        choices = [{"label": str(n), "followup_fields": follow_ups} for n in range(options)]
-        question = {"type": "single_choice", "title": "Which?", "options": choices}
-        return Case(name, "hitl_ask", {"title": "T", "questions": [question] * 3}, **rest)
-
     fence = "```c\nint a" + "\n" * 45_000 + "!\n```"
-    yield asking("A `c` fence with 45,000 blank lines", {"question_markdown": fence})
-    yield asking("`![` 25,000 times", {"question_markdown": "![" * 25_000}, seconds=15)
+    yield Case("A `c` fence with 45,000 blank lines", asking(question_markdown=fence))
+    yield Case("`![` 25,000 times", asking(question_markdown="![" * 25_000), seconds=15)
     patterns = [r"^[\w.-]{1,253}$", *(rf"^\w{{1,{150 + n}}}$" for n in range(49))]
-    yield asking("Fifty patterns like `^\\w{1,150}$`", {"input_fields": fields(patterns)})
-    yield asking("A 48 MP JPEG", picture("photo.jpg", (8000, 6000)))
-    scan = picture("scan.png", (10_000, 7_900))
-    yield asking("Two 79 MP PNGs at once", scan, copies=2, megabytes=700, seconds=15)
-    yield asking("5 million line ends of output", {"terminal_output": "x" + "\n" * 4_999_999})
-    yield reviewing(
-        "A review of 5 million zero-width characters", "\u200b" * 1_000_000, "text", megabytes=350
-    )
-    yield questionnaire("18,900 follow-ups", 630, seconds=15, entries={"status": "cancel"})
-    yield questionnaire("21,000 follow-ups, refused", 700, is_refused=True)
-    yield asking(
-        "An answer of 2 million characters",
-        {},
-        entries={"status": "answered", "message": "é " * 1_000_000},
-    )
+    fields = [{"id": text, "label": "F", "type": "text", "pattern": text} for text in patterns]
+    yield Case(r"Fifty patterns like `^\w{1,150}$`", asking(input_fields=fields))
+    yield Case("A 48 MP JPEG", asking(screenshot=picture(Path(folder, "a.jpg"), (8000, 6000))))
+    scan = asking(screenshot=picture(Path(folder, "a.png"), (10_000, 7_900)))
+    yield Case("Two 79 MP PNGs at once", scan, seconds=15, megabytes=700, copies=2)
+    yield Case("5 million line ends of output", asking(terminal_output="x" + "\n" * 4_999_999))
+    items = [{"id": str(n), "title": "T", "content": "\u200b" * 1_000_000} for n in range(5)]
+    review = showing("request_review", {"title": "Review", "items": items})
+    yield Case("A review of 5 million zero-width characters", review, megabytes=350)
+    largest = showing("hitl_ask", questionnaire(18_900), status="cancel")
+    yield Case("18,900 follow-ups", largest, seconds=15)
+    yield Case("21,000 follow-ups, refused", too_many_follow_ups)
+    long_answer = showing("ask_operator", QUESTION, status="answered", message="é " * 1_000_000)
+    yield Case("An answer of 2 million characters", long_answer)
+    yield Case("POSTs within 30 ms of the deadline", posts_at_the_deadline, seconds=1)
+    yield Case("No descriptors for 5 s", no_descriptors, seconds=2, other_answers=0)
 
 
 class SharedSession(Session):
@@ -117,39 +163,34 @@ class SharedSession(Session):
             self._send(id=number, method=method, params=params)
         return messages.get(timeout=PATIENCE_SECONDS)
 
-    def finish(self, number, url, entries):
+    def ping(self):
+        self.exchange(next(self._numbers), "ping", {})
+
+    def post(self, url, entries):
         parts = {name: (None, text) for name, text in entries.items()}  # as browsers send a form
-        self._browser.post(url, files=parts).raise_for_status()
+        return self._browser.post(url, files=parts)
+
+    def finish(self, number, url, entries):
+        self.post(url, entries).raise_for_status()
         while "id" not in self._messages[number].get(timeout=PATIENCE_SECONDS):
             pass
 
 
 def run(case, env):
-    """Return the seconds to the page or the refusal, the peak megabytes, and the longest delay."""
-
-    def call():
-        began = time.perf_counter()
-        number, url = server.start(case.tool, case.arguments)
-        assert (url is None) == case.is_refused, case.name
-        if url:
-            fetch(url)
-        seconds = time.perf_counter() - began
-        if url:
-            server.finish(number, url, case.entries)
-        return seconds
-
+    """Return the work's seconds, the peak megabytes, and the longest delay to anything else."""
     with SharedSession([PRODUCT, "mcp", *FLAGS], env) as server, ThreadPoolExecutor() as pool:
-        others = [server.start("ask_operator", QUESTION) for _ in range(20)]
+        others = [server.start("ask_operator", QUESTION) for _ in range(case.other_answers)]
+        server.ping()
         process = psutil.Process(server.process.pid)
-        calls = [pool.submit(call) for _ in range(case.copies)]
+        calls = [pool.submit(case.work, server) for _ in range(case.copies)]
         delays, children, due = [0], 0, 0
         while not all(call.done() for call in calls):
             began = time.perf_counter()
             if others and began > due:
-                server.finish(*others.pop(), {"status": "declined"})
+                server.finish(*others.pop(), DECLINE)
                 due = began + 0.3
             else:
-                server.exchange(next(server._numbers), "ping", {})
+                server.ping()
             delays.append(time.perf_counter() - began)
             children = max(children, sum(map(peak_bytes, process.children())))
             time.sleep(0.02)

@@ -1,12 +1,16 @@
-"""A page stays reachable after its server has failed to take a connection."""
+"""Taking connections: after a failure to take one, and just as the port closes."""
 
+import asyncio
 import socket
 from asyncio.selector_events import BaseSelectorEventLoop
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import psutil
 import pytest
 
+from human_intervention_mcp.model.form import NoReply
 from tests.support.agent import PATIENCE, QUESTION, address, line_with, process, raw_call, web
 
 WARNING = "New connections have to wait"
@@ -46,3 +50,24 @@ def test_a_reset_while_accepting_leaves_the_port_open(agent, monkeypatch, caplog
     assert agent.ask().answer("answered", message="fine")["message"] == "fine"
     assert not resets
     assert WARNING not in caplog.text
+
+
+@pytest.mark.parametrize("loop_turns", range(4))
+def test_a_post_that_meets_the_deadline_gets_a_reply(agent, loop_turns):
+    """The deadline falls at each step between the kernel's queue and the route."""
+    asking = agent.ask()
+    assert asking.waiting
+    [request] = agent.service.registry.open_requests.values()
+
+    async def post_at_the_deadline(connection):
+        form = {"Content-Type": "application/x-www-form-urlencoded"}
+        connection.request("POST", urlsplit(asking.url).path, "status=answered&message=late", form)
+        for _ in range(loop_turns):
+            await asyncio.sleep(0)
+        request.end(NoReply("timeout"))
+        request.finish("collected")
+
+    with closing(HTTPConnection(*address(asking.url), timeout=PATIENCE)) as connection:
+        agent.portal.call(post_at_the_deadline, connection)
+        assert connection.getresponse().status == 409
+    assert asking.value()["metadata"]["timed_out"]

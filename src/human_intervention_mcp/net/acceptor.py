@@ -9,6 +9,7 @@ import logging
 import socket
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 
 logger = logging.getLogger(__name__)
 
@@ -17,20 +18,24 @@ _WINDOWS_RESETS = (59, 64)  # ERROR_UNEXP_NET_ERR and ERROR_NETNAME_DELETED
 
 
 class Acceptor:
-    def __init__(self, listener: socket.socket) -> None:
+    def __init__(
+        self, listener: socket.socket, new_protocol: Callable[[], asyncio.Protocol]
+    ) -> None:
         listener.setblocking(False)
         self.listener = listener
+        self._new_protocol = new_protocol
         self._accepting: asyncio.Task[None] | None = None
+        self._connecting: set[asyncio.Task[None]] = set()
 
     @property
     def _is_closed(self) -> bool:
         return self.listener.fileno() == -1
 
-    def start(self, new_protocol: Callable[[], asyncio.Protocol]) -> None:
-        self._accepting = asyncio.create_task(self._accept(new_protocol))
+    def start(self) -> None:
+        self._accepting = asyncio.create_task(self._accept())
 
     def close(self) -> None:
-        """Free the port at once."""
+        """Free the port at once. Whoever has already connected is still served."""
         if self._accepting and not self._is_closed:
             if sys.platform == "win32":
                 self._accepting.cancel()
@@ -38,15 +43,28 @@ class Acceptor:
                 loop = self._accepting.get_loop()
                 loop.remove_reader(self.listener)  # now, as a new socket may get its descriptor
                 loop.call_soon(self._accepting.cancel)  # later, or one just accepted would leak
+            with suppress(OSError):  # nobody else is queued
+                while True:
+                    self._serve(self.listener.accept()[0])
         self.listener.close()
 
-    async def _accept(self, new_protocol: Callable[[], asyncio.Protocol]) -> None:
+    def _serve(self, connection: socket.socket) -> None:
+        async def connect() -> None:
+            with suppress(OSError):  # the client has gone
+                await loop.connect_accepted_socket(self._new_protocol, connection)
+
+        loop = asyncio.get_running_loop()
+        task = loop.create_task(connect())
+        self._connecting.add(task)
+        task.add_done_callback(self._connecting.discard)
+
+    async def _accept(self) -> None:
         loop = asyncio.get_running_loop()
         has_warned = False
         while not self._is_closed:
             try:
                 connection, _ = await loop.sock_accept(self.listener)
-                await loop.connect_accepted_socket(new_protocol, connection)
+                self._serve(connection)
             except OSError as error:
                 if _is_reset(error):
                     continue

@@ -32,7 +32,7 @@ class EmbeddedServer(uvicorn.Server):
             timeout_graceful_shutdown=30,
         )
         super().__init__(config)
-        self._acceptor = Acceptor(listener)
+        self._acceptor = Acceptor(listener, self._new_protocol)
         self._stopped = asyncio.Event()
 
     @property
@@ -62,7 +62,7 @@ class EmbeddedServer(uvicorn.Server):
 
     async def main_loop(self) -> None:
         # The stock loop wakes ten times a second, for as long as a person is away.
-        self._acceptor.start(self._new_protocol)
+        self._acceptor.start()
         try:
             await self._stopped.wait()
         finally:
