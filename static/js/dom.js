@@ -32,7 +32,10 @@ export const isTextBox = (target) => target.matches?.("textarea, [type=text], [t
 /** Return a block's text with the characters that are shown by name put back. */
 export function sourceOf(code) {
   const clone = code.cloneNode(true);
-  for (const mark of $$(".invisible", clone)) mark.replaceWith(String.fromCodePoint(mark.dataset.code));
+  for (const mark of $$(".invisible", clone)) {
+    const codePoint = parseInt(mark.textContent.replace("U+", ""), 16);
+    mark.replaceWith(String.fromCodePoint(codePoint));
+  }
   return clone.textContent;
 }
 

@@ -116,6 +116,17 @@ def test_hidden_characters_in_a_diff_are_made_visible(review, visit):
     expect(page.locator(".lines .invisible")).to_have_text(["U+2066", "U+200B", "U+202E"])
 
 
+def test_a_line_with_a_hidden_character_takes_a_comment(review, visit):
+    asking = review({"content": "ro\u200bund"})
+    page = visit(asking.url)
+    page.locator(".num").click()
+    page.get_by_label("Comment on line 1").fill("What is in this word?")
+    press(page, "Submit review")
+    assert asking.value()["decisions"][0]["comments"] == [
+        {"line": 1, "quote": "ro\u200bund", "text": "What is in this word?"}
+    ]
+
+
 def test_100_items_and_a_5000_line_diff(review, visit):
     diff = "--- a/a.py\n+++ b/a.py\n@@ -0,0 +1,5000 @@\n" + "+value = compute(1)\n" * 5000
     asking = review({"content": diff, "language": "diff"}, *[{"content": "x = 1"}] * 99)
