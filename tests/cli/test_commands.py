@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from human_intervention_mcp.config.programs import MODULE_COMMAND
 from tests.support.agent import COMMAND, line_with, process, web
+from tests.support.samples import saved
 
 
 def test_version():
@@ -42,6 +44,12 @@ def test_demo_prints_the_url_and_then_the_answer():
         web.post(url, data={"status": "answered", "options": "0"})
         assert json.loads(demo.stdout.read())["selected_options"][0]["id"] == "pg"
         assert demo.wait() == 0
+
+
+def test_demo_runs_no_module_of_the_folder_that_it_is_started_in():
+    saved("mcp.py", "raise SystemExit('the project has a module of this name')")
+    with process("demo", "--browser-open=false", command=MODULE_COMMAND) as demo:
+        assert "Waiting for your answer" in demo.stderr.readline()
 
 
 @pytest.mark.parametrize("command", [["demo"], ["call", "hitl_confirm", '{"message": "Go?"}']])

@@ -2,12 +2,12 @@
 
 import asyncio
 import os
-import sys
 from argparse import Namespace
 
 from human_intervention_mcp.cli.common import announcer, configure
 from human_intervention_mcp.cli.startup import heavy_imports
 from human_intervention_mcp.config.flags import as_arguments, flags_of
+from human_intervention_mcp.config.programs import MODULE_COMMAND
 
 _SERVER_FLAGS = (
     "--tools=core",
@@ -49,8 +49,8 @@ async def _ask(flags: list[str]) -> int:
         from mcp.types import TextContent
 
     server = StdioServerParameters(
-        command=sys.executable,
-        args=["-m", "human_intervention_mcp", "mcp", *flags, *_SERVER_FLAGS],
+        command=MODULE_COMMAND[0],
+        args=[*MODULE_COMMAND[1:], "mcp", *flags, *_SERVER_FLAGS],
         env=dict(os.environ),
     )
     async with Client(server) as client:

@@ -7,6 +7,8 @@ import shutil
 import sys
 from collections.abc import Mapping, Sequence
 
+# Runs our own command. -P keeps the working directory, someone's project, off the import path.
+MODULE_COMMAND = (sys.executable, "-P", "-m", "human_intervention_mcp")
 _WINDOWS_ENDINGS = (".com", ".exe", ".bat", ".cmd")  # those that start without a shell's help
 
 

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from human_intervention_mcp.config.flags import as_arguments
+from human_intervention_mcp.config.programs import MODULE_COMMAND
 from human_intervention_mcp.hooks.event import Event, Output
 from human_intervention_mcp.hooks.withdrawal import mark_open
 
@@ -98,8 +99,7 @@ def host_watcher(event: Event) -> Callable[[], bool]:
 
 
 def _start(event: Event, marker: Path, *, is_awaited: bool) -> "subprocess.Popen[bytes]":
-    # -P keeps the project's own modules from standing in for ours.
-    command = [sys.executable, "-P", "-m", "human_intervention_mcp", "hook", event.host]
+    command = [*MODULE_COMMAND, "hook", event.host]
     command += ["--hooks", ",".join(sorted(event.kinds)), *as_arguments(event.flags)]
     apart: dict[str, Any] = {"start_new_session": True}
     if sys.platform == "win32":

@@ -8,6 +8,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from human_intervention_mcp.config.flags import as_arguments, parse_flags
+from human_intervention_mcp.config.programs import MODULE_COMMAND
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.hosts.checks import Check, expect
@@ -16,8 +17,6 @@ DEFAULT_NAME = "human-intervention"
 HOST_LIMIT = "server.host_timeout_seconds"
 KEEP_WAITING = "server.keep_waiting"
 DAY_SECONDS = 24 * 3600
-# -P keeps the working directory, which is someone's project, off the import path.
-MODULE_COMMAND = (sys.executable, "-P", "-m", "human_intervention_mcp")
 
 
 @dataclass(frozen=True)

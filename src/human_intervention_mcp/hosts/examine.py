@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from human_intervention_mcp.config.flags import as_arguments, parse_flags
 from human_intervention_mcp.config.layers import load, named_path
-from human_intervention_mcp.config.programs import find_program
+from human_intervention_mcp.config.programs import MODULE_COMMAND, find_program
 from human_intervention_mcp.config.settings import APP, ENV_PREFIX, Settings
 from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.hosts.checks import (
@@ -17,7 +17,7 @@ from human_intervention_mcp.hosts.checks import (
     check_margin,
     expect,
 )
-from human_intervention_mcp.hosts.entries import MODULE_COMMAND, Registration
+from human_intervention_mcp.hosts.entries import Registration
 
 _HANDSHAKE_SECONDS = 30
 
