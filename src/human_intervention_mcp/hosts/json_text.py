@@ -3,8 +3,9 @@
 import json
 import re
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from typing import Any, NoReturn
+
+from human_intervention_mcp.hosts.list_changes import differing_spans
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _COMMENT = r"//[^\r\n]*|/\*[\s\S]*?\*/"
@@ -64,24 +65,6 @@ def _refuse(constant: str) -> NoReturn:
 def _meaning(value: Any) -> str:
     """Return text to compare values by, because to Python `true` equals `1`."""
     return json.dumps(value, sort_keys=True)
-
-
-def _differences(current: list[Any], wanted: list[Any]) -> list[tuple[int, int, int, int]]:
-    """Return the spans of `current` and of `wanted` that differ."""
-    old, new = list(map(_meaning, current)), list(map(_meaning, wanted))
-    # The common ends are set aside first, or one of two equal items could be taken for the other.
-    start = 0
-    while old and new and old[0] == new[0]:
-        del old[0], new[0]
-        start += 1
-    while old and new and old[-1] == new[-1]:
-        del old[-1], new[-1]
-    steps = SequenceMatcher(a=old, b=new).get_opcodes()
-    return [
-        (start + old_start, start + old_end, start + new_start, start + new_end)
-        for change, old_start, old_end, new_start, new_end in steps
-        if change != "equal"
-    ]
 
 
 def _gap_end(text: str, position: int, gap: re.Pattern[str] = _GAP) -> int:
@@ -204,7 +187,7 @@ class _Editor:
             container.remove(index)
 
     def _change_items(self, container: _Container, current: list[Any], wanted: list[Any]) -> None:
-        for old, old_end, new, new_end in reversed(_differences(current, wanted)):
+        for old, old_end, new, new_end in reversed(differing_spans(current, wanted, _meaning)):
             paired = min(old_end - old, new_end - new)
             for offset in range(paired):
                 item = container.items[old + offset]

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from typing import Any
 
 import tomli
 import tomli_w
 
 from human_intervention_mcp.hosts import lines
+from human_intervention_mcp.hosts.list_changes import differing_spans
 from human_intervention_mcp.hosts.toml_layout import Item, Keys, Statement, items, statements
 
 Table = dict[str, Any]
@@ -71,10 +71,7 @@ class _Editor:
             self._replace(keys, wanted)
 
     def _change_items(self, keys: Keys, current: list[Any], wanted: list[Any]) -> None:
-        matcher = SequenceMatcher(a=list(map(repr, current)), b=list(map(repr, wanted)))
-        for change, old, old_end, new, new_end in reversed(matcher.get_opcodes()):
-            if change == "equal":
-                continue
+        for old, old_end, new, new_end in reversed(differing_spans(current, wanted, repr)):
             paired = min(old_end - old, new_end - new)
             for offset in range(paired):
                 self.change((*keys, old + offset), current[old + offset], wanted[new + offset])
