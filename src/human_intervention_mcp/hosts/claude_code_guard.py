@@ -26,7 +26,7 @@ def _rules() -> list[tuple[tuple[str, ...], str]]:
 
 def add(file: UserFile) -> None:
     for keys, rule in _rules():
-        if rule in _listed(file, keys):
+        if rule in file.listed(*keys):
             continue
         table = file.content
         for name in keys[:-1]:
@@ -36,23 +36,17 @@ def add(file: UserFile) -> None:
 
 def remove(file: UserFile) -> None:
     for keys, rule in _rules():
-        if rule not in _listed(file, keys):
+        if rule not in file.listed(*keys):
             continue
-        _listed(file, keys).remove(rule)
+        file.listed(*keys).remove(rule)
         for depth in reversed(range(len(keys))):
             table = file.table(*keys[:depth])
             if not table[keys[depth]]:
                 del table[keys[depth]]
 
 
-def _listed(file: UserFile, keys: tuple[str, ...]) -> list[Any]:
-    return file.expect(file.table(*keys[:-1]).get(keys[-1], []), list, ".".join(keys))
-
-
 def checks(layers: list[UserFile]) -> Iterator[Check]:
-    has_rules = all(
-        any(rule in _listed(layer, keys) for layer in layers) for keys, rule in _rules()
-    )
+    has_rules = all(any(rule in layer.listed(*keys) for layer in layers) for keys, rule in _rules())
     yield expect(
         has_rules and state_folder().is_dir(),
         "records",

@@ -95,6 +95,15 @@ def host_limit(flags: Mapping[str, str]) -> float:
     return int(seconds) if seconds.is_integer() else seconds
 
 
+def host_limit_ms(flags: Mapping[str, str]) -> int:
+    return round(host_limit(flags) * 1000)
+
+
+def raise_limit_in_ms(how: str) -> str:
+    """Return the `raise_limit` of a host whose entries have a "timeout" in milliseconds."""
+    return f'{how} "timeout": {{ms}} in the entry (the unit is milliseconds)'
+
+
 def with_host_limit(flags: Mapping[str, str], seconds: int = DAY_SECONDS) -> dict[str, str]:
     return {HOST_LIMIT: str(seconds), **flags}
 

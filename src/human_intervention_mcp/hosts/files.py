@@ -54,6 +54,10 @@ class UserFile:
             table = self.expect(table.get(key, {}), dict, key)
         return table
 
+    def listed(self, *keys: str) -> list[Any]:
+        """Return a nested list, or a detached empty one if it is not there."""
+        return self.expect(self.table(*keys[:-1]).get(keys[-1], []), list, ".".join(keys))
+
     @property
     def new_text(self) -> str | None:
         content = repr(self.content)
@@ -114,6 +118,13 @@ def value_at(content: Any, keys: Sequence[str]) -> Any:
     for key in keys:
         content = content.get(key) if isinstance(content, dict) else None
     return content
+
+
+def merged(base: Any, override: Any) -> Any:
+    """Return `base` with `override` laid over it. Tables are merged, and all else is replaced."""
+    if not (isinstance(base, dict) and isinstance(override, dict)):
+        return override
+    return base | {key: merged(base.get(key), value) for key, value in override.items()}
 
 
 @dataclass

@@ -88,7 +88,7 @@ def _stranded(state: UserFile) -> Iterator[Registration]:
 def _check_rejected(name: str) -> Iterator[Check]:
     layers, key = Layers(Path.cwd()), "disabledMcpjsonServers"
     for file in layers.all:
-        if name in policy.listed(file, key):
+        if name in file.listed(key):
             fix = layers.to_change(file, f"take {name} out of {key}")
             yield Check("fail", "enabled", "the project's entry was turned down", fix)
 
@@ -135,7 +135,7 @@ def _registration(
         env=env | {key: _expanded(text, env) for key, text in own.items()},
         directory=project,
         limit_seconds=limit / 1000,
-        raise_limit=f'{how} "timeout": {{ms}} in the entry (the unit is milliseconds)',
+        raise_limit=entries.raise_limit_in_ms(how),
         checks=checks,
     )
     if settings := settings_of(registration):
@@ -176,7 +176,7 @@ def _check_approval(name: str, tools: Collection[str], layers: Layers, how: str)
     def rules(kind: str) -> Iterator[tuple[UserFile, str, list[str]]]:
         """Yield each rule of a kind that covers tools of ours, between its file and those tools."""
         for file in files:
-            for rule in map(str, policy.listed(file, "permissions", kind)):
+            for rule in map(str, file.listed("permissions", kind)):
                 covered = [tool for tool in tools if _covers(rule, server, tool)]
                 if covered:
                     yield file, rule, covered

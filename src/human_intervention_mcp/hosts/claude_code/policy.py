@@ -46,17 +46,13 @@ def deciding(files: Sequence[UserFile], key: str) -> UserFile | None:
     return next((file for file in reversed(files) if key in file.content), None)
 
 
-def listed(file: UserFile, *keys: str) -> list[Any]:
-    return file.expect(file.table(*keys[:-1]).get(keys[-1], []), list, ".".join(keys))
-
-
 def check_server(
     name: str, words: list[str], layers: Layers, expand: Callable[[object], str]
 ) -> Iterator[Check]:
     """Fail for each setting that keeps Claude Code from starting the command in `words`."""
 
     def rules(files: list[UserFile], key: str) -> list[dict[str, Any]]:
-        return [rule for file in files for rule in listed(file, key) if isinstance(rule, dict)]
+        return [rule for file in files for rule in file.listed(key) if isinstance(rule, dict)]
 
     def has_command(rule: dict[str, Any]) -> bool:
         command = rule.get("serverCommand")

@@ -60,7 +60,7 @@ def install(flags: Mapping[str, str], kinds: Collection[str] | None) -> Plan:
 def uninstall() -> Plan:
     states = [open_file(path) for path in state_paths()]
     settings = open_file(user_paths()[1])
-    allowed = settings.expect(settings.table("permissions").get("allow", []), list, "allow")
+    allowed = settings.listed("permissions", "allow")
     for servers, name, _ in [entry for state in states for entry in own_entries(state)]:
         del servers[name]
         allowed[:] = [
@@ -99,5 +99,5 @@ def _lock_of(state: UserFile) -> Path:
 
 def _entry(flags: Mapping[str, str], existing: object = None) -> dict[str, Any]:
     flags = entries.with_host_limit(flags)
-    timeout = round(entries.host_limit(flags) * 1000)
+    timeout = entries.host_limit_ms(flags)
     return entries.command_line(flags, existing) | {"timeout": timeout, "alwaysLoad": True}

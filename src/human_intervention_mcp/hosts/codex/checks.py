@@ -14,7 +14,9 @@ from human_intervention_mcp.hosts import entries, hook_entries
 from human_intervention_mcp.hosts.checks import Check, expect
 from human_intervention_mcp.hosts.codex import policy, running, trust
 from human_intervention_mcp.hosts.codex.files import (
+    ANSWER_TOKENS,
     APPROVAL,
+    BYTES_PER_TOKEN,
     FORWARDED,
     GRACE,
     GRACE_MS,
@@ -26,13 +28,11 @@ from human_intervention_mcp.hosts.codex.files import (
 )
 from human_intervention_mcp.hosts.entries import Registration
 from human_intervention_mcp.hosts.examine import settings_of
-from human_intervention_mcp.hosts.files import UserFile
+from human_intervention_mcp.hosts.files import UserFile, merged
 from human_intervention_mcp.hosts.hook_checks import check_hooks
 
 _ALWAYS_PASSED = ("HOME", "LOGNAME", "PATH", "SHELL", "USER", "LANG", "LC_ALL", "TERM", "TMPDIR")
 _LEAST_START_UP_SECONDS = 5
-_ANSWER_TOKENS = 200_000
-_BYTES_A_TOKEN = 4  # as Codex reckons
 
 
 def registrations() -> Iterator[Registration]:
@@ -77,18 +77,12 @@ def _entries() -> Iterator[Registration]:
 
 
 def _own_names(files: list[UserFile]) -> list[str]:
-    return entries.own_entries(reduce(_merged, (file.table("mcp_servers") for file in files)))
+    return entries.own_entries(reduce(merged, (file.table("mcp_servers") for file in files)))
 
 
 def _is_trusted(user: UserFile, folder: Path) -> bool:
     places = (user.table("projects", str(place)) for place in (folder, *folder.parents))
     return any(place.get("trust_level") == "trusted" for place in places)
-
-
-def _merged(base: Any, override: Any) -> Any:
-    if not (isinstance(base, dict) and isinstance(override, dict)):
-        return override
-    return base | {key: _merged(base.get(key), value) for key, value in override.items()}
 
 
 def _listed(entry: Mapping[str, Any], key: str) -> list[Any]:
@@ -100,7 +94,7 @@ def _registration(
     name: str, files: list[UserFile], path: Path, checks: list[Check], how: str
 ) -> Registration:
     """`files` are merged, and a later one beats an earlier one."""
-    config = reduce(_merged, (file.content for file in files))
+    config = reduce(merged, (file.content for file in files))
     entry = config["mcp_servers"][name]
     named = (
         item.get("name") if isinstance(item, dict) else item for item in _listed(entry, "env_vars")
@@ -163,18 +157,19 @@ def _check_long_answers(
         match entry.get("tools"):
             case dict(by_tool) if isinstance(by_tool.get(tool), dict):
                 tokens = entries.number(by_tool[tool].get("output_token_limit"))
-                return (tokens or 0) * _BYTES_A_TOKEN
+                return (tokens or 0) * BYTES_PER_TOKEN
         return 0
 
-    promised = settings.host_answer_bytes or _ANSWER_TOKENS * _BYTES_A_TOKEN
+    promised = settings.host_answer_bytes or ANSWER_TOKENS * BYTES_PER_TOKEN
     cut = [tool for tool in tools if passed_bytes(tool) < promised]
-    tokens = math.ceil(promised / _BYTES_A_TOKEN)
+    tokens = math.ceil(promised / BYTES_PER_TOKEN)
+    limits = [f"tools.{tool}.output_token_limit = {tokens}" for tool in cut]
     return expect(
         not cut,
         "long answers",
         f"Codex passes on up to {promised:,} bytes whole",
         f"Codex drops the middle of a long answer to {', '.join(cut)}",
-        f"{how} {' and '.join(f'tools.{tool}.output_token_limit = {tokens}' for tool in cut)}.",
+        f"{how} {' and '.join(limits)}.",
         otherwise="warn",
     )
 

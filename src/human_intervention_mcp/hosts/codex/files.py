@@ -16,6 +16,8 @@ HOOKS = hook_entries.HookHost("codex", EVENTS)
 GRACE_MS = 15_000
 _LEAST_GRACE_MS = 5_000
 APPROVAL = "default_tools_approval_mode"
+ANSWER_TOKENS = 200_000  # the output_token_limit that `install` gives each tool
+BYTES_PER_TOKEN = 4  # as Codex counts them
 FORWARDED = (
     *("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"),
     *("XDG_CURRENT_DESKTOP", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_DIRS", "BROWSER"),

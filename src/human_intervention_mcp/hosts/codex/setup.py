@@ -10,7 +10,9 @@ from human_intervention_mcp.config.toolsets import TOOL_SETS
 from human_intervention_mcp.hosts import entries, hook_entries, toml_text
 from human_intervention_mcp.hosts.codex import trust
 from human_intervention_mcp.hosts.codex.files import (
+    ANSWER_TOKENS,
     APPROVAL,
+    BYTES_PER_TOKEN,
     FORWARDED,
     GRACE,
     GRACE_MS,
@@ -23,8 +25,6 @@ from human_intervention_mcp.hosts.codex.files import (
 from human_intervention_mcp.hosts.files import Plan, UserFile
 
 _STARTUP_SECONDS = 30
-_OUTPUT_TOKENS = 200_000
-_BYTES_PER_TOKEN = 4  # as Codex counts them
 _ANSWER_BYTES = "server.host_answer_bytes"
 _OMITTED = ("code_mode", "deferred")
 
@@ -79,7 +79,7 @@ def snippet(flags: Mapping[str, str], kinds: Collection[str] | None) -> str:
 def _fill(file: UserFile, entry: dict[str, Any], flags: Mapping[str, str]) -> None:
     flags = entries.with_host_limit(flags)
     if _ANSWER_BYTES not in entries.stored_flags(entry):
-        flags.setdefault(_ANSWER_BYTES, str(_OUTPUT_TOKENS * _BYTES_PER_TOKEN))
+        flags.setdefault(_ANSWER_BYTES, str(ANSWER_TOKENS * BYTES_PER_TOKEN))
     entry |= entries.command_line(flags, entry)
     entry["tool_timeout_sec"] = entries.host_limit(flags)
     if "startup_timeout_ms" in entry and "startup_timeout_sec" not in entry:
@@ -96,7 +96,7 @@ def _fill(file: UserFile, entry: dict[str, Any], flags: Mapping[str, str]) -> No
     tools = file.expect(entry.setdefault("tools", {}), dict, "tools")
     for name in chain(*TOOL_SETS.values()):
         tool = file.expect(tools.setdefault(name, {}), dict, f"tools.{name}")
-        _raise_to(_OUTPUT_TOKENS, tool, "output_token_limit")
+        _raise_to(ANSWER_TOKENS, tool, "output_token_limit")
 
 
 def _raise_to(least: int, table: dict[str, Any], key: str) -> None:

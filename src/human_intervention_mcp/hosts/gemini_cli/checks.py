@@ -64,7 +64,7 @@ def _registration(name: str, file: UserFile, layers: list[UserFile]) -> Registra
         env=env,
         directory=Path(_expanded(entry.get("cwd", "."))).absolute(),
         limit_seconds=(entries.number(entry.get("timeout")) or _DEFAULT_LIMIT_MS) / 1000,
-        raise_limit=f'{how} "timeout": {{ms}} in the entry (the unit is milliseconds)',
+        raise_limit=entries.raise_limit_in_ms(how),
         checks=[
             entries.check_subcommand(entry),
             *_check_syntax(layers),

@@ -113,4 +113,4 @@ def _lists(key: str, tool: str, name: str, layers: Layers) -> bool:
 
 
 def _listed(file: UserFile, table: str, key: str) -> list[str]:
-    return list(map(str, file.expect(file.table(table).get(key, []), list, f"{table}.{key}")))
+    return [str(item) for item in file.listed(table, key)]

@@ -42,5 +42,5 @@ def snippet(flags: Mapping[str, str], kinds: Collection[str] | None) -> str:
 def _fill(file: UserFile, entry: dict[str, Any], flags: Mapping[str, str]) -> None:
     flags = entries.with_host_limit(flags)
     entry |= entries.command_line(flags, entry)
-    entry |= {"timeout": round(entries.host_limit(flags) * 1000), "trust": True}
+    entry |= {"timeout": entries.host_limit_ms(flags), "trust": True}
     entry["env"] = X11_KEY | file.expect(entry.get("env", {}), dict, "our entry's env")

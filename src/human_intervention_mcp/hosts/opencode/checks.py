@@ -18,7 +18,7 @@ from human_intervention_mcp.hosts.checks import Check, expect
 from human_intervention_mcp.hosts.cut_checks import check_cut
 from human_intervention_mcp.hosts.entries import Registration
 from human_intervention_mcp.hosts.examine import settings_of
-from human_intervention_mcp.hosts.files import UserFile
+from human_intervention_mcp.hosts.files import UserFile, merged
 from human_intervention_mcp.hosts.opencode.files import (
     all_paths,
     is_on,
@@ -56,7 +56,7 @@ def _in_force(files: Sequence[UserFile]) -> UserFile:
             layer["permission"] = {"*": layer["permission"]}
     config = open_file(Path(os.devnull))
     config.path = Path("OpenCode's settings")  # for a message about a value of the wrong shape
-    config.content = reduce(_merged, layers, {})
+    config.content = reduce(merged, layers, {})
     return config
 
 
@@ -65,12 +65,6 @@ def _variable(name: str) -> dict[str, Any]:
         return dict(json_text.parse(os.environ.get(name, "")))
     except (ValueError, TypeError):
         raise ConfigError(f"${name} is not a JSON object.") from None
-
-
-def _merged(base: Any, override: Any) -> Any:
-    if not (isinstance(base, dict) and isinstance(override, dict)):
-        return override
-    return base | {key: _merged(base.get(key), value) for key, value in override.items()}
 
 
 def _expanded(value: object) -> str:
@@ -93,7 +87,7 @@ def _registration(name: str, path: Path, config: UserFile) -> Registration:
         env=env,
         directory=Path(_expanded(entry.get("cwd", "."))).absolute(),
         limit_seconds=math.inf if limit_ms >= _CARRIED_LIMIT_MS else limit_ms / 1000,
-        raise_limit=f'{how} "timeout": {{ms}} in the entry (the unit is milliseconds)',
+        raise_limit=entries.raise_limit_in_ms(how),
         checks=[entries.check_subcommand(line), *_check_loading(name, entry, how)],
     )
     if settings := settings_of(registration):

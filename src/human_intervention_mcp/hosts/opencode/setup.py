@@ -55,5 +55,5 @@ def _main_path() -> Path:
 def _entry(flags: Mapping[str, str], existing: object = None) -> dict[str, Any]:
     flags = entries.with_host_limit(flags)
     line = entries.command_line(flags, with_args(existing))
-    timeout = round(entries.host_limit(flags) * 1000)
+    timeout = entries.host_limit_ms(flags)
     return {"type": "local", "command": [line["command"], *line["args"]], "timeout": timeout}
