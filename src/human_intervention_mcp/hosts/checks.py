@@ -10,7 +10,7 @@ from typing import Literal
 from human_intervention_mcp.channels.launcher import find_launcher
 from human_intervention_mcp.config.kinds import port_range
 from human_intervention_mcp.config.programs import find_program
-from human_intervention_mcp.config.settings import INSTALL_EXTRAS, BrowserSettings, Settings
+from human_intervention_mcp.config.settings import APP, INSTALL_EXTRAS, BrowserSettings, Settings
 from human_intervention_mcp.storage import web_inbox
 
 SPARE_SECONDS = 30
@@ -103,10 +103,8 @@ def _check_urls(urls: Sequence[str]) -> Check:
 
     logging.getLogger("apprise").disabled = True  # it would quote the URLs, which hold secrets
     bad = [str(position) for position, url in enumerate(urls, 1) if not Apprise().add(url)]
-    problem, fix = (
-        f"Apprise does not accept URL {', '.join(bad)}",
-        "See Apprise's list of services.",
-    )
+    problem = f"Apprise does not accept URL {', '.join(bad)}"
+    fix = "See Apprise's list of services."
     return expect(not bad, "notify.urls", f"Apprise accepts all {len(urls)}", problem, fix)
 
 
@@ -138,3 +136,22 @@ def check_margin(settings: Settings, host_seconds: float, raise_limit: str) -> C
     if host_seconds > allowed:
         return Check("warn", "timeout", f"{detail}: under {SPARE_SECONDS} s to spare", f"{fix}.")
     return Check("fail", "timeout", detail, f"{fix}, or {rejoin}.")
+
+
+def check_cut(settings: Settings, host: str, usual_bytes: int, cut_at: float) -> Check:
+    """Check that the page warns of any answer that a host's own settings would cut."""
+    warned_at = settings.server.host_answer_bytes or usual_bytes
+    return expect(
+        warned_at <= cut_at,
+        "long answers",
+        f"the page warns before it sends over {warned_at:,} bytes",
+        f"the host cuts an answer at {cut_at:,.0f} bytes, but the page warns at {warned_at:,}",
+        f"Run `{APP} install {host} --host-answer-bytes {cut_at:.0f}`.",
+        otherwise="warn",
+    )
+
+
+def check_no_approval(is_allowed: bool, problem: str, fix: str) -> Check:
+    """Warn if the host asks for approval before it lets a question through."""
+    all_clear = "no approval prompt comes before the question"
+    return expect(is_allowed, "approval", all_clear, problem, fix, otherwise="warn")

@@ -10,9 +10,9 @@ from typing import Any
 
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.config.toolsets import select_tools
-from human_intervention_mcp.hosts import claude_code_guard, entries, hook_entries
-from human_intervention_mcp.hosts.checks import Check, expect
-from human_intervention_mcp.hosts.claude_code import policy
+from human_intervention_mcp.hosts import entries, hook_entries
+from human_intervention_mcp.hosts.checks import Check, check_no_approval, expect
+from human_intervention_mcp.hosts.claude_code import guard, policy
 from human_intervention_mcp.hosts.claude_code.files import (
     BACKGROUND,
     HOOKS,
@@ -65,7 +65,7 @@ def hook_checks() -> Iterator[Check]:
     if not any(list(hook_entries.own_hooks(file)) for file in layers.managed):
         yield from policy.check_hooks(layers)
     if any(map(decides_permissions, layers.all)):
-        yield from claude_code_guard.checks(layers.all)
+        yield from guard.checks(layers.all)
 
 
 def _stored_in(state: UserFile) -> Iterator[Registration]:
@@ -174,7 +174,7 @@ def _check_approval(name: str, tools: Collection[str], layers: Layers, how: str)
     files = layers.unless_only_managed("allowManagedPermissionRulesOnly")
 
     def rules(kind: str) -> Iterator[tuple[UserFile, str, list[str]]]:
-        """Yield each rule of a kind that covers tools of ours, between its file and those tools."""
+        """Yield (file, rule, tools) for each rule of a kind that covers some of our tools."""
         for file in files:
             for rule in map(str, file.listed("permissions", kind)):
                 covered = [tool for tool in tools if _covers(rule, server, tool)]
@@ -191,14 +191,8 @@ def _check_approval(name: str, tools: Collection[str], layers: Layers, how: str)
     fix = f'{how} permissions.allow to include "{server}" in {files[0].path}.'
     if files == layers.managed:
         fix = layers.to_change(files[0], f'add "{server}" to permissions.allow')
-    return expect(
-        {tool for _, _, covered in rules("allow") for tool in covered} == set(tools),
-        "approval",
-        "no approval prompt comes before the question",
-        prompt,
-        fix,
-        otherwise="warn",
-    )
+    allowed = {tool for _, _, covered in rules("allow") for tool in covered}
+    return check_no_approval(allowed == set(tools), prompt, fix)
 
 
 def _covers(rule: str, server: str, tool: str) -> bool:

@@ -6,7 +6,8 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from human_intervention_mcp.hosts import claude_code_guard, entries, hook_entries
+from human_intervention_mcp.hosts import entries, hook_entries
+from human_intervention_mcp.hosts.claude_code import guard
 from human_intervention_mcp.hosts.claude_code.files import (
     BACKGROUND,
     HOOKS,
@@ -46,14 +47,14 @@ def install(flags: Mapping[str, str], kinds: Collection[str] | None) -> Plan:
         )
     HOOKS.install(settings, kinds, entries.stored_flags(user[entries.own_entries(user)[0]]))
     if decides_permissions(settings):
-        claude_code_guard.add(settings)
+        guard.add(settings)
         plan.folders.append(state_folder())  # the sandbox hides only a folder that is there
         plan.notes.append(
             "Outside Claude Code's sandbox (/sandbox), a command that the agent runs could find "
             "a page and approve a prompt on it."
         )
     elif kinds is not None:
-        claude_code_guard.remove(settings)
+        guard.remove(settings)
     return plan
 
 
@@ -67,7 +68,7 @@ def uninstall() -> Plan:
             rule for rule in allowed if not f"{rule}__".startswith(f"{tool_rule(name)}__")
         ]
     hook_entries.replace(settings, {})
-    claude_code_guard.remove(settings)
+    guard.remove(settings)
     return Plan(
         [*states, settings],
         entries.project_notes(project_paths()),
@@ -82,7 +83,7 @@ def snippet(flags: Mapping[str, str], kinds: Collection[str] | None) -> str:
     settings.content |= {"env": {BACKGROUND: "0"}, "permissions": {"allow": [tool_rule(name)]}}
     settings.content |= HOOKS.table(kinds, flags)
     if decides_permissions(settings):
-        claude_code_guard.add(settings)
+        guard.add(settings)
     contents = (
         {"mcpServers": {name: {"type": "stdio", **_entry(flags)}}},
         settings.content,

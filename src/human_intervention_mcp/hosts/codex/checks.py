@@ -11,7 +11,7 @@ from typing import Any
 from human_intervention_mcp.config.settings import APP, ServerSettings
 from human_intervention_mcp.config.toolsets import select_tools
 from human_intervention_mcp.hosts import entries, hook_entries
-from human_intervention_mcp.hosts.checks import Check, expect
+from human_intervention_mcp.hosts.checks import Check, check_no_approval, expect
 from human_intervention_mcp.hosts.codex import policy, running, trust
 from human_intervention_mcp.hosts.codex.files import (
     ANSWER_TOKENS,
@@ -214,13 +214,10 @@ def _check_host_settings(
         "Codex's first request does not wait long enough for the server to start",
         f"{how} {GRACE} = {GRACE_MS} above every [table].",
     )
-    yield expect(
+    yield check_no_approval(
         entry.get(APPROVAL) != "prompt",
-        "approval",
-        "no approval prompt comes before the question",
         "Codex asks for approval before each question",
         f'{how} {APPROVAL} = "auto".',
-        otherwise="warn",
     )
     stripped = [name for name in FORWARDED if os.environ.get(name) and name not in env]
     yield expect(

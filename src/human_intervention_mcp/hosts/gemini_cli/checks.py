@@ -12,8 +12,7 @@ from human_intervention_mcp.config.layers import OWN_VARIABLES
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.config.toolsets import select_tools
 from human_intervention_mcp.hosts import entries, json_text
-from human_intervention_mcp.hosts.checks import Check, expect
-from human_intervention_mcp.hosts.cut_checks import check_cut
+from human_intervention_mcp.hosts.checks import Check, check_cut, expect
 from human_intervention_mcp.hosts.entries import Registration
 from human_intervention_mcp.hosts.examine import settings_of
 from human_intervention_mcp.hosts.files import UserFile

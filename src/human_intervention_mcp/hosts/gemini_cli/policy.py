@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from human_intervention_mcp.hosts import entries
-from human_intervention_mcp.hosts.checks import Check, expect
+from human_intervention_mcp.hosts.checks import Check, check_no_approval, expect
 from human_intervention_mcp.hosts.files import UserFile
 from human_intervention_mcp.hosts.gemini_cli.files import open_file, setting, user_folder
 
@@ -93,13 +93,10 @@ def check_approval(
     fix = f'{how} "trust": true in the entry.'
     if any(_lists("confirmationRequired", tool, name, layers) for tool in tools):
         is_allowed, fix = False, "Take our tools out of tools.confirmationRequired."
-    return expect(
+    return check_no_approval(
         is_allowed,
-        "approval",
-        "no approval prompt comes before the question",
         "Gemini CLI asks for approval before each question, and hides the tools under -p",
         fix,
-        otherwise="warn",
     )
 
 

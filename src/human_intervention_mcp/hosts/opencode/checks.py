@@ -14,8 +14,7 @@ from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.config.toolsets import select_tools
 from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.hosts import entries, json_text
-from human_intervention_mcp.hosts.checks import Check, expect
-from human_intervention_mcp.hosts.cut_checks import check_cut
+from human_intervention_mcp.hosts.checks import Check, check_cut, check_no_approval
 from human_intervention_mcp.hosts.entries import Registration
 from human_intervention_mcp.hosts.examine import settings_of
 from human_intervention_mcp.hosts.files import UserFile, merged
@@ -117,13 +116,8 @@ def _check_permission(name: str, tools: Sequence[str], config: UserFile) -> Chec
     fix = f'Make "{prefix}_*": "allow" the last rule in "permission", and in the agent\'s own.'
     if denied:
         return Check("fail", "tools", f"the model does not get {', '.join(denied)}", fix)
-    return expect(
-        "ask" not in actions.values(),
-        "approval",
-        "no approval prompt comes before the question",
-        "OpenCode asks for approval before each question",
-        fix,
-        otherwise="warn",
+    return check_no_approval(
+        "ask" not in actions.values(), "OpenCode asks for approval before each question", fix
     )
 
 
