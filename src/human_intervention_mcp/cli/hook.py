@@ -29,7 +29,7 @@ def run(options: Namespace) -> int:
         return 0
     finally:
         if event and is_page_process(event):  # even one that never got as far as its page
-            marker_of(event, "").unlink(missing_ok=True)
+            marker_of(event).unlink(missing_ok=True)
     if output:
         print(json.dumps(output))
     return 0

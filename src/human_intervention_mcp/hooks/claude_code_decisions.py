@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from human_intervention_mcp.config import limits
 from human_intervention_mcp.hooks import forms
 from human_intervention_mcp.hooks.event import Event
 from human_intervention_mcp.model.form import Context, Form, Option, Reply
@@ -26,13 +25,10 @@ class Prompt(NamedTuple):
 
 def questions_prompt(event: Event, context: Context) -> Prompt:
     questions = [_question(item) for item in event.tool_input["questions"]]
-    if not 0 < len(questions) <= limits.QUESTIONS:
-        raise ValueError(f"a page takes 1 to {limits.QUESTIONS} questions")
 
     def decide(reply: Reply) -> Decision:
         if not reply.is_yes:
-            declined = "The person declined to answer. This is not permission to choose for them."
-            return _denial(declined, reply)
+            return _denial(forms.DECLINED, reply)
         answered = _answers(questions, reply)
         if not answered["answers"]:
             return _denial("The person answered with a note, and chose nothing.", reply)

@@ -12,7 +12,7 @@ from human_intervention_mcp.hooks.prompt import IN_TERMINAL, context_of_event, p
 from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model.form import Delivery, Reply
 
-_HOST, _AGENT = "claude-code", "Claude Code"
+_AGENT = "Claude Code"
 _CONFIRMATION_SECONDS = 5
 
 
@@ -25,7 +25,7 @@ def show_prompt(event: Event, kind: str) -> None:
         form, decide = decisions.plan_prompt(event, context, settings.server.max_markdown_chars)
     else:
         form, decide = decisions.permission_prompt(event, context)
-    marker = marker_of(event, kind)
+    marker = marker_of(event)
     transcript = Transcript(event, asked_at=marker.stat().st_mtime)
 
     async def withdraw_when_answered(request: Request) -> None:
@@ -55,8 +55,6 @@ def show_prompt(event: Event, kind: str) -> None:
         event,
         settings,
         form,
-        host=_HOST,
-        kind=kind,
         quiet_seconds=0 if opens_at_once else settings.hooks.after_seconds,
         companion=withdraw_when_answered,
         hand_over=hand_over,
@@ -67,7 +65,7 @@ def show_end_of_turn(event: Event) -> None:
     settings, context = settings_of(event), context_of_event(event, _AGENT)
     message = event.text("last_assistant_message").strip() or "It left no message."
     form = stop_form(context, message, settings.server.max_markdown_chars, takes_reply=False)
-    prompt(event, settings, form, host=_HOST, kind="stops", opens_tab=False)
+    prompt(event, settings, form, opens_tab=False)
 
 
 def _delivery(signs: list[Sign], sent_at: float, *, only_allows: bool) -> Delivery | None:

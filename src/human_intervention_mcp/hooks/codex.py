@@ -5,15 +5,10 @@ Most events have nothing to show, so the pages are imported only by the process 
 
 from dataclasses import replace
 
-from human_intervention_mcp.config.codex_hook_events import QUESTION_TOOLS
+from human_intervention_mcp.config.hook_kinds import CODEX_QUESTION_TOOLS
 from human_intervention_mcp.hooks.codex_transcript import read_turn
 from human_intervention_mcp.hooks.event import Event, Output
-from human_intervention_mcp.hooks.page_process import (
-    await_decision,
-    detach,
-    is_page_process,
-    marker_of,
-)
+from human_intervention_mcp.hooks.page_process import await_decision, detach, is_page_process
 from human_intervention_mcp.hooks.withdrawal import withdraw
 
 _WHOLE_INPUT = "whole_tool_input"
@@ -21,14 +16,6 @@ _WHOLE_INPUT = "whole_tool_input"
 
 def handle(event: Event) -> Output | None:
     """Return what to print. Only a question has an output."""
-    try:
-        return _on_event(event)
-    finally:
-        if is_page_process(event):  # even one that never got as far as its page
-            marker_of(event, "").unlink(missing_ok=True)
-
-
-def _on_event(event: Event) -> Output | None:
     match event.name:
         case "PreToolUse":
             return _on_tool_call(event)
@@ -46,7 +33,7 @@ def _on_event(event: Event) -> Output | None:
 
 
 def _on_tool_call(event: Event) -> Output | None:
-    if "questions" not in event.kinds or event.tool_name not in QUESTION_TOOLS:
+    if "questions" not in event.kinds or event.tool_name not in CODEX_QUESTION_TOOLS:
         return None
     # Esc kills the hook outright. A page in another process can then say what happened.
     if not is_page_process(event):

@@ -27,8 +27,6 @@ def show_permission(event: Event, tool_input: Any) -> None:
         event,
         settings,
         permission_notice(context_of_event(event, _AGENT), event.tool_name, tool_input),
-        host="codex",
-        kind="permissions",
         quiet_seconds=settings.hooks.after_seconds,
         companion=withdraw_when_answered,
     )
@@ -50,4 +48,4 @@ def show_end_of_turn(event: Event, plan: str) -> None:
     if plan:
         blocks = (*form.blocks, _STAYS_IN_PLAN_MODE)
         form = replace(form, title="The agent has proposed a plan", category="Plan", blocks=blocks)
-    prompt(event, settings, form, host="codex", kind="stops", opens_tab=False, hand_over=hand_over)
+    prompt(event, settings, form, opens_tab=False, hand_over=hand_over)

@@ -4,9 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from human_intervention_mcp.config import limits
 from human_intervention_mcp.hooks.event import Event
-from human_intervention_mcp.hooks.forms import questions_form
+from human_intervention_mcp.hooks.forms import DECLINED, questions_form
 from human_intervention_mcp.hooks.page_process import send_decision
 from human_intervention_mcp.hooks.prompt import context_of_event, prompt, settings_of
 from human_intervention_mcp.model.form import Delivery, NoReply, Option, Reply
@@ -16,15 +15,13 @@ from human_intervention_mcp.model.questions import Question, answers_to
 def ask_questions(event: Event) -> None:
     """Show the questions, and have the waiting hook tell the model how that ended."""
     questions = [_question(item) for item in event.tool_input["questions"]]
-    if not 0 < len(questions) <= limits.QUESTIONS:
-        raise ValueError(f"a page takes 1 to {limits.QUESTIONS} questions")
 
     async def hand_over(reply: Reply) -> Delivery:
         return "collected" if _tell_model(_what_they_said(questions, reply)) else "uncollected"
 
     form = questions_form(context_of_event(event, "Codex"), questions)
     settings = settings_of(event)
-    outcome = prompt(event, settings, form, host="codex", kind="questions", hand_over=hand_over)
+    outcome = prompt(event, settings, form, hand_over=hand_over)
     # After a silent hook the async tool would return at once, and the model would carry on.
     if isinstance(outcome, NoReply) and outcome.reason == "timeout":
         from human_intervention_mcp.tools.base import TIMED_OUT  # too slow to precede the page
@@ -50,7 +47,7 @@ def _option(option: str | dict[str, Any]) -> Option:
 
 def _what_they_said(questions: Sequence[Question], reply: Reply) -> str:
     if not reply.is_yes:
-        parts = ["The person declined to answer. This is not permission to choose for them."]
+        parts = [DECLINED]
     else:
         parts = ["The person answered:"]
         parts += [_answer(answer) for answer in answers_to(questions, reply.values)]

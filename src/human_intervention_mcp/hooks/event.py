@@ -18,7 +18,7 @@ class Event:
     payload: Mapping[str, Any]
     kinds: frozenset[str]
     flags: Mapping[str, str]
-    host: str = ""
+    host: str
 
     def text(self, key: str) -> str:
         """Return a text of the payload, or "" if it is missing or null."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from human_intervention_mcp.config import limits
 from human_intervention_mcp.hooks.tool_input import input_blocks, summary_of_input
 from human_intervention_mcp.model.form import (
     Action,
@@ -26,10 +27,13 @@ from human_intervention_mcp.text.line_ends import unix_newlines, with_line_ends_
 _TITLE_CHARS = 100
 _EDIT = "plan-edit"
 ASKS_BEFORE_EDITS = "ask-before-edits"
+DECLINED = "The person declined to answer. This is not permission to choose for them."
 
 
 def questions_form(context: Context, questions: Sequence[Question]) -> Form:
     """Read the reply with `model.questions.answers_to`. Its note is `Reply.note`."""
+    if not 0 < len(questions) <= limits.QUESTIONS:
+        raise ValueError(f"a page takes 1 to {limits.QUESTIONS} questions")
     send = main_action("answered", "Send answers", "Choose an option or write an answer")
     return Form(
         title=title_for(questions),

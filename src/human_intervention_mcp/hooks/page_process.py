@@ -73,11 +73,9 @@ def send_decision(decision: Output) -> bool:
     return True
 
 
-def marker_of(event: Event, kind: str) -> Path:
-    """Return the request's marker. The hook itself makes it, so that no later event is missed."""
-    if is_page_process(event):
-        return Path(event.payload[_KEY]["marker"])
-    return mark_open(event, kind)
+def marker_of(event: Event) -> Path:
+    """Return the marker of a page's process. The hook made it, so that no event is missed."""
+    return Path(event.payload[_KEY]["marker"])
 
 
 def host_watcher(event: Event) -> Callable[[], bool]:

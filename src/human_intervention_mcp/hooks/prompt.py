@@ -13,18 +13,14 @@ from human_intervention_mcp.config.settings import URL_LOGGER, Settings
 from human_intervention_mcp.hooks.event import Event
 from human_intervention_mcp.hooks.page_process import (
     POLL_SECONDS,
-    detach,
     host_watcher,
     is_detached,
     marker_of,
 )
 from human_intervention_mcp.hooks.withdrawal import digest
-from human_intervention_mcp.lifecycle.registry import Registry
 from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model.caller import Caller, Origin
 from human_intervention_mcp.model.form import Context, Form, NoReply, Outcome
-
-__all__ = ["IN_TERMINAL", "context_of_event", "detach", "prompt", "settings_of"]
 
 IN_TERMINAL = NoReply("withdrawn", "This was dealt with in the terminal, so it is withdrawn here.")
 _STOPPED = NoReply("withdrawn", "The agent stopped waiting for this page. See its terminal.")
@@ -49,18 +45,19 @@ def prompt(
     settings: Settings,
     form: Form,
     *,
-    host: str,
-    kind: str,
     quiet_seconds: float = 0,
     opens_tab: bool = True,
     companion: Companion | None = None,
     hand_over: HandOver | None = None,
 ) -> Outcome:
-    """Show a form until it is answered, withdrawn or out of time. It may raise `ToolError`."""
-    marker, host_has_gone = marker_of(event, kind), host_watcher(event)
+    """Show a form until it is answered, withdrawn or out of time. It may raise `ToolError`.
+
+    Only a page's own process calls this: see `page_process`.
+    """
+    marker, host_has_gone = marker_of(event), host_watcher(event)
     settings = _within_hook_timeout(event, settings)
     origin = Origin(
-        Caller(host, form.context.directory, name=form.context.agent),
+        Caller(event.host, form.context.directory, name=form.context.agent),
         tool=event.tool_name or event.name,
         digest=digest([event.tool_name, event.tool_input, event.text("last_assistant_message")]),
         session_id=event.text("session_id"),
@@ -95,6 +92,5 @@ def _within_hook_timeout(event: Event, settings: Settings) -> Settings:
     if is_detached(event):
         limit = max(limit, _DETACHED_SECONDS)
     server = replace(settings.server, host_timeout_seconds=limit)
-    longest = Registry(server, lambda request: None).longest_call or limit
-    allowed = min(server.response_timeout_seconds or inf, longest)
+    allowed = min(server.response_timeout_seconds or inf, server.longest_call or limit)
     return replace(settings, server=replace(server, response_timeout_seconds=allowed))

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from human_intervention_mcp.config.codex_hook_events import EVENTS
+from human_intervention_mcp.config.hook_kinds import EVENTS
 from human_intervention_mcp.config.layers import OWN_VARIABLES
 from human_intervention_mcp.hosts import entries, hook_entries, toml_text
 from human_intervention_mcp.hosts.files import UserFile
 
 GRACE = "mcp_optional_startup_grace_ms"
-HOOKS = hook_entries.HookHost("codex", EVENTS)
+HOOKS = hook_entries.HookHost("codex", EVENTS["codex"])
 GRACE_MS = 15_000
 _LEAST_GRACE_MS = 5_000
 APPROVAL = "default_tools_approval_mode"
