@@ -19,6 +19,7 @@ from human_intervention_mcp.model.entered import own_rows
 from human_intervention_mcp.model.form import Code, Context
 from human_intervention_mcp.model.listing import Listing
 from human_intervention_mcp.page import assets
+from human_intervention_mcp.page.compiled_templates import CompiledTemplates
 from human_intervention_mcp.page.highlight import highlighted_lines, visible
 from human_intervention_mcp.page.listing_view import ListingView
 from human_intervention_mcp.page.markdown import as_source, render_markdown, render_title
@@ -33,6 +34,7 @@ _PATIENCE = 5
 def environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(assets.TEMPLATES),
+        bytecode_cache=CompiledTemplates(),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

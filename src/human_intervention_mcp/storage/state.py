@@ -1,5 +1,6 @@
 """The user's private state folder."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,8 +27,8 @@ def write_private(path: Path, data: bytes) -> None:
     """Write a new file that only the user can read, and that nobody sees half-written."""
     partial = path.with_suffix(".partial")
     try:
-        partial.touch(mode=0o600, exist_ok=False)
-        partial.write_bytes(data)
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(data)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
