@@ -50,8 +50,8 @@ def plan_form(context: Context, plan: str, markdown_limit: int) -> Form:
     edit = Text(id=_EDIT, label="Edit the plan", style="edit", default=plan)
     asks = Toggle(id=ASKS_BEFORE_EDITS, label="Ask me before each later file edit", default=True)
     approve = Action("approve", "Approve plan", "primary", sends=(edit.id, asks.id), is_yes=True)
-    if_empty = "Comment on a line, edit the plan or write a note"
-    revise = Action("revise", "Send back", sends=(item.id, edit.id), if_empty=if_empty)
+    empty_error = "Comment on a line, edit the plan or write a note"
+    revise = Action("revise", "Send back", sends=(item.id, edit.id), empty_error=empty_error)
     return Form(
         title=_first_line(plan) or "A plan",
         context=context,

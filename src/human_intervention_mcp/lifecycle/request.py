@@ -263,8 +263,8 @@ class Request:
         fields, entries = action.sent_fields(self.form), submission.entries
         values = read_values(self.form, fields, entries, submission.decimal_comma)
         filled = frozenset(field.id for field in fields if is_filled(field, entries))
-        if action.if_empty and not _says_something(fields, submission):
-            raise InvalidAnswer({fields[0].id: action.if_empty})
+        if action.empty_error and not _says_something(fields, submission):
+            raise InvalidAnswer({fields[0].id: action.empty_error})
         unsettled = [field for field in self.form.fields if field.id not in self.settled]
         if submission.unsent == "note" and not action.takes_note:
             submission = replace(submission, unsent="ask")

@@ -73,7 +73,7 @@ class Draft:
             if row.name not in picked and row.text not in here.get(row.name, ""):
                 rows.append(replace(row, label=f"{row.label} (from another tab)"))
         for control in walk(form.fields):
-            if self.entries.get(control.typed_id) and control.id not in here:
+            if self.entries.get(control.was_typed_id) and control.id not in here:
                 advice = "It is never saved. Enter it again to send it."
                 rows.append(Row(control.id, control.label, advice, is_private=True))
         return rows

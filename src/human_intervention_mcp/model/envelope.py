@@ -20,7 +20,7 @@ from human_intervention_mcp.text.terminal import without_colours
 
 def questions_of(form: Form) -> dict[str, Field]:
     """Return what an `answers` list can fill, in order, by the id that a client is shown."""
-    is_note_an_answer = bool(form.actions[0].if_empty)
+    is_note_an_answer = bool(form.actions[0].empty_error)
     questions: dict[str, Field] = {}
     for field in form.fields:
         if isinstance(field, ReviewItem) or (field.id == NOTE and not is_note_an_answer):

@@ -83,7 +83,7 @@ class BaseField:
         return f"{self.id}-skip"
 
     @property
-    def typed_id(self) -> str:
+    def was_typed_id(self) -> str:
         """Where a draft notes that a password or secret was typed, in place of its value."""
         return f"{self.id}-typed"
 
@@ -193,7 +193,7 @@ class Selection(BaseField):
 class Choice(Selection):
     style: Literal["cards", "menu", "inline"] = "cards"
     placeholder: str = ""
-    if_all_or_none: str = ""  # shown while a multiple choice is at either extreme
+    all_or_none_hint: str = ""  # shown while every option of a multiple choice is chosen, or none
     kind: Literal["choice"] = "choice"
 
 
@@ -296,7 +296,7 @@ class Action:
     sends: tuple[str, ...] | None = ()  # the fields that it checks and sends; None is all
     is_yes: bool = False
     takes_note: bool = True  # false where the agent could never be given one
-    if_empty: str = ""  # the error for an answer with nothing in it, where that is not allowed
+    empty_error: str = ""  # with one, an answer that has nothing in it is refused
 
     @property
     def is_dismissal(self) -> bool:
@@ -315,9 +315,9 @@ class Action:
         return (*fields, note())
 
 
-def main_action(action_id: str, label: str, if_empty: str = "") -> Action:
+def main_action(action_id: str, label: str, empty_error: str = "") -> Action:
     """Return the usual first button: it stands out, sends every field, and is a yes."""
-    return Action(action_id, label, "primary", sends=None, is_yes=True, if_empty=if_empty)
+    return Action(action_id, label, "primary", sends=None, is_yes=True, empty_error=empty_error)
 
 
 def place_name(project: str, branch: str, identity: str) -> str:
@@ -390,7 +390,7 @@ class Form:
     def draftable(self, entries: Entries) -> dict[str, list[str]]:
         """Return those of `entries` that a draft may hold."""
         names = {field.id for field in walk(self.fields) if is_drafted(field)}
-        names |= {field.typed_id for field in walk(self.fields) if field.sensitive}
+        names |= {field.was_typed_id for field in walk(self.fields) if field.sensitive}
         names |= {field.skip_id for field in self.fields}
         commented = {item.comments_id for item in self.review_items}
         return {

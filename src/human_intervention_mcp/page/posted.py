@@ -58,7 +58,7 @@ async def receive(http: HttpRequest, request: Request) -> Posted:
                 uploads.append((value.filename, await value.read()))
     for control in walk(form.fields):
         if control.sensitive and is_filled(control, entries):
-            entries[control.typed_id] = ["on"]
+            entries[control.was_typed_id] = ["on"]
     # A settled question's controls are disabled, and so are not posted either.
     settled = request.settled_entries()
     request.save_draft(

@@ -93,7 +93,7 @@ class UserQuestion(Arguments):
     def complete(cls, given: Any) -> Any:
         return {"question": given} if isinstance(given, str) else given
 
-    def field(self, name: str) -> form.Field:
+    def as_field(self, name: str) -> form.Field:
         common: dict[str, Any] = {"id": name, "label": self.question, "header": self.header}
         if not self.options:
             return Text(style="multiline", required=True, **common)
@@ -120,7 +120,7 @@ class AskUser(CancellableTool):
     )
 
     def form(self, call: Call) -> Form:
-        fields = (given.field(f"question{index}") for index, given in enumerate(self.questions))
+        fields = (given.as_field(f"question{index}") for index, given in enumerate(self.questions))
         count = len(self.questions)
         return Form(
             title=self.title.strip() or (f"{count} questions" if count > 1 else "One question"),

@@ -90,7 +90,7 @@ class CoreTool(BlockingTool):
         return self.screenshot is not None and self.screenshot.kind == "file_path"
 
     def _fields(self) -> list[form.Field]:
-        return [given.field(f"field{index}") for index, given in enumerate(self.input_fields)]
+        return [given.as_field(f"field{index}") for index, given in enumerate(self.input_fields)]
 
     def _input_values(self, outcome: Outcome) -> dict[str, Any]:
         values = values_of(outcome)
@@ -199,11 +199,11 @@ class AskOperator(CoreTool):
         questions = [given.asked(context.directory, call.settings) for given in self.questions]
         fields = [*question_fields(questions), *self._fields()]
         note = form.note()
-        if_empty = "Write an answer"
+        empty_error = "Write an answer"
         if self.options:
             fields.insert(0, self._choice(context.directory, call.settings))
         if self.options or questions:
-            if_empty = "Choose an option or write a note"
+            empty_error = "Choose an option or write a note"
         if not fields:
             note = replace(note, label="Your answer")
         return Form(
@@ -214,7 +214,7 @@ class AskOperator(CoreTool):
             fields=(*fields, note),
             takes_pictures=True,
             actions=(
-                main_action("answered", "Send answer", if_empty),
+                main_action("answered", "Send answer", empty_error),
                 Action("blocked", "Can't answer"),
                 Action("declined", "Decline"),
             ),

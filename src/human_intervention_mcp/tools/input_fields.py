@@ -75,7 +75,7 @@ class InputField(Arguments):
             raise ValueError("has min above max. Swap them")
         if self.type in ("select", "multiselect") and not self.options:
             raise ValueError(f"is a {self.type}, so it needs options")
-        check_answerable(self.field(""))
+        check_answerable(self.as_field(""))
         return self
 
     def _forget_filler_bounds(self) -> None:
@@ -87,7 +87,7 @@ class InputField(Arguments):
         elif self.min == 0:
             self.min = self.max = None
 
-    def field(self, name: str) -> form.Field:
+    def as_field(self, name: str) -> form.Field:
         common: dict[str, Any] = {
             "id": name,
             "key": self.id,

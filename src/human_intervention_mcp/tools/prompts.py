@@ -185,12 +185,12 @@ class Choose(BlockingPrompt):
             multiple=self.multiple,
             default=default_indexes(self.default, options, multiple=self.multiple),
             filterable=self.fuzzy_search,
-            if_all_or_none="If you choose all or none, a note saying why will help the agent.",
+            all_or_none_hint="If you choose all or none, a note saying why will help the agent.",
         )
 
     def form(self, call: Call) -> Form:
-        if_empty = "" if self.multiple else "Choose an option or write a note"
-        send = main_action("answered", "Send answer", if_empty)
+        empty_error = "" if self.multiple else "Choose an option or write a note"
+        send = main_action("answered", "Send answer", empty_error)
         fields = (self._choice(), form.note())
         return self._question(call, "Question", fields=fields, actions=(send, _CANCEL))
 

@@ -96,7 +96,7 @@ class Item(Arguments):
             text, language, rendered=language == "markdown" and len(text) <= markdown_limit
         )
 
-    def field(self, name: str, subject: Listing) -> ReviewItem:
+    def as_field(self, name: str, subject: Listing) -> ReviewItem:
         item = ReviewItem(
             id=name,
             key=self.id,
@@ -148,7 +148,7 @@ class RequestReview(BlockingTool):
                     f"items hold more than {limits.REVIEW_CHARS} characters or "
                     f"{limits.REVIEW_LINES} lines in all. Split the review."
                 )
-            fields.append(item.field(f"item{index}", subject))
+            fields.append(item.as_field(f"item{index}", subject))
         return Form(
             title=self.title,
             context=context,

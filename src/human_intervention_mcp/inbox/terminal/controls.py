@@ -73,7 +73,7 @@ class Typed(Control[Text | Number]):
             else OneLine(self.text, field.placeholder, masked=field.sensitive)
         )
         yield self._box
-        if self.sheet.get(field.typed_id):
+        if self.sheet.get(field.was_typed_id):
             yield Static(rendering.plain("This is never saved. Enter it again.", "yellow"))
 
     @on(Input.Changed)

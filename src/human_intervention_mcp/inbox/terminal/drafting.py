@@ -62,5 +62,5 @@ class Drafting:
         entries = self._form.draftable(changes)
         for field in walk(self._form.fields):
             if field.sensitive and field.id in changes:
-                entries[field.typed_id] = ["on"] if any(changes[field.id]) else []
+                entries[field.was_typed_id] = ["on"] if any(changes[field.id]) else []
         return entries

@@ -7,7 +7,7 @@ from human_intervention_mcp.model.form import NOTE, Entries, Form, walk
 def hesitation(form: Form, entries: Entries) -> str:
     """Say why the shortcut does not send these entries, or nothing if it may."""
     initial = {field.id: field.initial() for field in walk(form.fields)}
-    markers = {field.typed_id for field in walk(form.fields)}
+    markers = {field.was_typed_id for field in walk(form.fields)}
     touched = {
         name
         for name, texts in entries.items()

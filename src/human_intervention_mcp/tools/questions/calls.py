@@ -80,7 +80,7 @@ class Ask(Tool):
             context=call.context(),
             category="Questions",
             blocks=(Markdown(self.description),),
-            fields=tuple(q.field(f"question{n}") for n, q in enumerate(self.questions)),
+            fields=tuple(q.as_field(f"question{n}") for n, q in enumerate(self.questions)),
             takes_partial_answers=True,
             actions=(main_action("answered", "Send answers"), Action("cancel", "Cancel the rest")),
         )

@@ -33,8 +33,8 @@ class FollowUp(Arguments):
     label: Label = Field(description="What the person sees.")
     required: bool = Field(False, description="Default false.")
 
-    def field(self, name: str) -> form.Field:
-        return InputField.model_construct(**dict(self)).field(name)
+    def as_field(self, name: str) -> form.Field:
+        return InputField.model_construct(**dict(self)).as_field(name)
 
 
 class QuestionOption(LabelledValue):
@@ -43,7 +43,7 @@ class QuestionOption(LabelledValue):
     )
 
     def revealing(self, name: str) -> form.Option:
-        reveals = tuple(f.field(f"{name}-{n}") for n, f in enumerate(self.followup_fields))
+        reveals = tuple(f.as_field(f"{name}-{n}") for n, f in enumerate(self.followup_fields))
         return form.Option(self.label, self.value, self.description, reveals=reveals)
 
 
@@ -100,10 +100,10 @@ class Question(Arguments):
         for together in ids:
             check_unique(together, "follow-up id")
         if self.type == "text":
-            check_answerable(self.field(""))
+            check_answerable(self.as_field(""))
         return self
 
-    def field(self, name: str) -> form.Field:
+    def as_field(self, name: str) -> form.Field:
         common: dict[str, Any] = {
             "id": name,
             "label": self.title,
