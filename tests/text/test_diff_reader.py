@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from human_intervention_mcp.text.diff_reader import diff_lines
 from human_intervention_mcp.text.diff_text import divided, is_diff
-from human_intervention_mcp.text.lines import diff_lines
 
 NAMES = ["f.txt", "b/a b.py", 'é "q".md', "w/x"]
 TRICKY = ["", "-- a/x", "++ b/x", "@@ -1 +1 @@", "- item", "  indented", "```", "- ", "diff --git"]

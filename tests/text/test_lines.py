@@ -1,7 +1,8 @@
 import subprocess
 from pathlib import Path
 
-from human_intervention_mcp.text.lines import diff_lines, text_lines
+from human_intervention_mcp.text.diff_reader import diff_lines
+from human_intervention_mcp.text.lines import text_lines
 from tests.support.samples import saved
 
 

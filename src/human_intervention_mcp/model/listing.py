@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from human_intervention_mcp.text.lines import Line, diff_lines, text_lines
+from human_intervention_mcp.text.diff_reader import diff_lines
+from human_intervention_mcp.text.lines import Line, text_lines
 
 # What follows a comment's prefix in its control's name: the indexes of its first and last lines,
 # and a number that tells apart several comments on the same lines.

@@ -11,7 +11,7 @@ from human_intervention_mcp.text.diff_paths import (
     unquoted,
 )
 from human_intervention_mcp.text.diff_text import is_coloured, without_margin
-from human_intervention_mcp.text.line import Kind, Line, split_lines
+from human_intervention_mcp.text.lines import Kind, Line, split_lines
 from human_intervention_mcp.text.terminal import without_colours
 
 _HUNK = re.compile(r"@@+((?: -\d{1,9}(?:,\d{1,9})?){1,32} \+\d{1,9}(?:,\d{1,9})?) @@")
@@ -27,6 +27,7 @@ _DETAILS = (
     *("old mode ", "new mode ", "mode ", "new file mode ", "deleted file mode "),
     *("rename from ", "copy from ", "Binary files ", "GIT binary patch"),
 )
+_OPENING_NOTES = {"*** Add File:": "New file", "*** Delete File:": "Deleted file"}
 _NOTES = {
     "new file mode 100644": "New file",
     "deleted file mode 100644": "Deleted file",
@@ -144,9 +145,7 @@ class _Reader:
         self.from_program = False
         name = git_header_name(paths) if opening == "diff --git" else unquoted(paths.strip())
         is_certain = opening != "diff --git"
-        notes = {"*** Add File:": ["New file"], "*** Delete File:": ["Deleted file"]}.get(
-            opening, []
-        )
+        notes = [_OPENING_NOTES[opening]] if opening in _OPENING_NOTES else []
         while self.line(self.position).startswith((*_QUIET, *_NEW_NAME, *_DETAILS)):
             line = self.line(self.position)
             self.position += 1
