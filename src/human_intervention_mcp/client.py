@@ -52,7 +52,9 @@ def _ask(kind: str, payload: dict[str, Any]) -> dict[str, Any]:
 
 def _send(method: str, path: str, **options: Any) -> dict[str, Any]:
     base = (os.environ.get(API_URL_VARIABLE) or "http://127.0.0.1:8000").rstrip("/")
-    if not (token := os.environ.get(variable := KEYS["http.token"].variable, "").strip()):
+    variable = KEYS["http.token"].variable
+    token = os.environ.get(variable, "").strip()
+    if not token:
         raise ToolError(f"Set {variable} to the server's http.token.")
     try:
         response = httpx.request(

@@ -85,7 +85,7 @@ function follow({ revision, newer, described }) {
   }
 }
 
-export async function saveDraft() {
+async function saveDraft() {
   if (isSaving || (!unsaved.size && newestRevision <= writer.seen)) return;
   clearTimeout(retry);
   unsaved.forEach((name) => onTheWay.add(name));

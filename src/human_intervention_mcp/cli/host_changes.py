@@ -63,4 +63,4 @@ def _what_was_done(file: UserFile, backup: Path | None) -> str:
 
 
 def _say(text: str) -> None:
-    print(printable(text).encode(errors="backslashreplace").decode())
+    print(printable(text))

@@ -18,7 +18,8 @@ TOOL_SETS = {
 
 def select_tools(wanted: Sequence[str]) -> dict[str, str]:
     """Map each tool that is on to its set. `ValueError` completes "server.tools …"."""
-    valid = list(dict.fromkeys([*TOOL_SETS, *(n for names in TOOL_SETS.values() for n in names)]))
+    homes = {name: home for home, names in TOOL_SETS.items() for name in names}
+    valid = [*TOOL_SETS, *homes]
     wanted = [name.strip().lower() for name in wanted]
     if not wanted:
         raise ValueError(f"is empty. Valid names: {', '.join(valid)}")
@@ -29,7 +30,6 @@ def select_tools(wanted: Sequence[str]) -> dict[str, str]:
         )
     # By itself, hitl_ask is the one that goes with hitl_wait if that is on.
     has_wait = "prompts" not in wanted and {"questions", "hitl_wait"} & set(wanted)
-    homes = {name: home for home, names in TOOL_SETS.items() for name in names}
     homes["hitl_ask"] = "questions" if has_wait else "prompts"
     for name in wanted:
         if name not in valid:

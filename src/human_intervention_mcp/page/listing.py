@@ -23,7 +23,8 @@ def plain_html(listing: Listing, chunk: range) -> Markup:
             continue
         gutter = "".join(f"{number or '':>5} " for number in _numbers(listing, line))
         texts.append(f"{gutter}{_SIGNS.get(line.kind, ' ')} {line.text}")
-    return Markup(f"<pre>{visible(chr(10).join(texts))}</pre>")
+    text = "\n".join(texts)
+    return Markup(f"<pre>{visible(text)}</pre>")
 
 
 def rows_html(listing: Listing, chunk: range, deadline: float) -> Markup:

@@ -23,9 +23,8 @@ def complete_path(http: HttpRequest) -> Response:
     start = os.path.basename(typed)
     folder = typed.removesuffix(start)
     try:
-        with os.scandir(
-            os.path.join(form.context.directory, os.path.expanduser(folder))
-        ) as listing:
+        path = os.path.join(form.context.directory, os.path.expanduser(folder))
+        with os.scandir(path) as listing:
             names = [
                 folder + entry.name + (os.sep if os.path.isdir(entry) else "")
                 for entry in islice(listing, _MOST_SCANNED)

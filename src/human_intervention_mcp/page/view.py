@@ -26,8 +26,8 @@ from human_intervention_mcp.page.markdown import as_source, render_markdown, ren
 from human_intervention_mcp.page.terminal import terminal_html
 from human_intervention_mcp.text.colouring import lexing_deadline, work_clock
 
-# How many seconds Markdown may take beyond the lexers' time. The rest is shown as its source.
-_PATIENCE = 5
+# How long Markdown may take beyond the lexers' time. The rest is shown as its source.
+_MARKDOWN_SECONDS = 5
 
 
 @cache
@@ -86,7 +86,7 @@ class View:
 
     def markdown(self, text: str, *, with_lines: bool = False) -> Markup:
         key = (text, with_lines)
-        if key not in self._markdown and work_clock() > self._lexing_deadline + _PATIENCE:
+        if key not in self._markdown and work_clock() > self._lexing_deadline + _MARKDOWN_SECONDS:
             self._markdown[key] = as_source(text)
         if key not in self._markdown:
             self._markdown[key] = render_markdown(text, self._lexing_deadline, with_lines)

@@ -124,9 +124,8 @@ def line(shown: Line, comment: str = "") -> Text:
 
 
 def changes(before: str, after: str) -> Text:
-    lines = list(difflib.unified_diff(before.splitlines(), after.splitlines(), n=0, lineterm=""))[
-        2:
-    ]
+    diff = difflib.unified_diff(before.splitlines(), after.splitlines(), n=0, lineterm="")
+    lines = list(diff)[2:]  # without the two that name files
     colours = {"+": "green", "-": "red"}
     shown = [plain(text, colours.get(text[0], "cyan")) for text in lines]
     return Text("\n").join(shown) or Text("Nothing changed yet.", "dim")

@@ -140,13 +140,8 @@ class RequestScreen(Screen[RequestState | None]):
             parts.append(f"{hints.clock(max(0, self._deadline - time.monotonic()))} left")
         line = rendering.plain(one_line(" · ".join(filter(None, parts))))
         if risk:
-            line = (
-                rendering.plain(
-                    f" {risk} risk ", "bold white on red" if self.form.is_risky else "reverse"
-                )
-                + " "
-                + line
-            )
+            style = "bold white on red" if self.form.is_risky else "reverse"
+            line = rendering.plain(f" {risk} risk ", style) + " " + line
         self.query_one("#asker", Static).update(line)
 
     def _report(self, message: str, place: str = "#problems") -> None:
