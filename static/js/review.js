@@ -20,7 +20,7 @@ function tally() {
     word,
   ]);
   const undecided = items.filter((item) => !chosen(item)).length;
-  $("#tally").textContent = [...counts, [undecided, "undecided (sent as skipped)"]]
+  $("#tally").textContent = [...counts, [undecided, "undecided (sent as skipped, with any comments)"]]
     .filter(([count]) => count)
     .map((part) => part.join(" "))
     .join(" · ");

@@ -30,7 +30,7 @@ def test_a_review_by_keyboard(review, visit):
         asking.url, lambda page: page.add_init_script("now = 0; performance.now = () => now")
     )
     page.keyboard.press("a")
-    expect(page.locator("#tally")).to_have_text("5 undecided (sent as skipped)")
+    expect(page.locator("#tally")).to_have_text("5 undecided (sent as skipped, with any comments)")
     page.evaluate("now += 1500")
     page.keyboard.type("ae")
     item(page, 1).get_by_label("Your version").fill("a = 1\nb = 3\n")

@@ -16,9 +16,8 @@ class RoundKeeper:
     def restore(self, request: Request) -> None:
         for item in request.form.review_items:
             earlier = rounds.load(request.origin, item.key)
-            text = item.subject.text
-            if earlier and earlier.is_earlier_version_of(_title(request.form, item), text):
-                request.revisions[item.id] = Revision(earlier, text)
+            if earlier and earlier.is_earlier_version_of(_title(request.form, item), item.subject):
+                request.revisions[item.id] = Revision(earlier, item.subject)
 
     async def keep(self, request: Request) -> None:
         """Keep a round that has been answered, here or in the host's terminal."""
@@ -28,7 +27,8 @@ class RoundKeeper:
         kept = {}
         for item in request.form.review_items:
             said = (row for row in request.sent if row.name.partition("-")[0] in (item.id, NOTE))
-            kept[item.key] = Round(_title(request.form, item), item.subject.text, tuple(said))
+            title, subject = _title(request.form, item), item.subject
+            kept[item.key] = Round(title, subject.text, tuple(subject.files), tuple(said))
         try:
             await anyio.to_thread.run_sync(rounds.save, request.origin, kept)
         except OSError as error:

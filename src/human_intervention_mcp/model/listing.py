@@ -30,6 +30,13 @@ class Listing:
     def lines(self) -> list[Line]:
         return diff_lines(self.text) if self.is_diff else text_lines(self.text)
 
+    @cached_property
+    def files(self) -> list[str]:
+        """The names of a diff's files. Any other text has none."""
+        if not self.is_diff:
+            return []
+        return list(dict.fromkeys(line.file for line in self.lines if line.kind == "file"))
+
     def span_of(self, place: str) -> range | None:
         """Return the lines that the end of a comment's name stands for, if it can be on them."""
         found = _PLACE.fullmatch(place)

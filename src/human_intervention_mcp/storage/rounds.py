@@ -33,6 +33,7 @@ def load(origin: Origin, key: str) -> Round | None:
         if stored["version"] != VERSION or drafts.is_expired(path.parent):
             return None
         said = (Row("", str(r["label"]), str(r["text"]), str(r["quote"])) for r in stored["said"])
-        return Round(str(stored["title"]), str(stored["text"]), tuple(said))
+        files = map(str, stored["files"])
+        return Round(str(stored["title"]), str(stored["text"]), tuple(files), tuple(said))
     except (OSError, ValueError, KeyError, TypeError):
         return None  # there is none, or it is damaged

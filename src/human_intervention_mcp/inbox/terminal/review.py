@@ -92,9 +92,9 @@ class Review(VerticalGroup, can_focus=True):
 
     def _tally(self) -> str:
         chosen = (item.chosen(self._sheet) for item in self._items)
+        undecided = "undecided (sent as skipped, with any comments)"
         counts = Counter(
-            TALLY_WORDS[options[0].value] if options else "undecided (sent as skipped)"
-            for options in chosen
+            TALLY_WORDS[options[0].value] if options else undecided for options in chosen
         )
         place = f"Item {self._position + 1} of {len(self._items)}"
         return " · ".join([place, *(f"{counts[word]} {word}" for word in sorted(counts))])
