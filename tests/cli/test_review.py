@@ -1,10 +1,11 @@
 import io
 import json
+import signal
 
 import pytest
 
 from human_intervention_mcp.cli.review import feedback
-from tests.support.agent import PATIENCE, line_with, process, web
+from tests.support.agent import PATIENCE, line_with, process, text_of, web
 from tests.support.samples import saved
 
 DIFF = "diff --git a/f.py b/f.py\n--- a/f.py\n+++ b/f.py\n@@ -7 +7,2 @@\n-a\n+b\n+c\n"
@@ -35,6 +36,21 @@ def test_files_are_items_and_a_large_diff_is_divided():
     printed, status = review(entries, "plan.md", "changes", "--json")
     names = [decision["id"] for decision in json.loads(printed)["decisions"]]
     assert (names, status) == (["plan.md", "changes, part 1 of 2", "changes, part 2 of 2"], 0)
+
+
+def test_a_draft_returns_after_ctrl_c_although_the_diff_has_changed(home):
+    saved("changes", DIFF)
+    with process("review", "changes", "--browser-open=false") as script:
+        url = line_with(script.stderr, "Waiting for your answer").split()[-1]
+        assert "Review f.py" in text_of(web.get(url))
+        web.post(f"{url}draft", json={"item0-comments-3": ["Why b?"]}).raise_for_status()
+        script.send_signal(signal.SIGINT)
+        assert script.wait(PATIENCE) == 1
+        assert "Stopped, with no answer." in script.stderr.read()
+    saved("changes", DIFF.replace("+c", "+d"))
+    with process("review", "changes", "--browser-open=false") as script:
+        url = line_with(script.stderr, "Waiting for your answer").split()[-1]
+        assert "Why b?" in web.get(url).text
 
 
 def test_a_comment_without_a_line_keeps_its_quote():

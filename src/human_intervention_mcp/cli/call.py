@@ -12,7 +12,7 @@ from human_intervention_mcp.asking.signals import stop_event
 from human_intervention_mcp.cli.common import announcer, configure
 from human_intervention_mcp.config.settings import Settings
 from human_intervention_mcp.errors import ConfigError, NobodyAnswered, ToolError
-from human_intervention_mcp.model.caller import script
+from human_intervention_mcp.model.caller import Caller, script
 from human_intervention_mcp.server.api import run_tool
 from human_intervention_mcp.tools.arguments import as_text
 from human_intervention_mcp.tools.service import largest_call_bytes
@@ -34,20 +34,25 @@ def run(options: Namespace) -> int:
         raise ConfigError(f"the arguments are not JSON ({error}). {_ADVICE}") from None
     if not isinstance(arguments, dict):
         raise ConfigError(f"the arguments are not an object. {_ADVICE}")
-    return asyncio.run(call_and_print(settings, options.tool, arguments, as_text))
+    return asyncio.run(call_and_print(settings, options.tool, arguments, script(), as_text))
 
 
 async def call_and_print(
-    settings: Settings, tool: str, arguments: dict[str, Any], render: Callable[[Any], str]
+    settings: Settings,
+    tool: str,
+    arguments: dict[str, Any],
+    caller: Caller,
+    render: Callable[[Any], str],
 ) -> int:
     """Wait for a tool's result, print it, and return the exit status."""
-    caller = replace(script(), takes_secrets=False)
+    caller = replace(caller, takes_secrets=False)
     calling = asyncio.create_task(run_tool(settings, tool, arguments, caller, announcer()))
     stopping = asyncio.create_task(stop_event().wait())
     stopping.add_done_callback(lambda _: calling.cancel())
     try:
         result = await calling
     except asyncio.CancelledError:
+        print("Stopped, with no answer.", file=sys.stderr)
         return 1
     except ToolError as error:
         print(f"Error: {error}", file=sys.stderr)

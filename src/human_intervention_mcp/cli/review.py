@@ -4,6 +4,7 @@ import asyncio
 import re
 import sys
 from argparse import Namespace
+from dataclasses import replace
 from typing import Any
 
 from human_intervention_mcp.cli.call import call_and_print
@@ -11,6 +12,8 @@ from human_intervention_mcp.cli.common import configure
 from human_intervention_mcp.config import limits
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.errors import ConfigError
+from human_intervention_mcp.model.caller import script
+from human_intervention_mcp.model.listing import Listing
 from human_intervention_mcp.text.diff_text import divided
 from human_intervention_mcp.text.surrogates import readable_name
 from human_intervention_mcp.text.terminal import one_line, printable
@@ -18,6 +21,7 @@ from human_intervention_mcp.tools.arguments import as_text
 from human_intervention_mcp.tools.review import decoded, language_of
 
 _STDIN = "-"
+_PIPED_TEXT = "Text"
 _USAGE = f"Name files, or pipe in a diff or a plan: git diff | {APP} review"
 _LESS = "Review less at a time."
 _NAME_CHARS = limits.TITLE_CHARS - 50  # leaves room for a part's number
@@ -25,7 +29,7 @@ _VERDICTS = {
     "approve": "approved",
     "modify": "approved with edits",
     "reject": "rejected",
-    "skip": "no verdict",
+    "skip": "skipped, so no verdict",
 }
 
 
@@ -36,10 +40,21 @@ def run(options: Namespace) -> int:
     for path in paths:
         items += _items(path)
         _check_size(items)
-    title = items[0]["title"] if len(items) == 1 else f"{len(items)} items"
-    arguments = {"title": f"Review: {title}", "items": items}
+    names = [name for item in items for name in _names_in(item)]
+    title = names[0] if len(names) == 1 else f"{len(names)} files"
+    arguments = {"title": f"Review {title}", "items": items}
+    # A draft then returns when the same files are reviewed again, even if they have changed.
+    caller = replace(script("Terminal"), subject="\n".join(names))
     render = as_text if options.json else feedback
-    return asyncio.run(call_and_print(settings, "request_review", arguments, render))
+    return asyncio.run(call_and_print(settings, "request_review", arguments, caller, render))
+
+
+def _names_in(item: dict[str, str]) -> list[str]:
+    """Name what an item is about: a diff's files, a file, or the first line of a piped text."""
+    names = Listing(item["content"], item["language"]).files or [item["title"]]
+    if names == [_PIPED_TEXT]:
+        names = [item["content"].strip().partition("\n")[0].strip("# \r")]
+    return [one_line(name)[-_NAME_CHARS:].strip() or item["title"] for name in names]
 
 
 def _items(path: str) -> list[dict[str, str]]:
@@ -47,7 +62,7 @@ def _items(path: str) -> list[dict[str, str]]:
     text = _read(path, name)
     language = language_of(text, "" if path == _STDIN else path) or "markdown"
     if path == _STDIN:
-        name = "Diff" if language == "diff" else "Text"
+        name = "Diff" if language == "diff" else _PIPED_TEXT
     parts = divided(text, limits.REVIEW_ITEM_SIZE) if language == "diff" else [text]
     items = []
     for number, part in enumerate(parts, 1):

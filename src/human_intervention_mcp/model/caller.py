@@ -28,6 +28,7 @@ class Caller:
     takes_pictures: bool = True
     uncut_bytes: int | None = field(default=None, compare=False)  # the host cuts a longer answer
     takes_secrets: bool = True  # false if it exits, deleting the file, before anyone can read it
+    subject: str = ""  # if given, this tells its calls apart, in place of their arguments
 
 
 def script(name: str = "A script", *, host: str = "script", client: str = "") -> Caller:

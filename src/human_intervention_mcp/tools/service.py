@@ -63,7 +63,7 @@ class Service(Asker):
         """Check a call's arguments, or raise `ToolError`."""
         arguments = {name: arguments[name] for name in arguments if name != _HOSTS_OWN_ARGUMENT}
         digest, size = self._digest_and_size(arguments)
-        call = self.start_call(Origin(caller, kind.name, digest), progress)
+        call = self.start_call(Origin(caller, kind.name, caller.subject or digest), progress)
         if size <= _QUICK_BYTES:
             return self._validated(kind, arguments), call
         validate = partial(self._validated, kind, arguments)
