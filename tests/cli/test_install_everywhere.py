@@ -36,7 +36,8 @@ def test_every_host_is_set_up_checked_and_removed(cli, home, put_on_path):
     ran = cli("install", "--instructions")
     assert ran.status == 0, ran.out
     assert registered() == list(HOSTS)
-    assert "Codex: human-intervention in" in ran.out  # doctor's
+    assert "doctor:\n" in ran.out
+    assert "  ok " not in ran.out
     assert f"Set up: {', '.join(HOSTS)}." in ran.out
     assert SENTENCES not in ran.out
     assert f"Removed from {', '.join(HOSTS)}." in cli("uninstall").out

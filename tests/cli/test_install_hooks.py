@@ -67,6 +67,14 @@ def test_each_event_runs_us_once_with_the_entrys_settings(cli, home, host):
 
 
 @both_hosts
+def test_choosing_tools_does_not_change_the_hooks(cli, home, host):
+    cli("install", host, "--hooks", "all")
+    before = ours(home, host)
+    cli("install", host, "--tools", "core,review")
+    assert ours(home, host) == before
+
+
+@both_hosts
 def test_without_the_flag_hooks_stay_and_get_the_new_settings(cli, home, host):
     cli("install", host, "--hooks", "questions")
     events = ours(home, host).keys()

@@ -32,28 +32,42 @@ Section = tuple[str, list[Check]]  # a subject and its checks
 def run(options: Namespace) -> int:
     if options.mcp_timeout_sec is not None and not 0 < options.mcp_timeout_sec < math.inf:
         raise ConfigError("--mcp-timeout-sec must be a number of seconds above 0.")
-    own_checks = _own_checks(options, options.mcp_timeout_sec, opens_page=options.open)
-    return _report(list(own_checks), as_json=options.json)
-
-
-def report(options: Namespace) -> int:
-    """Print what plain `doctor` prints, and return its status. `options` needs only settings."""
-    return _report(list(_own_checks(options)))
-
-
-def _report(own_checks: list[Check], as_json: bool = False) -> int:
-    sections = [("This shell", own_checks), *_host_checks()]
-    ok = all(check.status != "fail" for _, checks in sections for check in checks)
-    if as_json:
-        rows = [
-            {"subject": title, **asdict(check)} for title, checks in sections for check in checks
-        ]
-        print(json.dumps({"ok": ok, "checks": rows}, indent=2))
+    sections = _sections(_own_checks(options, options.mcp_timeout_sec, opens_page=options.open))
+    if options.json:
+        _print_json(sections)
     else:
-        sections = _without_repeated_warnings(sections)
-        print("\n\n".join("\n".join(_lines(*section)) for section in sections))
-        print(f"\n{_verdict(sections)}")
-    return int(not ok)
+        _print(sections)
+    return _status(sections)
+
+
+def report_problems(options: Namespace) -> int:
+    """Print plain `doctor`'s warnings and failures, and return its status."""
+    sections = _sections(_own_checks(options))
+    problems = [(title, [c for c in checks if c.status != "ok"]) for title, checks in sections]
+    print("doctor:")
+    _print(problems)
+    return _status(sections)
+
+
+def _sections(own_checks: Iterator[Check]) -> list[Section]:
+    return [("This shell", list(own_checks)), *_host_checks()]
+
+
+def _status(sections: list[Section]) -> int:
+    return int(any(check.status == "fail" for _, checks in sections for check in checks))
+
+
+def _print(sections: list[Section]) -> None:
+    sections = _without_repeated_warnings(sections)
+    for title, checks in sections:
+        if checks:
+            print(*_lines(title, checks), sep="\n", end="\n\n")
+    print(_verdict(sections))
+
+
+def _print_json(sections: list[Section]) -> None:
+    rows = [{"subject": title, **asdict(check)} for title, checks in sections for check in checks]
+    print(json.dumps({"ok": not _status(sections), "checks": rows}, indent=2))
 
 
 def _without_repeated_warnings(sections: list[Section]) -> list[Section]:

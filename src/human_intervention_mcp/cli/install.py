@@ -83,12 +83,12 @@ def _install_everywhere(options: Namespace, setup: _Setup) -> int:
     ready = [name for name in found if name not in outcome.failed]
     status = 0
     if ready and not options.dry_run:
-        status = doctor.report(options)
+        status = doctor.report_problems(options)
         print(f"\nSet up: {', '.join(ready)}.")
         if outcome.changed:
             print(f"Restart {', '.join(outcome.changed)}.")
         if status:
-            print(f"Mend what doctor marks as fail above, then run `{APP} doctor`.")
+            print(f'Follow the fix under each "fail" above, then run `{APP} doctor`.')
         _advise(ready, setup)
     if outcome.failed:
         print(f"Not set up: {', '.join(outcome.failed)}. See the error above.")

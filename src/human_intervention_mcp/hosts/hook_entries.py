@@ -21,6 +21,8 @@ Row = tuple[str, str, bool]  # an event, its matcher, and whether the host carri
 WAITING_EVENTS = ("PermissionRequest", "PreToolUse", "Stop")  # the others only withdraw a request
 MATCH_ALL = (None, "", "*")
 _ASSIGNMENT = re.compile(r"\w+=")  # of a variable, before the program
+# Codex asks the person to trust a hook again whenever its command changes.
+_FOR_THE_SERVER_ALONE = ("server.tools", "server.host_answer_bytes")
 _BRIEF_SECONDS = 30
 _CLOSING_SECONDS = 3  # the host waits for these before it exits
 DEFAULT_SECONDS = 600
@@ -49,6 +51,7 @@ class HookHost:
 
     def command(self, kinds: Collection[str], flags: Mapping[str, str], seconds: float) -> str:
         listed = ",".join(kind for kind in HOOK_KINDS if kind in kinds) or "none"
+        flags = {name: text for name, text in flags.items() if name not in _FOR_THE_SERVER_ALONE}
         settings = as_arguments({**flags, entries.HOST_LIMIT: f"{seconds:.10g}"})
         return shell_line([*entries.own_command(), "hook", self.name, "--hooks", listed, *settings])
 

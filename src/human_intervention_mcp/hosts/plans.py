@@ -36,7 +36,11 @@ def to_uninstall(name: str) -> Plan:
     # The host may read another file by now than the one that got the sentences.
     paths = (host.instructions_path(), *map(Path, record.paths_with(instructions_of=name)))
     for path in {path.resolve(): path for path in reversed(paths)}.values():
-        if instructions.are_in(path) and not _serves_another_host(path, name):
+        if not instructions.are_in(path):
+            continue
+        if reader := _other_reader(path, name):
+            plan.notes.append(f"Left our sentences in {path} for {reader}, which reads them too.")
+        else:
             plan.files.append(instructions.removed_from(path))
     for file in plan.files:
         record.undo(file)
@@ -48,11 +52,13 @@ def to_uninstall(name: str) -> Plan:
     return plan
 
 
-def _serves_another_host(instructions_path: Path, name: str) -> bool:
-    """Say whether another host that has our tools reads this file, as OpenCode may Claude's."""
-    others = (host for other, host in HOSTS.items() if other != name)
-    readers = (host for host in others if host.instructions_path() == instructions_path)
-    return any(next(host.registrations(), None) for host in readers)
+def _other_reader(instructions_path: Path, name: str) -> str | None:
+    """Name another host that has our tools and reads this file, as OpenCode may Claude's."""
+    for other, host in HOSTS.items():
+        reads_it = other != name and host.instructions_path() == instructions_path
+        if reads_it and next(host.registrations(), None):
+            return other
+    return None
 
 
 def carry_out(make_plan: Callable[[], Plan]) -> tuple[Plan, dict[Path, Path]]:
