@@ -32,8 +32,8 @@ INTRODUCTION = """\
 - Option values and defaults are advertised as strings, but can be any JSON value.
 - Plain shorthands are accepted: an array or object as a JSON string, enums in any case, options as
   bare strings, a screenshot as a path or `data:` URL.
-- An optional argument that is `null` or blank counts as not given, and so does a `max` of 0 where it
-  would allow no answer. A form that no answer can satisfy is an error.
+- An optional argument that is `null` or blank counts as not given, and so does a `max` of 0 where
+  it would allow no answer. A form that no answer can satisfy is an error.
 - An unknown tool gives a result with `isError`, where the MCP specification has a protocol error.
 - A call that waits is cancelled when its client disconnects, on HTTP too.
 """

@@ -36,7 +36,7 @@ def render_markdown(text: str, deadline: float, with_lines: bool = False) -> Mar
     _note_directions(tokens)
     if with_lines:
         _note_source_lines(tokens, text.split("\n"))
-    return Markup(_Renderer().render(tokens, _OPTIONS, {"deadline": deadline}))
+    return Markup(_RENDERER.render(tokens, _OPTIONS, {"deadline": deadline}))
 
 
 def render_title(title: str, tag: str) -> Markup:
@@ -45,7 +45,7 @@ def render_title(title: str, tag: str) -> Markup:
     tokens = [opening, *parse_title(title), Token("title_close", tag, -1)]
     _fit_to_page(tokens)
     _note_directions(tokens)
-    return Markup(_Renderer().render(tokens, _OPTIONS, {}))
+    return Markup(_RENDERER.render(tokens, _OPTIONS, {}))
 
 
 def as_source(text: str) -> Markup:
@@ -91,6 +91,9 @@ class _Renderer(RendererHTML):
 
     def table_close(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         return "</table></div>"
+
+
+_RENDERER = _Renderer()
 
 
 def _note_directions(tokens: list[Token]) -> None:
