@@ -12,9 +12,9 @@ Decision = dict[str, Any]
 
 _DESTINATIONS = {
     "session": "For this session only.",
-    "localSettings": "Saved for you in this project, in .claude/settings.local.json.",
-    "projectSettings": "Saved for everyone in this project, in .claude/settings.json.",
-    "userSettings": "Saved for all your projects, in your own settings.json.",
+    "localSettings": "To be saved for you in this project, in .claude/settings.local.json.",
+    "projectSettings": "To be saved for everyone in this project, in .claude/settings.json.",
+    "userSettings": "To be saved for all your projects, in your own settings.json.",
 }
 
 
