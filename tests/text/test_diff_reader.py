@@ -144,6 +144,21 @@ def test_patches_as_models_write_them(diff, last):
     assert rows(diff)[-1] == rows(diff.replace("\n", "\r\n"))[-1] == (*last, "a")
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "diff --git a/old b/first\nrename from old\nrename to first\n",
+        "diff --git a/first b/first\nold mode 100644\nnew mode 100755\n",
+        "diff --git a/first b/first\nnew file mode 100644\n",
+    ],
+)
+@pytest.mark.parametrize("old", ["a/second", "/dev/null"])
+def test_a_file_with_no_lines_does_not_take_those_of_the_next(header, old):
+    lines = diff_lines(f"{header}--- {old}\n+++ b/second\n@@ -0,0 +1 @@\n+a\n")
+    assert [line.file for line in lines if line.kind == "file"] == ["first", "second"]
+    assert lines[-1].file == "second"
+
+
 def test_a_plan_that_quotes_a_diff_is_not_one():
     assert not is_diff("Do this:\n\n```diff\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+b\n```\n")
     assert not is_diff("---\ntitle: x\n---\n- a\n+ b\n")

@@ -46,6 +46,12 @@ def git_header_name(paths: str) -> str:
     return git_name(*max(pairs, key=lambda p: (len(_shared_end(*p)), _have_git_prefixes(*p))))
 
 
+def could_be_same_file(path: str, name: str) -> bool:
+    """Whether a path is this name with a prefix added, or with its folders left out."""
+    path, name = path.strip(), name.strip()
+    return path.endswith(name) or name.endswith(path.removeprefix("b/"))
+
+
 def _have_git_prefixes(old: str, new: str) -> bool:
     return old.startswith(_GIT_PREFIXES) and new.startswith(_GIT_PREFIXES) and old[0] != new[0]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from human_intervention_mcp.text.diff_paths import (
     NO_FILE,
+    could_be_same_file,
     git_header_name,
     git_name,
     plain_name,
@@ -122,6 +123,13 @@ class _Reader:
     def has_path_pair(self, position: int) -> bool:
         return self.line(position).startswith("--- ") and self.line(position + 1).startswith("+++ ")
 
+    def has_path_pair_of(self, name: str) -> bool:
+        """A rename or a change of mode has no pair, so the next pair can be another file's."""
+        if not self.has_path_pair(self.position):
+            return False
+        paths = (unquoted(self.line(self.position + side)[4:]) for side in (0, 1))
+        return any(could_be_same_file(path, name) for path in paths)
+
     def take_path_pair(self) -> tuple[str, str]:
         self.position += 2
         old, new = self.line(self.position - 2), self.line(self.position - 1)
@@ -157,7 +165,7 @@ class _Reader:
                 is_certain = True
             elif not line.startswith(_QUIET):
                 notes.append(_described(line))
-        has_paths = opening.startswith("diff") and self.has_path_pair(self.position)
+        has_paths = opening.startswith("diff") and self.has_path_pair_of(name)
         if has_paths:
             pair = self.take_path_pair()
             if not is_certain and NO_FILE not in pair:
