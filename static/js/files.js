@@ -5,7 +5,7 @@ import { $, $$, element, form, onClick, withStorage } from "./dom.js";
 import { onBareKey } from "./keys.js";
 
 const VIEWED_KEY = `viewed ${location.pathname}`;
-const files = $$(".file");
+const files = $$(".subject .file");
 const listed = new Map($$(".file-list a").map((link) => [link.hash.slice(1), link.parentElement]));
 
 function fold(file, isCollapsed) {

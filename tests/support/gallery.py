@@ -344,9 +344,11 @@ def review(agent, visit):
     return page
 
 
-def many_files(agent):
-    lock = "--- a/uv.lock\n+++ b/uv.lock\n@@ -1 +1 @@\n-version = 1\n+version = 2\n"
-    diff = CHANGE + CHANGE.partition("diff --git a/money")[0].replace("cart", "tax") + lock
+LOCK = "--- a/uv.lock\n+++ b/uv.lock\n@@ -1 +1 @@\n-version = 1\n+version = 2\n"
+FOUR_FILES = CHANGE + CHANGE.partition("diff --git a/money")[0].replace("cart", "tax") + LOCK
+
+
+def many_files(agent, diff=FOUR_FILES):
     item = {"id": "fix", "title": "The fix", "language": "diff", "content": diff}
     return agent.call("request_review", **WHO, title="Count money in whole cents", items=[item])
 
@@ -360,6 +362,13 @@ def split_diff(agent, visit):
     page.keyboard.insert_text("Round once, at the end.")
     page.get_by_text("Draft saved").wait_for()
     return page
+
+
+@scene
+def revised_diff(agent, visit):
+    many_files(agent).answer("reviewed", **{"item0-comments-0": "Count in pence."})
+    eventually(lambda: list(state_folder().glob("drafts/*/round.json")))
+    return visit(many_files(agent, CHANGE.replace("cents", "pence") + LOCK).url)
 
 
 def long_plan(agent, text=LONG_PLAN):

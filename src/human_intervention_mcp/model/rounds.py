@@ -60,7 +60,7 @@ def _between_diffs(earlier: Listing, later: Listing) -> str:
             continue
         lines.append(f"*** Update File: {one_line(file)}")
         if file not in after:  # undone or committed: we cannot tell which
-            lines += ["@@", "No longer in the diff"]
+            lines += ["No longer in the diff"]
             continue
         old, new = before.get(file, []), after[file]
         for tag, old_start, old_end, start, end in SequenceMatcher(None, old, new).get_opcodes():
