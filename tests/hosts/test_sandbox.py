@@ -4,12 +4,15 @@ import json
 import os
 import shutil
 import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
 from human_intervention_mcp.storage.state import state_folder
 from tests.hosts.conftest import claude_code, end
 from tests.hosts.models import MessagesModel
+from tests.hosts.terminal import eventually
 from tests.support.agent import PATIENCE, QUESTION, process, raw_call
 from tests.support.samples import program, saved
 
@@ -72,7 +75,7 @@ def url(stack, tmp_path):
 
 
 @pytest.fixture
-def start_tool(pytestconfig, stack, home, tmp_path):
+def start_tool(pytestconfig, stack, home):
     """Have the model call a tool under more settings, and return the future of its result."""
 
     def start(tool, arguments, settings):
@@ -80,7 +83,8 @@ def start_tool(pytestconfig, stack, home, tmp_path):
         (name, *words), env = claude_code(stack.enter_context(model.serving()))
         env["HOME"] = str(home)
         env["PATH"] = f"{os.path.dirname(shutil.which('node'))}:/usr/bin:/bin"
-        env["TMPDIR"] = str(tmp_path / "project")
+        # Not under `tmp_path`, which is too long a path for the sandbox's sockets.
+        env["TMPDIR"] = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
         command = [pytestconfig.rootpath / ".hosts/node_modules/.bin" / name, *words]
         host = subprocess.Popen(
             [*command, "--settings", json.dumps(settings)],
@@ -126,15 +130,16 @@ def test_a_command_cannot_read_a_record_that_is_written_after_it_starts(
     cli, start_tool, stack, tmp_path
 ):
     cli("install", "claude-code", "--hooks", "permissions")
-    os.mkfifo("gate")
-    source = f"open('gate').read()\nprint('files:', list(os.walk({str(state_folder())!r})))"
+    wait = "open('started', 'w').close()\nwhile not os.path.exists('go'): time.sleep(0.05)"
+    source = f"import time\n{wait}\nprint('files:', list(os.walk({str(state_folder())!r})))"
     program(tmp_path / "project/probe", source)
     settings = {"sandbox": SANDBOX, "permissions": {"allow": ["Bash(./probe)"]}}
     result = start_tool("Bash", {"command": "./probe"}, settings)
-    with open("gate", "w"):
-        server = stack.enter_context(process("mcp", "--browser-open=false"))
-        raw_call(server, "ask_operator", QUESTION)
-        [record] = state_folder().glob("servers/*/*.json")
+    eventually(Path("started").exists)
+    server = stack.enter_context(process("mcp", "--browser-open=false"))
+    raw_call(server, "ask_operator", QUESTION)
+    [record] = state_folder().glob("servers/*/*.json")
+    Path("go").touch()
     assert "files:" in str(result.result(PATIENCE))
     assert record.name not in str(result.result())
 

@@ -1,5 +1,6 @@
 """A running `inbox --web`, and a real reverse proxy to put in front of it."""
 
+import os
 import shutil
 import subprocess
 import time
@@ -38,8 +39,9 @@ def nginx(folder, locations):
     port = free_port()
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     temporary = "".join(f"{kind}_temp_path {folder}/nginx;" for kind in kinds)
+    user = "user root;" if os.getuid() == 0 else ""  # or its folder would go to nobody
     (folder / "nginx.conf").write_text(
-        f"daemon off; master_process off; pid {folder}/nginx.pid; events {{}}\n"
+        f"{user} daemon off; master_process off; pid {folder}/nginx.pid; events {{}}\n"
         f"http {{ access_log off; {temporary} server {{ listen 127.0.0.1:{port};"
         f"proxy_set_header Host $http_host; {locations} }} }}"
     )
