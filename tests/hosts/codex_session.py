@@ -11,7 +11,6 @@ from contextlib import suppress
 
 import tomli_w
 
-from human_intervention_mcp.storage.state import state_folder
 from tests.hosts.models import ResponsesModel
 from tests.hosts.terminal import PATIENCE, Terminal, eventually
 
@@ -96,5 +95,4 @@ def _end_daemon(home):
         with suppress(FileNotFoundError, ProcessLookupError):
             record = json.loads((home / ".codex/app-server-daemon" / name).read_text())
             os.killpg(record["pid"], signal.SIGKILL)
-    shutil.rmtree(state_folder() / "hooks", ignore_errors=True)  # ends the page of a last stop
     shutil.rmtree(home / ".codex/packages", ignore_errors=True)  # a 400 MB copy of Codex

@@ -52,6 +52,15 @@ def send(page, note):
     expect(page.get_by_text("Your answer has gone to Codex")).to_be_visible()
 
 
+# First, because doctor cannot run its own event loop once Playwright has one in this thread.
+def test_doctor_sees_the_trust_that_codex_records(cli, codex):
+    codex(says("Hello."))
+    hooks = checks_by_subject(cli)[-1]
+    assert hooks["trust"]["subject"] == "Hooks of codex"
+    assert hooks["trust"]["status"] == "ok"
+    assert problems(hooks) == {}
+
+
 def test_an_async_question_pauses_the_model_until_the_page_answers(codex, mailbox, visit):
     session = codex(WHICH_DB)
     page = visit(mailbox.next())
@@ -61,14 +70,6 @@ def test_an_async_question_pauses_the_model_until_the_page_answers(codex, mailbo
     output = session.model.next_heard()["output"]
     assert "Chosen: Redis" in output
     assert "Their note: Keep it small\n" in output
-
-
-def test_doctor_sees_the_trust_that_codex_records(cli, codex):
-    codex(says("Hello."))
-    hooks = checks_by_subject(cli)[-1]
-    assert hooks["trust"]["subject"] == "Hooks of codex"
-    assert hooks["trust"]["status"] == "ok"
-    assert problems(hooks) == {}
 
 
 def test_a_question_in_plan_mode_is_answered_on_the_page(codex, mailbox, visit):
