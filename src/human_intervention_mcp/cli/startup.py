@@ -1,4 +1,4 @@
-"""Import the SDK a little more quickly."""
+"""Keep the garbage collector from slowing a start."""
 
 import gc
 from collections.abc import Iterator
@@ -14,3 +14,8 @@ def heavy_imports() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def collect_rarely() -> None:
+    """For a process with one page, whose imports are spread over its start."""
+    gc.set_threshold(100_000)

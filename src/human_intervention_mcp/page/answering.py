@@ -1,5 +1,6 @@
 """Routes that show the form and take its answer: as HTML, or as JSON for the page's script."""
 
+import asyncio
 import secrets
 from dataclasses import asdict, replace
 from functools import partial
@@ -18,6 +19,7 @@ from human_intervention_mcp.page.page import IN_INBOX_HEADER, Page, page_of
 from human_intervention_mcp.page.posted import Posted, receive, submission_of
 
 _NO_ERRORS = InvalidAnswer({})
+_RESULT_HEAD_START_SECONDS = 0.005  # the agent's result goes out before the receipt is rendered
 
 
 async def show(http: HttpRequest) -> Response:
@@ -45,6 +47,7 @@ async def submit(http: HttpRequest) -> Response:
         return await _carry_on(http, posted)
     page.receipt = request.sent
     await request.allow_collection()
+    await asyncio.sleep(_RESULT_HEAD_START_SECONDS)
     if _wants_json(http):
         receipt = page.view.render("receipt.html", rows=page.receipt)
         return JSONResponse({"receipt": receipt, "state": page.state()})

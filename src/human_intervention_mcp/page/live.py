@@ -5,7 +5,7 @@ import time
 from collections.abc import AsyncIterator
 from math import inf
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic_core import SchemaValidator, ValidationError, core_schema
 from starlette.exceptions import HTTPException
 from starlette.requests import Request as HttpRequest
 from starlette.responses import JSONResponse, Response, StreamingResponse
@@ -19,7 +19,9 @@ STREAMS_PER_PORT = 5
 HEARTBEAT_SECONDS = 20  # proxies drop a silent stream
 # Where an origin's tabs cannot be counted, a stream gives up its connection this often.
 _TURN_SECONDS = 2
-_ENTRIES = TypeAdapter(dict[str, list[str]])
+# Not pydantic's own TypeAdapter, whose import a hook's page would have to wait for.
+_TEXTS = core_schema.list_schema(core_schema.str_schema())
+_ENTRIES = SchemaValidator(core_schema.dict_schema(core_schema.str_schema(), _TEXTS))
 
 
 async def save_draft(http: HttpRequest) -> Response:
