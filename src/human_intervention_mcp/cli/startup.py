@@ -14,8 +14,9 @@ def heavy_imports() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+        collect_rarely()
 
 
 def collect_rarely() -> None:
-    """For a process with one page, whose imports are spread over its start."""
-    gc.set_threshold(100_000)
+    """Python's default would collect several times during a call, and often during an import."""
+    gc.set_threshold(20_000)

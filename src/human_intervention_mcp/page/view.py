@@ -4,7 +4,7 @@ import colorsys
 import os
 import threading
 import zlib
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import quote
 
@@ -120,6 +120,7 @@ def _icon(context: Context) -> str:
     return _icon_url("".join(f"{round(part * 255):02x}" for part in colour), initial)
 
 
+@lru_cache(maxsize=64)
 def _icon_url(fill: str, initial: str) -> str:
     svg = environment().get_template("icon.svg").render(fill=fill, initial=initial)
     return "data:image/svg+xml," + quote(svg)

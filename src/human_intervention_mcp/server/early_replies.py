@@ -6,10 +6,9 @@ answered here reaches it under an id of ours, and its second reply is dropped.
 
 import json
 import os
-import queue
 import sys
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from human_intervention_mcp.text.surrogates import without_lone_surrogates
@@ -26,32 +25,34 @@ class EarlyReplies:
     def __init__(self, replies: Mapping[str, Any]) -> None:
         self.replayed_prefix = f"early-{os.urandom(8).hex()}-"
         self._replies = replies
-        self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._backlog: list[str] = []
+        self._deliver: Callable[[str], object] = self._backlog.append
         self._lock = threading.Lock()
         self._is_answering = True
         self._has_work_for_sdk = False
         self._opening: tuple[str, object] | None = None  # the first request's kind and version
         threading.Thread(target=self._read, daemon=True).start()
 
-    def hand_over(self) -> None:
-        """Leave stdout, and every later request, to the SDK."""
+    def hand_over(self, deliver: Callable[[str], object]) -> None:
+        """Leave stdout to the SDK. `deliver` gets each line for it, and then "", in any thread."""
         with self._lock:
             self._is_answering = False
-
-    def readline(self) -> str:
-        """Return the next line for the SDK, or "" at the end."""
-        return without_lone_surrogates(self._lines.get()).decode(errors="replace")
+            self._deliver = deliver
+            for line in self._backlog:
+                deliver(line)
+            self._backlog.clear()
 
     def _read(self) -> None:
         try:
             for line in sys.stdin.buffer:
                 with self._lock:
-                    self._lines.put(self._answered(line) if self._is_answering else line)
+                    passed_on = self._answered(line) if self._is_answering else line
+                    self._deliver(without_lone_surrogates(passed_on).decode(errors="replace"))
+        finally:
             with self._lock:
                 if self._is_answering and not self._has_work_for_sdk:
                     os._exit(0)
-        finally:
-            self._lines.put(b"")
+                self._deliver("")
 
     def _answered(self, line: bytes) -> bytes:
         """Answer a line if its reply is stored, and return what the SDK is to be given."""

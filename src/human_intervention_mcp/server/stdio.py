@@ -3,7 +3,9 @@
 import asyncio
 import logging
 import os
-from typing import IO, Any, NoReturn, cast
+import sys
+from functools import partial
+from typing import Any, NoReturn
 
 import anyio
 from anyio.abc import ObjectSendStream
@@ -47,11 +49,22 @@ async def serve_stdio(
 
 async def _serve(service: Service, early: EarlyReplies) -> None:
     server = build_server(service)
-    early.hand_over()
-    stdin = anyio.wrap_file(cast(IO[str], early))
-    async with stdio_server(stdin) as (incoming, outgoing):
+    async with stdio_server(_Stdin(early)) as (incoming, outgoing):
         replies = _WithoutSecondReplies(outgoing, early.replayed_prefix)
         await server.run(incoming, replies, server.create_initialization_options())
+
+
+class _Stdin(anyio.AsyncFile[str]):
+    """Takes over the lines that `early` reads, so that no second thread has to wait for them."""
+
+    def __init__(self, early: EarlyReplies) -> None:
+        super().__init__(sys.stdin)
+        self._lines: asyncio.Queue[str] = asyncio.Queue()
+        loop = asyncio.get_running_loop()
+        early.hand_over(partial(loop.call_soon_threadsafe, self._lines.put_nowait))
+
+    async def readline(self) -> str:
+        return await self._lines.get()
 
 
 class _WithoutSecondReplies(ObjectSendStream[SessionMessage]):
