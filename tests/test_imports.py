@@ -35,6 +35,6 @@ def test_the_terminal_inbox_loads_no_web_server_or_templates():
     assert loaded & {"textual", "starlette", "jinja2"} == {"textual"}
 
 
-def test_ask_gets_an_answer_without_the_sdk(home, monkeypatch):
+def test_ask_gets_an_answer_without_the_sdk_or_pydantic(home, monkeypatch):
     monkeypatch.setenv("BROWSER", program(home / "person", ANSWERING))
-    assert packages_loaded_by(ASKING) & {"starlette", "mcp"} == {"starlette"}
+    assert packages_loaded_by(ASKING) & {"starlette", "mcp", "pydantic"} == {"starlette"}
