@@ -6,7 +6,7 @@ import sys
 from argparse import Namespace
 from importlib import import_module
 
-from human_intervention_mcp.cli.startup import collect_rarely
+from human_intervention_mcp.cli.startup import heavy_imports
 from human_intervention_mcp.config.flags import flags_of
 from human_intervention_mcp.config.hook_kinds import HOOK_HOSTS, read_kinds
 from human_intervention_mcp.hooks.event import Event, read_payload
@@ -21,11 +21,10 @@ def run(options: Namespace) -> int:
         return 0
     event = None
     try:
-        host = import_module(f"human_intervention_mcp.hooks.{HOOK_HOSTS[options.host]}")
+        with heavy_imports():
+            host = import_module(f"human_intervention_mcp.hooks.{HOOK_HOSTS[options.host]}")
         kinds = read_kinds(options.hooks)
         event = Event(read_payload(sys.stdin.buffer), kinds, flags_of(options), options.host)
-        if is_page_process(event):
-            collect_rarely()
         output = host.handle(event)
     except Exception as error:  # any other exit status could block the host
         logger.warning("The hook leaves this to the host: %r", error)

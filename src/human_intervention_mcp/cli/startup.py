@@ -4,6 +4,9 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+# With Python's 700, it would run several times a call, and often in the imports still to come.
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
+
 
 @contextmanager
 def heavy_imports() -> Iterator[None]:
@@ -13,10 +16,5 @@ def heavy_imports() -> Iterator[None]:
         yield
     finally:
         gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         gc.enable()
-        collect_rarely()
-
-
-def collect_rarely() -> None:
-    """Python's default would collect several times during a call, and often during an import."""
-    gc.set_threshold(20_000)
