@@ -4,7 +4,6 @@ import asyncio
 import logging
 import os
 import sys
-from functools import partial
 from typing import Any, NoReturn
 
 import anyio
@@ -61,7 +60,7 @@ class _Stdin(anyio.AsyncFile[str]):
         super().__init__(sys.stdin)
         self._lines: asyncio.Queue[str] = asyncio.Queue()
         loop = asyncio.get_running_loop()
-        early.hand_over(partial(loop.call_soon_threadsafe, self._lines.put_nowait))
+        early.hand_over(lambda line: loop.call_soon_threadsafe(self._lines.put_nowait, line))
 
     async def readline(self) -> str:
         return await self._lines.get()
