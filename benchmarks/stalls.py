@@ -70,6 +70,14 @@ def questionnaire(follow_ups):
     return {"title": "T", "questions": [question] * 3}
 
 
+def long_answer(server):
+    """Return the time from sending it to the tool's result."""
+    number, url = server.start("ask_operator", QUESTION)
+    began = time.perf_counter()
+    server.finish(number, url, {"status": "answered", "message": "é " * 1_000_000})
+    return time.perf_counter() - began
+
+
 def too_many_follow_ups(server):
     began = time.perf_counter()
     assert server.start("hitl_ask", questionnaire(21_000))[1] is None
@@ -121,7 +129,6 @@ def cases(folder):
     largest = showing("hitl_ask", questionnaire(18_900), status="cancel")
     yield Case("18,900 follow-ups", largest, seconds=15)
     yield Case("21,000 follow-ups, refused", too_many_follow_ups)
-    long_answer = showing("ask_operator", QUESTION, status="answered", message="é " * 1_000_000)
     yield Case("An answer of 2 million characters", long_answer)
     yield Case("POSTs within 30 ms of the deadline", posts_at_the_deadline, seconds=1)
     yield Case("No descriptors for 5 s", no_descriptors, seconds=2, other_answers=0)
