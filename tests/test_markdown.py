@@ -1,6 +1,7 @@
 """Markdown as models write it, on the page and in the terminal inbox."""
 
 import io
+import random
 
 import pytest
 from rich.console import Console
@@ -160,3 +161,12 @@ def test_a_title_renders_only_code_and_addresses():
 )
 def test_a_headline_is_a_whole_first_line(message, title, rest):
     assert split_headline(message, "Input") == (title, rest)
+
+
+def test_a_plain_sentence_looks_as_the_parser_would_show_it():
+    chance = random.Random(0)
+    pieces = [*"aZ1  ,;'-.?!*<&", "--", "---", "www", "http", "br"]
+    for _ in range(2000):
+        text = "a" + "".join(chance.choices(pieces, k=chance.randrange(6)))
+        parsed = render_markdown("\n" + text, 0)  # a line end is never plain
+        assert render_markdown(text, 0) == parsed

@@ -18,6 +18,7 @@ from human_intervention_mcp.text.markdown_blocks import is_diagram
 
 _OPTIONS = OptionsDict(js_default.make()["options"])
 _LINK_ATTRIBUTES = {"target": "_blank", "rel": "noopener noreferrer"}
+_PLAIN_SENTENCE = re.compile(r"[A-Za-z][A-Za-z0-9 ,;'-]{0,300}[A-Za-z0-9.?!]")
 _COMMENTED = {"paragraph_open", "heading_open", "list_item_open", "tr_open", "fence", "code_block"}
 _DIRECTED = {"p", "ul", "ol", "blockquote", "th", "td", "h1", "h2", "h3", "h4", "h5", "h6"}
 
@@ -27,6 +28,8 @@ def render_markdown(text: str, deadline: float, with_lines: bool = False) -> Mar
 
     `with_lines` gives each block the indexes of its first and last source lines, for comments.
     """
+    if not with_lines and _PLAIN_SENTENCE.fullmatch(text):  # as most hints are: spare the parser
+        return Markup(f'<p dir="auto">{text}</p>\n')
     if with_lines:
         text = re.sub(r"\r(?!\n)", " ", text)  # the parser would count a line that listings do not
     tokens = parse_markdown(text)

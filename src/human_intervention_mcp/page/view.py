@@ -28,6 +28,7 @@ from human_intervention_mcp.text.colouring import lexing_deadline, work_clock
 
 # How long Markdown may take beyond the lexers' time. The rest is shown as its source.
 _MARKDOWN_SECONDS = 5
+_PRELOAD = Markup('<link rel="modulepreload" href="static/{}">')
 
 
 @cache
@@ -43,7 +44,7 @@ def environment() -> Environment:
     )
     environment.globals.update(
         styles=Markup(assets.styles()),
-        scripts=list(assets.scripts()),
+        preloads=Markup().join(map(_PRELOAD.format, assets.scripts())),
         wording=wording,
         hints=hints,
         in_inbox=False,

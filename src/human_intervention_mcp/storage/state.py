@@ -30,8 +30,9 @@ def write_private(path: Path, data: bytes) -> None:
         with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(data)
         partial.replace(path)
-    finally:
+    except BaseException:
         partial.unlink(missing_ok=True)
+        raise
 
 
 def lock_for(path: Path) -> "BaseFileLock":
