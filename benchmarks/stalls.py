@@ -8,7 +8,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -86,14 +86,20 @@ def too_many_follow_ups(server):
 
 def posts_at_the_deadline(server):
     """Each is replied to, unless the port has closed. Return the time of the slowest."""
-    times = []
+    times, resets = [], 0
     for early in range(30):
         url = server.start("hitl_confirm", {"message": "Go?", "timeout_seconds": 0.1})[1]
         time.sleep(0.1 - early / 1000)
         began = time.perf_counter()
-        with suppress(httpx.ConnectError):
+        try:
             assert server.post(url, {"status": "accept"}).status_code in (200, 409)
+        except httpx.ConnectError:
+            pass
+        except (httpx.RemoteProtocolError, httpx.ReadError):
+            resets += 1
         times.append(time.perf_counter() - began)
+    # The kernel resets whoever connects in the microseconds between the last accept and the close.
+    assert resets <= 2
     return max(times)
 
 
