@@ -22,6 +22,7 @@ class Recorder:
     def __init__(self, settings: HistorySettings) -> None:
         self._settings = settings
         self._if_killed: dict[str, Path] = {}
+        self._appending = asyncio.Lock()  # threads would take the file's lock in any order
         self._record_warning = WarnOnce("Open requests cannot be listed for `pending` and `inbox`")
         self._history_warning = WarnOnce("The history cannot be written")
 
@@ -76,7 +77,8 @@ class Recorder:
         entry = history_entry(request, with_answers=self._settings.answers)
         if_killed = self._if_killed.pop(request.id, None)
         try:
-            await anyio.to_thread.run_sync(_append, entry, if_killed, abandon_on_cancel=True)
+            async with self._appending:
+                await anyio.to_thread.run_sync(_append, entry, if_killed, abandon_on_cancel=True)
         except OSError as error:
             self._history_warning.report(str(error))
 
