@@ -3,6 +3,7 @@
 import { $, $$, onClick, say } from "./dom.js";
 
 const area = $("#pictures");
+const picker = $("#attachments");
 const problems = $("#picture-problems");
 const uploading = new Set();
 let queue = Promise.resolve();
@@ -39,6 +40,11 @@ function attach(files) {
   }
 }
 
+function attachPicked() {
+  attach([...picker.files]);
+  picker.value = "";
+}
+
 // Even a form without pictures takes the drop: the browser would leave the page for the file.
 for (const type of ["dragover", "drop"]) {
   addEventListener(type, (event) => {
@@ -51,10 +57,8 @@ for (const type of ["dragover", "drop"]) {
 }
 
 if (area) {
-  $("#attachments").addEventListener("change", ({ target }) => {
-    attach([...target.files]);
-    target.value = "";
-  });
+  picker.addEventListener("change", attachPicked);
+  attachPicked(); // over a slow link, the picker works before this script does
   addEventListener("paste", ({ clipboardData }) => {
     // Spreadsheets put a picture of the cells beside their text; only the text is meant.
     const isRichText = ["text/plain", "text/html"].every((t) => clipboardData.types.includes(t));
@@ -65,6 +69,6 @@ if (area) {
     const address = $("img", preview).src;
     queue = queue.then(() => fetch(address, { method: "DELETE" })).catch(() => {});
     preview.remove();
-    $("#attachments").focus();
+    picker.focus();
   });
 }

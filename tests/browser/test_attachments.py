@@ -67,3 +67,15 @@ def test_a_noisy_picture_is_brought_under_3_mb():
     noise = Image.frombytes("RGBA", (2000, 2000), random.Random(0).randbytes(16_000_000))
     noise.save(png := io.BytesIO(), "PNG", compress_level=0)
     assert len(as_attachment(png.getvalue()).data) <= 3_000_000
+
+
+def test_a_picture_picked_before_the_scripts_arrive_is_shown_and_sent(agent, visit):
+    asking, page, held = agent.ask(), visit("about:blank"), []
+    page.route("**/pictures.js", lambda route: held.append(route))
+    with page.expect_request("**/pictures.js"):
+        page.goto(asking.url, wait_until="commit")
+    pick(page, early=picture((3, 3), "JPEG"))
+    held[0].continue_()
+    expect(page.get_by_alt_text("Attached picture")).to_have_count(1)
+    press(page, "Send answer")
+    assert received(asking) == [("image/jpeg", (3, 3))]
