@@ -1,11 +1,10 @@
 """What goes to disk about a request. A failure here is logged, and never costs an answer."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-
-import anyio.to_thread
 
 from human_intervention_mcp.asking.history_entry import history_entry, notice_text
 from human_intervention_mcp.channels.warn_once import WarnOnce
@@ -22,7 +21,7 @@ class Recorder:
     def __init__(self, settings: HistorySettings) -> None:
         self._settings = settings
         self._if_killed: dict[str, Path] = {}
-        self._appending = asyncio.Lock()  # threads would take the file's lock in any order
+        self._writer = ThreadPoolExecutor(1)  # several threads would append in any order
         self._record_warning = WarnOnce("Open requests cannot be listed for `pending` and `inbox`")
         self._history_warning = WarnOnce("The history cannot be written")
 
@@ -77,8 +76,7 @@ class Recorder:
         entry = history_entry(request, with_answers=self._settings.answers)
         if_killed = self._if_killed.pop(request.id, None)
         try:
-            async with self._appending:
-                await anyio.to_thread.run_sync(_append, entry, if_killed, abandon_on_cancel=True)
+            await asyncio.wrap_future(self._writer.submit(_append, entry, if_killed))
         except OSError as error:
             self._history_warning.report(str(error))
 
