@@ -16,5 +16,6 @@ def heavy_imports() -> Iterator[None]:
         yield
     finally:
         gc.freeze()
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        # Full collections stay about as frequent as Python's, or ended requests would pile up.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 1, 1)
         gc.enable()
