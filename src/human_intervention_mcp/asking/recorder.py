@@ -31,7 +31,7 @@ class Recorder:
         except OSError as error:
             self._record_warning.report(str(error))
             return
-        self._prepare_for_a_kill(request, path)
+        self._prepare_for_a_kill(request)
         if request.form.notice:  # it can be read in the inbox even if we are killed
             self._report_to_inbox(request)
         request.on_end(lambda: self._note_end(request, path))
@@ -42,7 +42,7 @@ class Recorder:
         if not request.is_finished:
             request.on_finish(lambda: self._report_to_inbox(request))
             later = asyncio.get_running_loop().call_later
-            later(_RESULT_HEAD_START_SECONDS, self._prepare_for_a_kill, request, record)
+            later(_RESULT_HEAD_START_SECONDS, self._prepare_for_a_kill, request)
 
     def _report_to_inbox(self, request: Request) -> None:
         """Tell a running web inbox what it must know once the request's page has gone."""
@@ -61,12 +61,12 @@ class Recorder:
         except OSError as error:
             self._record_warning.report(str(error))
 
-    def _prepare_for_a_kill(self, request: Request, record: Path) -> None:
+    def _prepare_for_a_kill(self, request: Request) -> None:
         if not self._settings.enabled or request.is_finished:
             return
         try:
             entry = history_entry(request, with_answers=self._settings.answers)
-            self._if_killed[request.id] = process_folders.leave_history_entry(record, entry)
+            self._if_killed[request.id] = process_folders.leave_history_entry(request.id, entry)
         except OSError as error:
             self._history_warning.report(str(error))
 

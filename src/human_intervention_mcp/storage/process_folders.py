@@ -63,9 +63,9 @@ def live_folders() -> list[Path]:
     return live
 
 
-def leave_history_entry(record: Path, entry: dict[str, Any]) -> Path:
+def leave_history_entry(request_id: str, entry: dict[str, Any]) -> Path:
     """Leave the line that the sweep adds to the history if we are killed. Raises `OSError`."""
-    path = record.with_suffix(".if-killed")
+    path = own_folder() / f"{request_id}.if-killed"
     write_private(path, json.dumps(entry).encode())
     return path
 

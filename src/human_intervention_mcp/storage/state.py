@@ -30,9 +30,8 @@ def write_private(path: Path, data: bytes) -> None:
         with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(data)
         partial.replace(path)
-    except BaseException:
+    finally:
         partial.unlink(missing_ok=True)
-        raise
 
 
 def lock_for(path: Path) -> "BaseFileLock":
