@@ -28,10 +28,10 @@ def render_markdown(text: str, deadline: float, with_lines: bool = False) -> Mar
 
     `with_lines` gives each block the indexes of its first and last source lines, for comments.
     """
-    if not with_lines and _PLAIN_SENTENCE.fullmatch(text):  # as most hints are: spare the parser
-        return Markup(f'<p dir="auto">{text}</p>\n')
     if with_lines:
         text = re.sub(r"\r(?!\n)", " ", text)  # the parser would count a line that listings do not
+    elif _PLAIN_SENTENCE.fullmatch(text):  # as most hints are: spare the parser
+        return Markup(f'<p dir="auto">{text}</p>\n')
     tokens = parse_markdown(text)
     if is_inflated(tokens):
         return as_source(text)
