@@ -1,6 +1,8 @@
 import json
+import select
 import signal
 import socket
+import sys
 
 import psutil
 import pytest
@@ -11,6 +13,7 @@ from tests.support.agent import (
     QUESTION,
     address,
     is_listening,
+    line_with,
     over_stdio,
     process,
     raw_call,
@@ -19,6 +22,9 @@ from tests.support.agent import (
     web,
 )
 from tests.support.samples import ANSWERING, program
+
+HOLD = QUESTION | {"question_title": "Hold"}
+SHARED_THREADS = 40  # anyio's default
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
@@ -62,3 +68,53 @@ def test_a_launcher_that_prints_reads_and_never_exits(home):
         [launcher] = psutil.Process(server.pid).children()
         launcher.kill()
     assert result["structuredContent"]["message"] == "rude"
+
+
+def with_form_doing(statement):
+    """Return our command, changed so that building a "Hold" question's form does this first."""
+    source = f"""
+import threading
+from human_intervention_mcp.cli import main
+from human_intervention_mcp.tools.core import AskOperator
+build = AskOperator.form
+def form(self, call):
+    if self.question_title == "Hold":
+        {statement}
+    return build(self, call)
+AskOperator.form = form
+main()
+"""
+    return [sys.executable, "-u", "-c", source]
+
+
+def test_a_stray_print_stays_off_the_wire():
+    with process("mcp", "--browser-open=false", command=with_form_doing("print('junk')")) as server:
+        assert raw_call(server, "ask_operator", HOLD).startswith("http://")
+        assert line_with(server.stderr, "junk")
+
+
+@pytest.mark.parametrize("message", ["é", "é" * 100_000], ids=["short", "long"])
+def test_an_answer_goes_out_while_every_shared_thread_is_busy(message):
+    command = with_form_doing("print('held\\n', end=''); threading.Event().wait()")
+    with process("mcp", "--browser-open=false", command=command) as server:
+        url = raw_call(server, "ask_operator", QUESTION)
+        call = {"name": "ask_operator", "arguments": HOLD}
+        for number in range(SHARED_THREADS):
+            send(server, id=f"hold{number}", method="tools/call", params=call)
+            line_with(server.stderr, "held")
+        assert web.get(url).status_code == 200
+        web.post(url, data={"status": "answered", "message": message}).raise_for_status()
+        result = json.loads(line_with(server.stdout, '"result"'))["result"]
+    assert result["structuredContent"]["message"] == message
+
+
+def test_pages_are_served_while_the_host_reads_nothing():
+    with process("mcp", "--browser-open=false") as server:
+        url = raw_call(server, "ask_operator", QUESTION)
+        numbers = [f"{number:01000}" for number in range(500)]  # more than a pipe holds
+        for number in numbers:
+            send(server, id=number, method="ping")
+        assert select.select([server.stdout], [], [], PATIENCE)[0]
+        for _ in numbers:  # each takes the server round its loop, which a blocked write would stop
+            assert web.get(url + "state").status_code == 200
+        assert [json.loads(line_with(server.stdout, '"id"'))["id"] for _ in numbers] == numbers

@@ -3,10 +3,13 @@
 import asyncio
 import logging
 import os
+import select
 import sys
+from contextlib import redirect_stdout
 from typing import Any, NoReturn
 
 import anyio
+import anyio.to_thread
 from anyio.abc import ObjectSendStream
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
@@ -48,9 +51,10 @@ async def serve_stdio(
 
 async def _serve(service: Service, early: EarlyReplies) -> None:
     server = build_server(service)
-    async with stdio_server(_Stdin(early)) as (incoming, outgoing):
+    async with stdio_server(_Stdin(early), _Stdout()) as (incoming, outgoing):
         replies = _WithoutSecondReplies(outgoing, early.replayed_prefix)
-        await server.run(incoming, replies, server.create_initialization_options())
+        with redirect_stdout(sys.stderr):  # a stray print would break a message
+            await server.run(incoming, replies, server.create_initialization_options())
 
 
 class _Stdin(anyio.AsyncFile[str]):
@@ -64,6 +68,30 @@ class _Stdin(anyio.AsyncFile[str]):
 
     async def readline(self) -> str:
         return await self._lines.get()
+
+
+class _Stdout(anyio.AsyncFile[str]):
+    """Sends a short line at once, and leaves to a thread any that the host could hold up."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            os.fdopen(sys.stdout.fileno(), "w", 1, encoding="utf-8", newline="\n", closefd=False)
+        )
+        self._own_thread = anyio.CapacityLimiter(1)  # slow pages can take all the shared ones
+
+    async def write(self, line: str) -> int:
+        if self._has_room_for(line):
+            return self.wrapped.write(line)
+        return await anyio.to_thread.run_sync(self.wrapped.write, line, limiter=self._own_thread)
+
+    async def flush(self) -> None:
+        """Do nothing: the file is line-buffered."""
+
+    def _has_room_for(self, line: str) -> bool:
+        if sys.platform == "win32":  # where a pipe cannot be asked
+            return False
+        _, writable, _ = select.select([], [self.wrapped], [], 0)
+        return bool(writable) and len(line.encode()) <= select.PIPE_BUF
 
 
 class _WithoutSecondReplies(ObjectSendStream[SessionMessage]):
