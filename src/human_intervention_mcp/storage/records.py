@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict
 from pathlib import Path
 
 from human_intervention_mcp.model.document import RequestSummary
@@ -11,7 +10,7 @@ from human_intervention_mcp.storage import process_folders, state
 
 def write(summary: RequestSummary) -> Path:
     path = process_folders.own_folder() / f"{summary.id}.json"
-    state.write_private(path, json.dumps(asdict(summary)).encode())
+    state.write_private(path, json.dumps(vars(summary)).encode())
     return path
 
 

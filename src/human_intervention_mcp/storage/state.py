@@ -1,6 +1,7 @@
 """The user's private state folder."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,12 @@ if TYPE_CHECKING:
 
 
 def state_folder() -> Path:
+    return _state_folder_under(os.environ.get("HOME"), os.environ.get("XDG_STATE_HOME"))
+
+
+@lru_cache(maxsize=1)
+def _state_folder_under(*variables: str | None) -> Path:
+    """Look the folder up once for these values, as every request needs it several times."""
     return user_state_path(APP, appauthor=False)
 
 
@@ -30,8 +37,9 @@ def write_private(path: Path, data: bytes) -> None:
         with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(data)
         partial.replace(path)
-    finally:
+    except BaseException:
         partial.unlink(missing_ok=True)
+        raise
 
 
 def lock_for(path: Path) -> "BaseFileLock":
