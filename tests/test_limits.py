@@ -108,7 +108,9 @@ def test_what_an_agent_sends(connect):
     big_input = {"x": "x" * limits.TOOL_INPUT_CHARS}
     assert "toolInput" in agent.call("request_approval", message="?", toolInput=big_input).error()
     inflating = f"[a]: http://a.test/{'x' * 25_000}\n\n" + "[a] " * 6_000
-    assert len(agent.ask(question_markdown=inflating).get().content) < 500_000
+    tables = ("|a" * 188 + "\n" + "|-" * 188 + "\n" + "x\n" * 370 + "\n") * 33
+    for markdown in (inflating, tables):
+        assert len(agent.ask(question_markdown=markdown).get().content) < 500_000
 
 
 def test_what_a_browser_sends(connect):
@@ -133,16 +135,17 @@ def test_an_answer_that_would_take_minutes_to_match_is_refused(connect):
 
 def test_markdown_that_is_slow_to_render_does_not_stall_other_calls(agent, monkeypatch):
     rendering, may_finish, render = threading.Event(), threading.Event(), view.render_markdown
+    hard = "![" * 200
 
     def slow(text, *more):
-        if text == "slow":
+        if text == hard:
             rendering.set()
             assert may_finish.wait(PATIENCE)
         return render(text, *more)
 
     monkeypatch.setattr(view, "render_markdown", slow)
     with ThreadPoolExecutor() as pool:
-        loading = pool.submit(agent.ask(question_markdown="slow").get)
+        loading = pool.submit(agent.ask(question_markdown=hard).get)
         assert rendering.wait(PATIENCE)
         other = agent.ask()
         assert other.waiting

@@ -3,10 +3,8 @@
 import asyncio
 import secrets
 from dataclasses import asdict, replace
-from functools import partial
 from typing import Any
 
-import anyio.to_thread
 from starlette.requests import Request as HttpRequest
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
@@ -126,15 +124,14 @@ async def _form(
     unsent: dict[str, Any] | None = None,
 ) -> Response:
     page = page_of(http)
-    draft = page.request.draft.copy()  # for the thread, since the loop goes on changing the draft
+    draft = page.request.draft.copy()  # for a thread, since the loop goes on changing the draft
     writer = Writer(secrets.token_hex(6), draft.revision)
     if posted:
         own = _disputed(page, posted)
         draft.entries |= own
         writer = replace(writer, tab=posted.writer.tab or writer.tab, disputed=frozenset(own))
     draft.entries |= page.request.settled_entries()
-    render = partial(
-        page.view.render_whole,
+    html = await page.view.render_without_stalling(
         "form.html",
         draft=draft,
         writer=writer,
@@ -142,4 +139,4 @@ async def _form(
         unsent=unsent,
         in_inbox=IN_INBOX_HEADER in http.headers,
     )
-    return HTMLResponse(await anyio.to_thread.run_sync(render, abandon_on_cancel=True), status)
+    return HTMLResponse(html, status)

@@ -33,7 +33,7 @@ def render_markdown(text: str, deadline: float, with_lines: bool = False) -> Mar
     elif _PLAIN_SENTENCE.fullmatch(text):  # as most hints are: spare the parser
         return Markup(f'<p dir="auto">{text}</p>\n')
     tokens = parse_markdown(text)
-    if is_inflated(tokens):
+    if is_inflated(tokens, text):
         return as_source(text)
     _fit_to_page(tokens)
     _note_directions(tokens)

@@ -4,10 +4,11 @@ import colorsys
 import os
 import threading
 import zlib
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 from urllib.parse import quote
 
+import anyio.to_thread
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
@@ -19,6 +20,7 @@ from human_intervention_mcp.model.entered import own_rows
 from human_intervention_mcp.model.form import Code, Context
 from human_intervention_mcp.model.listing import Listing
 from human_intervention_mcp.page import assets
+from human_intervention_mcp.page.brief import is_brief
 from human_intervention_mcp.page.compiled_templates import CompiledTemplates
 from human_intervention_mcp.page.highlight import highlighted_lines, visible
 from human_intervention_mcp.page.listing_view import ListingView
@@ -78,8 +80,15 @@ class View:
             )
         )
 
+    async def render_without_stalling(self, template: str, **values: Any) -> str:
+        """Render a whole page, in a thread unless it is brief: the trip would slow that down."""
+        render = partial(self.render_whole, template, **values)
+        if is_brief(self._request.form):
+            return render()
+        return await anyio.to_thread.run_sync(render, abandon_on_cancel=True)
+
     def render_whole(self, template: str, **values: Any) -> str:
-        """Render a page with the request's blocks. This can take seconds, so use a thread."""
+        """Render a page with the request's blocks. This can take seconds."""
         with self._lock:
             self._lexing_deadline = lexing_deadline()
             self.listings.start_page()

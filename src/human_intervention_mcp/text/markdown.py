@@ -43,8 +43,10 @@ def with_real_line_ends(text: str) -> str:
     return _LITERAL_OR_LINE_END.sub(lambda found: found[1] or "\n", text)
 
 
-def is_inflated(tokens: list[Token]) -> bool:
-    """Whether links repeat a long reference so often that a short text becomes a huge one."""
+def is_inflated(tokens: list[Token], text: str) -> bool:
+    """Whether empty cells, or links that repeat a long reference, make a short text a huge one."""
+    if blocks.has_too_many_cells(tokens, text):
+        return True
     children = (child for token in tokens for child in token.children or ())
     values = (value for child in children for value in child.attrs.values())
     return sum(len(str(value)) for value in values) > _LINK_CHARS
@@ -60,6 +62,7 @@ def _parser(has_front_matter: bool) -> MarkdownIt:
     parser = _Parser("js-default", {"tasklists": True, "alerts": True, "maxNesting": 30})
     if has_front_matter:
         parser.use(front_matter_plugin)
+    parser.block.ruler.at("table", blocks.bounded_table, {"alt": ["paragraph", "reference"]})
     parser.core.ruler.before("block", "hide_pipes", blocks.hide_pipes_in_code)
     for rule in (
         blocks.keep_extra_cells,

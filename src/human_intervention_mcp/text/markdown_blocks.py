@@ -3,7 +3,8 @@
 import re
 from itertools import pairwise
 
-from markdown_it.rules_block.table import escapedSplit
+from markdown_it.rules_block import StateBlock
+from markdown_it.rules_block.table import escapedSplit, table
 from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
@@ -14,6 +15,18 @@ _DRAWN = re.compile(r"[│-╿]|[+|][-=]{2}|[-=]{2}[+|]|^ {0,200}\|")
 _ITEM_START = re.compile(r"[*_]{0,2}\w[\w -]{0,24}[*_]{0,2}:[*_]{0,2}\s|\w[.)] |[^\w`*_\[(\"'“‘]")
 _COMMAND = re.compile(r" --?[a-z]|&&|\w=|  ")
 _NARROWEST_WRAP = 55
+_CELL_TOKENS = 3  # no character makes more than a pipe does, which is one cell
+_ADDED_CELLS = 3_000
+
+
+def has_too_many_cells(tokens: list[Token], text: str) -> bool:
+    """Whether the parser has filled short rows with far more cells than `text` could spell out."""
+    return len(tokens) > _CELL_TOKENS * (len(text) + _ADDED_CELLS)
+
+
+def bounded_table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Parse a table, unless there are too many cells already. The parser only bounds each one."""
+    return not has_too_many_cells(state.tokens, state.src) and table(state, start, end, silent)
 
 
 def hide_pipes_in_code(state: StateCore) -> None:

@@ -58,7 +58,7 @@ def markdown(text: str) -> RenderableType:
     rendered = _Markdown("", hyperlinks=False)
     # rich's own parser hides raw HTML. And parsing can decode an escape, so cleaning comes after.
     rendered.parsed = parse_markdown(text)
-    if is_inflated(rendered.parsed):
+    if is_inflated(rendered.parsed, text):
         return plain(text)
     _fit_to_rich(rendered.parsed)
     deadline = work_clock() + _LEXING_SECONDS
