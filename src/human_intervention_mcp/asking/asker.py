@@ -7,7 +7,8 @@ from human_intervention_mcp.asking.call import Call, Companion, HandOver, Progre
 from human_intervention_mcp.config.settings import Settings
 from human_intervention_mcp.lifecycle.registry import Registry
 from human_intervention_mcp.model.caller import Origin, script
-from human_intervention_mcp.model.form import Form, NoReply, Outcome
+from human_intervention_mcp.model.form import Code, Form, NoReply, Outcome
+from human_intervention_mcp.text import lexer_process
 
 if TYPE_CHECKING:
     from human_intervention_mcp.asking.dispatcher import Dispatcher
@@ -56,6 +57,8 @@ async def ask(
     hand_over: HandOver | None = None,
 ) -> Outcome:
     """Put a form to the person, and return how it ended. Raises `ToolError` if it cannot open."""
+    if form.review_items or any(isinstance(block, Code) for block in form.blocks):
+        lexer_process.start_ahead()  # it loads while this process imports the page's code
     async with Asker(settings) as asker:
         call = asker.start_call(origin or Origin(script(), "ask", ""), progress)
         request = await call.ask(form, companion=companion, hand_over=hand_over)

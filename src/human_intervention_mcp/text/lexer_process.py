@@ -87,10 +87,20 @@ def lex(text: str, language: str, seconds: float) -> tuple[list[Piece], float]:
         if lexer:
             lexer.end()
         return [("", text)], seconds
+    _keep_idle(lexer)
+    return result
+
+
+def start_ahead() -> None:
+    """Start a child now, so that it is ready when there is code to colour."""
+    with suppress(OSError):
+        _keep_idle(_take_idle() or _Lexer())
+
+
+def _keep_idle(lexer: _Lexer) -> None:
     with _idle_lock:
         _idle.append(lexer)
         lexer.retiring = _later(_IDLE_SECONDS, _retire, lexer)
-    return result
 
 
 def _take_idle() -> _Lexer | None:
@@ -160,6 +170,7 @@ def _stop_after(seconds: float) -> None:
 
 
 def _serve() -> None:
+    _pygments_lexer("text")  # loads Pygments before any code has come
     for line in sys.stdin.buffer:
         text, language, seconds = json.loads(line)
         lexer = _pygments_lexer(language)
