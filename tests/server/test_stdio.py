@@ -3,6 +3,7 @@ import select
 import signal
 import socket
 import sys
+from itertools import cycle
 
 import psutil
 import pytest
@@ -24,6 +25,12 @@ from tests.support.agent import (
 from tests.support.samples import ANSWERING, program
 
 HOLD = QUESTION | {"question_title": "Hold"}
+SLOW_TO_BUILD = [
+    {"working_directory": "/a/slow/mount"},
+    {"terminal_output": "output"},
+    {"screenshot": "a.png"},
+    {"options": [{"label": "A", "image": "a.png"}]},
+]
 SHARED_THREADS = 40  # anyio's default
 
 
@@ -98,8 +105,8 @@ def test_an_answer_goes_out_while_every_shared_thread_is_busy(message):
     command = with_form_doing("print('held\\n', end=''); threading.Event().wait()")
     with process("mcp", "--browser-open=false", command=command) as server:
         url = raw_call(server, "ask_operator", QUESTION)
-        call = {"name": "ask_operator", "arguments": HOLD}
-        for number in range(SHARED_THREADS):
+        for number, slow in zip(range(SHARED_THREADS), cycle(SLOW_TO_BUILD)):
+            call = {"name": "ask_operator", "arguments": HOLD | slow}
             send(server, id=f"hold{number}", method="tools/call", params=call)
             line_with(server.stderr, "held")
         assert web.get(url).status_code == 200

@@ -57,8 +57,12 @@ class BlockingTool(Tool):
     no_reply_results: ClassVar[tuple[str, ...]] = ("timeout",)
 
     def form(self, call: Call) -> Form:
-        """Build the form. This runs in a thread, so it may read files and decode pictures."""
+        """Build the form. Unless `is_quick`, this runs in a thread, where it may be slow."""
         raise NotImplementedError
+
+    def is_quick(self) -> bool:
+        """Whether building the form needs no picture, no output and no path of the agent's."""
+        return False
 
     def result(self, outcome: Outcome, request: Request) -> Any:
         raise NotImplementedError
@@ -76,6 +80,8 @@ class BlockingTool(Tool):
         return self._result_of(await call.ask(form, reread=reread))
 
     async def _build(self, call: Call) -> Form:
+        if self.is_quick():  # the trip to a thread would take longer
+            return self.form(call)
         return await anyio.to_thread.run_sync(self.form, call, abandon_on_cancel=True)
 
     async def _rebuild(self, call: Call, shown: Form) -> Form:
