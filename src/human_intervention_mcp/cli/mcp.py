@@ -16,4 +16,8 @@ def run(options: Namespace) -> int:
         import asyncio
 
         from human_intervention_mcp.server.stdio import serve_stdio
+        from human_intervention_mcp.server.warm_up import load_page_code
+
+        if replies:  # the host is not waiting for its tools, and a thread would take longer
+            load_page_code()
     return asyncio.run(serve_stdio(settings, early, records_replies=not replies))

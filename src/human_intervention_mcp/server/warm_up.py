@@ -17,7 +17,9 @@ def warm_up_soon() -> None:
     )
 
 
-def _warm_up() -> None:
+@cache
+def load_page_code() -> None:
+    """Import what serves a page, and compile its templates."""
     from human_intervention_mcp.page import view
 
     view.warm_up()
@@ -27,5 +29,9 @@ def _warm_up() -> None:
         "filelock",
     ):
         import_module(module)
+
+
+def _warm_up() -> None:
+    load_page_code()
     process_folders.live_folders()  # sweeps up after servers that were killed
     drafts.prune()
