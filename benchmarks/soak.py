@@ -52,8 +52,11 @@ async def browse(url, path="", form=None, *, hang_up=False):
 class Case:
     """One call. Each fate checks its result, and returns the outcome that the history must show."""
 
-    def __init__(self, client, title, chance):
+    def __init__(self, client, title, chance, *, uses_threads):
         self.client, self.title, self.chance = client, title, chance
+        self.question = {"question_title": title, "question_markdown": "Well?"}
+        if uses_threads:
+            self.question["terminal_output"] = "ok"
 
     async def start(self, tool="ask_operator", **arguments):
         announced = asyncio.get_running_loop().create_future()
@@ -62,7 +65,7 @@ class Case:
             if not announced.done():
                 announced.set_result(message.split()[-1])
 
-        arguments = arguments or {"question_title": self.title, "question_markdown": "Well?"}
+        arguments = arguments or self.question
         self.call = asyncio.create_task(
             self.client.call_tool(tool, arguments, progress_callback=progress)
         )
@@ -158,9 +161,14 @@ async def over_http(home):
     assert not await log, log.result().decode()[:3000]
 
 
+def probe(client):
+    """Make one call that needs a thread, since anyio retires idle ones only when it next does."""
+    return Case(client, "probe", random.Random(), uses_threads=True).answered()
+
+
 async def resources(client, home):
-    """Make one plain call, let it clear away, and count what the server holds."""
-    await Case(client, "probe", random.Random()).answered()
+    """Make one call, let it clear away, and count what the server holds."""
+    await probe(client)
     await asyncio.sleep(1.5)
     [server] = psutil.Process().children()
     (tasks := Path(home, "tasks")).unlink(missing_ok=True)
@@ -182,14 +190,15 @@ async def soak(connect, calls, at_once, seed):
     async def one(client, number):
         chance, title = random.Random(f"{seed} {number}"), f"call {number}"
         async with slots, asyncio.timeout(120):
-            expected[title] = await chance.choice(FATES)(Case(client, title, chance))
+            case = Case(client, title, chance, uses_threads=number % 2 == 0)
+            expected[title] = await chance.choice(FATES)(case)
 
     with tempfile.TemporaryDirectory() as home:
         lines = Counter()
         following = asyncio.create_task(follow_history(home, lines))
         async with connect(home) as client:
             await client.list_tools()
-            await asyncio.gather(*(Case(client, "probe", random.Random()).answered() for _ in "12"))
+            await asyncio.gather(probe(client), probe(client))
             before, warm = await resources(client, home), max(at_once, calls // 5)
             await asyncio.gather(*(one(client, number) for number in range(warm)))
             # Memory is compared with its level once the server has been at full load.
