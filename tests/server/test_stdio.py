@@ -30,6 +30,8 @@ SLOW_TO_BUILD = [
     {"terminal_output": "output"},
     {"screenshot": "a.png"},
     {"options": [{"label": "A", "image": "a.png"}]},
+    {"input_fields": [{"id": "a", "label": "A", "type": "text"}]},
+    {"questions": ["Why?"]},
 ]
 SHARED_THREADS = 40  # anyio's default
 

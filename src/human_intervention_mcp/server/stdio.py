@@ -74,8 +74,9 @@ class _Stdout(anyio.AsyncFile[str]):
     """Sends a short line at once, and leaves to a thread any that the host could hold up."""
 
     def __init__(self) -> None:
+        wire = sys.stdout.fileno()
         super().__init__(
-            os.fdopen(sys.stdout.fileno(), "w", 1, encoding="utf-8", newline="\n", closefd=False)
+            os.fdopen(wire, "w", buffering=1, encoding="utf-8", newline="\n", closefd=False)
         )
         self._own_thread = anyio.CapacityLimiter(1)  # slow pages can take all the shared ones
 

@@ -61,7 +61,7 @@ class BlockingTool(Tool):
         raise NotImplementedError
 
     def is_quick(self) -> bool:
-        """Whether building the form needs no picture, no output and no path of the agent's."""
+        """Whether the form is built in a moment, whatever the size of the arguments."""
         return False
 
     def result(self, outcome: Outcome, request: Request) -> Any:

@@ -92,7 +92,7 @@ class CoreTool(BlockingTool):
 
     def is_quick(self) -> bool:
         is_our_folder = self.working_directory in ("", working_directory())
-        return is_our_folder and not self.screenshot and not self.terminal_output
+        return is_our_folder and not (self.screenshot or self.terminal_output or self.input_fields)
 
     def _fields(self) -> list[form.Field]:
         return [given.as_field(f"field{index}") for index, given in enumerate(self.input_fields)]
@@ -200,7 +200,7 @@ class AskOperator(CoreTool):
         return super().reads_files() or any(picture.kind == "file_path" for picture in pictures)
 
     def is_quick(self) -> bool:
-        return super().is_quick() and not pictures_of(self.options, self.questions)
+        return super().is_quick() and not (self.questions or pictures_of(self.options, []))
 
     def form(self, call: Call) -> Form:
         context = call.context(self.agent_name, self.working_directory)
