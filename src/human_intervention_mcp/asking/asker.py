@@ -3,7 +3,14 @@
 import asyncio
 from typing import TYPE_CHECKING, Any, Self
 
-from human_intervention_mcp.asking.call import Call, Companion, HandOver, Progress, no_progress
+from human_intervention_mcp.asking.call import (
+    Call,
+    Companion,
+    HandOver,
+    Progress,
+    Reread,
+    no_progress,
+)
 from human_intervention_mcp.config.settings import Settings
 from human_intervention_mcp.lifecycle.registry import Registry
 from human_intervention_mcp.model.caller import Origin, script
@@ -53,6 +60,7 @@ async def ask(
     origin: Origin | None = None,
     *,
     progress: Progress = no_progress,
+    reread: Reread | None = None,
     companion: Companion | None = None,
     hand_over: HandOver | None = None,
 ) -> Outcome:
@@ -61,5 +69,5 @@ async def ask(
         lexer_process.start_ahead()  # it loads while this process imports the page's code
     async with Asker(settings) as asker:
         call = asker.start_call(origin or Origin(script(), "ask", ""), progress)
-        request = await call.ask(form, companion=companion, hand_over=hand_over)
+        request = await call.ask(form, reread=reread, companion=companion, hand_over=hand_over)
     return request.outcome or NoReply("shutdown")

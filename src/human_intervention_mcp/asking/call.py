@@ -22,6 +22,8 @@ Progress = Callable[[float, str], Awaitable[None]]
 # Runs beside the wait, and may end the request. It is cancelled when the wait is over.
 Companion = Callable[[Request], Coroutine[Any, Any, None]]
 
+# Builds the form again, from the files as they are now.
+Reread = Callable[[], Awaitable[Form]]
 # Hands over a reply that the caller may ignore, and finds out what became of it.
 HandOver = Callable[[Reply], Awaitable[Delivery]]
 
@@ -63,7 +65,7 @@ class Call:
         self,
         form: Form,
         *,
-        reread: Callable[[], Awaitable[Form]] | None = None,
+        reread: Reread | None = None,
         companion: Companion | None = None,
         hand_over: HandOver | None = None,
     ) -> Request:

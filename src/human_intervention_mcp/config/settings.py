@@ -177,6 +177,11 @@ class HookSettings:
         kinds.SECONDS,
         "How long a prompt that the terminal also shows goes unanswered before a tab opens.",
     )
+    wait_unattended: bool = _setting(
+        True,
+        kinds.SWITCH,
+        "Whether a hook holds a run with nobody at a terminal. install turns it off for new hooks.",
+    )
 
 
 @dataclass(frozen=True)

@@ -43,9 +43,10 @@ class Origin:
     caller: Caller
     tool: str
     digest: str  # of the call's arguments
+    conversation: str = ""  # the host's id for it, if known; a draft stays in its conversation
     session_id: str = ""
     run_id: str = ""
     channels: tuple[str, ...] = ()  # where it is sent; none means everywhere
     # While the host's terminal shows it too, it is only listed: no tab opens and nothing notifies.
-    quiet_seconds: float = 0
+    quiet_seconds: float = field(default=0, compare=False)
     opens_tab: bool = True

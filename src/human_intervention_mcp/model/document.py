@@ -40,6 +40,7 @@ class RequestState:
     remaining: str = ""
     settled: dict[str, str] = field(default_factory=dict)  # how each question was, by its id
     settled_entries: dict[str, list[str]] = field(default_factory=dict)
+    sent_entries: dict[str, list[str]] | None = None  # what the answer held; None if not known
 
 
 @dataclass(frozen=True)

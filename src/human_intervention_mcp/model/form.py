@@ -362,6 +362,7 @@ class Form:
     notice: Level | None = None  # nobody waits for it, so it has no deadline
     time_limit: float | None = None  # can only shorten the person's own limit
     details: dict[str, Any] = default_field(default_factory=dict)  # passed on to channels as is
+    fingerprint: str = ""  # a digest of what was read to build it, and is not shown whole
 
     @property
     def review_items(self) -> list[ReviewItem]:
