@@ -50,6 +50,26 @@ def test_a_damaged_hook_is_named(cli, home, problems, old, new, name, detail):
     assert detail in problems()[name]
 
 
+@pytest.mark.parametrize(
+    "layer",
+    [
+        "home/.claude/settings.json",
+        "project/.claude/settings.json",
+        "project/.claude/settings.local.json",
+        "system/etc/claude-code/managed-settings.json",
+    ],
+)
+@pytest.mark.parametrize(
+    ("kinds", "limit", "is_warned_of"),
+    [("questions", "60s", True), ("questions", "never", False), ("stops", "60s", False)],
+)
+def test_the_hosts_own_limit_on_a_question(cli, home, problems, layer, kinds, limit, is_warned_of):
+    saved(home.parent / layer, {"askUserQuestionTimeout": limit})
+    cli("install", "claude-code", "--hooks", kinds)
+    without_entry(home)
+    assert list(problems()) == ["question timeout"] * is_warned_of
+
+
 def test_a_projects_second_hook_is_pointed_out(cli, home, problems, tmp_path):
     cli("install", "claude-code", "--hooks", "questions")
     other = without_entry(home).read_text().replace("questions", "questions --browser-open")

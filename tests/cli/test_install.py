@@ -73,13 +73,12 @@ def test_codex_gets_everything_it_needs_and_keeps_everything_it_had(cli, home):
 def test_codex_files_in_other_styles(cli, home, original):
     path = saved(home / ".codex/config.toml", original)
     before = codex(home)
-    had_ours = before["mcp_servers"].pop(NAME, None)
     assert cli("install", "codex").status == 0
     assert codex(home)["mcp_servers"][NAME]["tool_timeout_sec"] == 86400
     assert (b"\n" in path.read_bytes().replace(b"\r\n", b"")) != ("\r" in original)
     cli("uninstall", "codex")
     assert codex(home) == before
-    assert had_ours or path.read_bytes() == original.encode()
+    assert path.read_bytes() == original.encode()
 
 
 def test_an_entry_of_ours_is_updated_under_its_own_name(cli, home):

@@ -75,8 +75,34 @@ def test_hooks_go_to_the_hosts_that_have_them(cli, put_on_path):
     for name, host in HOSTS.items():
         assert bool(list(host.hook_checks())) == (name in HOSTS_WITH_HOOKS)
         assert (f"{name} has the tools alone" in ran.out) == (name not in HOSTS_WITH_HOOKS)
-    assert ran.status == 1  # until Codex has been told to trust them
-    assert "start-up dialog" in ran.out
+
+
+def test_missing_trust_alone_is_the_next_step_and_no_failure(cli, home, put_on_path):
+    put_on_path("codex")
+    ran = cli("install", "--hooks", "all")
+    assert (ran.status, "fail" in ran.out) == (0, False)
+    assert "Next step: Start `codex`" in ran.out
+    assert cli("doctor").status == 1
+    path = home / ".codex/config.toml"
+    path.write_text(f"{path.read_text()}[features]\nhooks = false\n")
+    assert cli("install").status == 1
+    assert "Next step" not in cli("install", "--hooks", "none").out
+
+
+@pytest.mark.parametrize("link", ["symlink_to", "hardlink_to"])
+@pytest.mark.parametrize("order", [("codex", "claude-code"), ("claude-code", "codex")])
+def test_linked_instructions_stay_until_their_last_reader_goes(cli, home, link, order):
+    claude = saved(home / ".claude/CLAUDE.md", "Mine.\n")
+    agents = home / ".codex/AGENTS.md"
+    agents.parent.mkdir()
+    getattr(agents, link)(claude)
+    for host in order:
+        cli("install", host, "--instructions")
+    assert "which reads them too" in cli("uninstall", order[0]).out
+    assert claude.read_text().count(SENTENCES) == 1
+    cli("uninstall", order[1])
+    assert agents.samefile(claude)
+    assert claude.read_text() == "Mine.\n"
 
 
 @every_host

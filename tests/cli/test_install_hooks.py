@@ -5,6 +5,7 @@ import sys
 import tomllib
 
 import pytest
+import tomli_w
 
 from tests.support.samples import program, saved
 
@@ -131,6 +132,78 @@ def test_the_shell_gets_our_path_and_arguments_whole(cli, home, host, monkeypatc
     assert repr(str(config)) in printed
     cli("uninstall", host)
     assert not ours(home, host)
+
+
+def unattended(home, host):
+    """Return the values that our hooks have for hooks.wait_unattended."""
+    flag = "--hooks-wait-unattended"
+    handlers = ours(home, host).values()
+    return {value_of(flag, each) if flag in each["command"] else None for each in handlers}
+
+
+@both_hosts
+def test_new_hooks_do_not_hold_an_unattended_run(cli, home, host):
+    assert "--hooks-wait-unattended false" in cli("install", host, "--hooks", "all", "--print").out
+    for flags in (("--hooks", "questions"), (), ("--hooks", "all")):
+        cli("install", host, *flags)
+        assert unattended(home, host) == {"false"}
+    cli("install", host, "--hooks-wait-unattended")
+    assert unattended(home, host) == {"true"}
+
+
+@both_hosts
+@pytest.mark.parametrize("source", ["config", "variable", "flag"])
+def test_a_choice_about_unattended_runs_is_not_overruled(cli, home, host, source, monkeypatch):
+    flags = ["--hooks", "all"]
+    if source == "config":
+        flags += ["--config", saved(home / "mine.toml", "[hooks]\nwait_unattended = true")]
+    elif source == "variable":
+        monkeypatch.setenv("HUMAN_INTERVENTION_MCP_HOOKS_WAIT_UNATTENDED", "true")
+    else:
+        flags += ["--hooks-wait-unattended", "true"]
+    assert "unattended false" not in cli("install", host, *flags, "--print").out
+    cli("install", host, *flags)
+    assert unattended(home, host) == {"true" if source == "flag" else None}
+
+
+@both_hosts
+def test_hooks_that_were_there_go_on_holding_an_unattended_run(cli, home, host):
+    cli("install", host, "--hooks", "questions")
+    path = home / FILES[host]
+    path.write_text(path.read_text().replace(" --hooks-wait-unattended false", ""))
+    assert "Nothing to change" in cli("install", host).out
+    cli("install", host, "--hooks", "all")
+    assert unattended(home, host) == {None}
+
+
+@both_hosts
+@pytest.mark.parametrize(
+    ("line", "left"),
+    [
+        ("paplay ding.wav; {}", "paplay ding.wav"),
+        ("paplay 'a;b.wav'&&{};say done", "paplay 'a;b.wav'&&true;say done"),
+        ("{}\nsay done", "say done"),
+        ("tee -a log | {}", "tee -a log | true"),
+        ("if at-desk; then {}; fi", "if at-desk; then true; fi"),
+        ("A='b c' timeout 90 {} 2>>~/log # it's mine", None),
+        ("{} 2>&1 || true", None),
+    ],
+)
+def test_what_the_user_adds_to_our_hook_is_kept(cli, home, host, line, left):
+    cli("install", host, "--hooks", "stops")
+    edited = content(home, host)
+    [handler] = edited["hooks"]["Stop"][0]["hooks"]
+    handler |= {"command": line.format(handler["command"]), "statusMessage": "Mine"}
+    saved(home / FILES[host], tomli_w.dumps(edited) if host == "codex" else edited)
+    assert "Nothing to change" in cli("install", host).out
+    for flags in (("--browser-open", "false"), ("--hooks", "all")):
+        cli("install", host, *flags)
+        now = ours(home, host)
+        plain = now["UserPromptSubmit"]["command"].replace("seconds 30", "seconds 86400")
+        assert now["Stop"]["command"] == line.format(plain)
+        assert now["Stop"]["statusMessage"] == "Mine"
+    assert ("Kept your own commands" in cli("uninstall", host).out) == bool(left)
+    assert [each["command"] for each in ours(home, host).values()] == ([left] if left else [])
 
 
 def test_codex_is_left_to_ask_for_trust(cli, home):

@@ -162,7 +162,7 @@ def test_without_a_record_the_entry_goes_and_the_shared_setting_stays(cli, home)
 def test_a_record_of_another_version_is_not_guessed_at(cli, home):
     cli("install", "codex")
     [record] = home.rglob("installed.json")
-    saved(record, {"version": 2})
+    saved(record, {"version": 3})
     before = files(home)
     assert "another version" in cli("uninstall", "codex").err
     assert files(home) == before

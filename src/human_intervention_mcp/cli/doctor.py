@@ -20,6 +20,7 @@ from human_intervention_mcp.hosts.checks import (
     check_margin,
     expect,
 )
+from human_intervention_mcp.hosts.codex import trust
 from human_intervention_mcp.hosts.examine import examine
 from human_intervention_mcp.hosts.registry import HOSTS
 from human_intervention_mcp.lifecycle.request import Request
@@ -41,12 +42,20 @@ def run(options: Namespace) -> int:
 
 
 def report_problems(options: Namespace) -> int:
-    """Print plain `doctor`'s warnings and failures, and return its status."""
+    """Print plain `doctor`'s warnings and failures after an install, and return the status.
+
+    Only the person can trust hooks in Codex, so that is the next step rather than a failure.
+    """
     sections = _sections(_own_checks(options))
-    problems = [(title, [c for c in checks if c.status != "ok"]) for title, checks in sections]
+    problems = [
+        (title, [check for check in checks if check.status != "ok" and check.fix != trust.STEP])
+        for title, checks in sections
+    ]
     print("doctor:")
     _print(problems)
-    return _status(sections)
+    if any(check.fix == trust.STEP for _, checks in sections for check in checks):
+        print(f"\nNext step: {trust.STEP}")
+    return _status(problems)
 
 
 def _sections(own_checks: Iterator[Check]) -> list[Section]:

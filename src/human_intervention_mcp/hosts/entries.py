@@ -12,9 +12,11 @@ from human_intervention_mcp.config.programs import MODULE_COMMAND
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.hosts.checks import Check, expect
+from human_intervention_mcp.hosts.files import UserFile
 
 DEFAULT_NAME = "human-intervention"
 HOST_LIMIT = "server.host_timeout_seconds"
+HOST_LIMIT_FLAG = "--host-timeout-seconds"
 KEEP_WAITING = "server.keep_waiting"
 DAY_SECONDS = 24 * 3600
 
@@ -61,6 +63,61 @@ def arguments_of(subcommand: str, words: Sequence[str]) -> list[str] | None:
     return [*before, *words[position + 1 :]]
 
 
+def own_program(words: Sequence[str]) -> range:
+    """Return where our program stands in words that run us: its name, or `python -m` and that."""
+    last = next(index for index, word in enumerate(words) if _names_us(word))
+    for options in (["-P", "-m"], ["-m"]):
+        first = last - len(options) - 1
+        if first >= 0 and list(words[first + 1 : last]) == options:
+            return range(first, last + 1)
+    return range(last, last + 1)
+
+
+def is_from_install(entry: object) -> bool:
+    """Say whether an entry has the form that every release's `install` and `--print` give it."""
+    if not isinstance(entry, Mapping):
+        return False
+    words = _words_of(entry)
+    if not _runs_us_directly(words) or not os.path.isabs(words[0]):
+        return False
+    is_from_first_release = "omit_tools_from" in entry or "alwaysLoad" in entry
+    return HOST_LIMIT_FLAG in words and ("--keep-waiting" in words or is_from_first_release)
+
+
+def remove(file: UserFile, *keys: str) -> list[str]:
+    """Remove from a table of servers the entries that `install` wrote or that only name us.
+
+    Return a note on each entry that runs us and stays.
+    """
+    servers = file.table(*keys)
+    notes = []
+    for name, entry in list(servers.items()):
+        if not isinstance(entry, Mapping):
+            continue
+        if is_from_install(entry) or _is_bare(entry):
+            del servers[name]
+        elif arguments_of("mcp", _words_of(entry)) is not None:
+            notes.append(f"Left your own entry {name} in {file.path}: install did not write it.")
+    return notes
+
+
+def _is_bare(entry: Mapping[str, Any]) -> bool:
+    words = _words_of(entry)
+    if not _runs_us_directly(words) or entry.keys() - {"type", "command", "args"}:
+        return False
+    return words[own_program(words).stop :] in ([], ["mcp"])
+
+
+def _words_of(entry: Mapping[str, Any]) -> list[str]:
+    command, args = entry.get("command", ""), entry.get("args")
+    words = command if isinstance(command, list) else [command]  # OpenCode has one list
+    return [str(word) for word in (*words, *(args if isinstance(args, list) else ()))]
+
+
+def _runs_us_directly(words: Sequence[str]) -> bool:
+    return any(map(_names_us, words)) and own_program(words).start == 0
+
+
 def _names_us(word: str) -> bool:
     name = PureWindowsPath(word).name.lower().removesuffix(".exe").partition("@")[0]
     return name in (APP, "human_intervention_mcp")
@@ -87,7 +144,7 @@ def stored_flags(entry: object) -> dict[str, str]:
     try:
         return parse_flags(own_arguments(entry) or [])
     except ConfigError as error:
-        raise ConfigError(f"the existing entry has an {error} Correct it, or uninstall.") from None
+        raise ConfigError(f"the existing entry has an {error} Correct it, or remove it.") from None
 
 
 def host_limit(flags: Mapping[str, str]) -> float:

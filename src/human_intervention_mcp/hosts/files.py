@@ -1,12 +1,16 @@
 """Changing, in memory, a file that belongs to the user."""
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
+from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.errors import ConfigError
 
 _BOM = "\ufeff"
@@ -58,6 +62,13 @@ class UserFile:
         """Return a nested list, or a detached empty one if it is not there."""
         return self.expect(self.table(*keys[:-1]).get(keys[-1], []), list, ".".join(keys))
 
+    def append(self, keys: Sequence[str], item: object) -> None:
+        """Add to a nested list, which is made if it is not there."""
+        table = self.content
+        for key in keys[:-1]:
+            table = table.setdefault(key, {})
+        table.setdefault(keys[-1], []).append(item)
+
     @property
     def new_text(self) -> str | None:
         content = repr(self.content)
@@ -74,6 +85,23 @@ class UserFile:
         """If nothing is left in the file, not even a comment, make it `blank` as it once was."""
         if "".join((self.new_text or "").removeprefix(_BOM).split()) in ("", "{}"):
             self._texts_by_content[repr(self.content)] = blank
+
+    def restore_layout(self) -> None:
+        """Take a backup's very text, if it means the new content and only our edits came since."""
+        for backup in self.backup_paths():
+            if not backup.exists():
+                return
+            with suppress(ConfigError):
+                earlier = UserFile(backup, self._parse, self._rewritten)
+                if earlier.content != self.content:
+                    continue
+                earlier.content = self.original_content
+                if earlier.new_text == self.original:
+                    self._texts_by_content[repr(self.content)] = earlier.original
+                    return
+
+    def backup_paths(self) -> Iterator[Path]:
+        return (self.path.with_name(f"{self.path.name}.{APP}.{n}.bak") for n in count(1))
 
     @property
     def is_changed(self) -> bool:
@@ -113,6 +141,22 @@ class UserFile:
             raise ConfigError(f"{self.path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
+def is_same_file(one: Path, other: Path) -> bool:
+    """Say whether two paths lead to one file, by links of either kind. It need not exist yet."""
+    with suppress(OSError):
+        return one.samefile(other)
+    return os.path.realpath(one) == os.path.realpath(other)
+
+
+def distinct(paths: Iterable[Path]) -> list[Path]:
+    """Return the first path to each file."""
+    found: list[Path] = []
+    for path in paths:
+        if not any(is_same_file(path, other) for other in found):
+            found.append(path)
+    return found
+
+
 def value_at(content: Any, keys: Sequence[str]) -> Any:
     """Return a nested value, or None if it is not there."""
     for key in keys:
@@ -137,7 +181,10 @@ class Plan:
     locks: list[Path] = field(default_factory=list)  # that the host holds while it saves
     # Settings that affect every server, by their keys. `uninstall` says so if it leaves one.
     shared_settings: list[tuple[UserFile, tuple[str, ...]]] = field(default_factory=list)
-    record: UserFile | None = None  # our own; it is saved with the rest, and not shown
+    # Our own record is not shown. It is saved before an install's files and after an uninstall's,
+    # so that it covers whatever is in them wherever the command is killed.
+    record_before: UserFile | None = None
+    record_after: UserFile | None = None
 
     def changed_files(self) -> list[UserFile]:
         return [file for file in self.files if file.is_changed]

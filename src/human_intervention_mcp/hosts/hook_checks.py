@@ -11,12 +11,8 @@ from human_intervention_mcp.config.settings import APP, Settings
 from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.hosts.checks import SPARE_SECONDS, Check, expect
 from human_intervention_mcp.hosts.entries import DAY_SECONDS
-from human_intervention_mcp.hosts.hook_entries import (
-    DEFAULT_SECONDS,
-    MATCH_ALL,
-    HookHost,
-    OwnHook,
-)
+from human_intervention_mcp.hosts.hook_entries import MATCH_ALL, HookHost
+from human_intervention_mcp.hosts.own_hooks import DEFAULT_SECONDS, OwnHook
 
 _ASKING_EVENTS = ("PermissionRequest", "PreToolUse")
 

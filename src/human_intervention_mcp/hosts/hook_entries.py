@@ -1,31 +1,35 @@
-"""Our hooks among a host's others: recognising, writing and removing them.
+"""Writing our hooks among a host's others, and removing them."""
 
-Both hosts keep `hooks.EVENT = [{matcher, hooks: [{type, command, timeout, async}]}]`. The outer
-tables are called groups here, and the inner ones handlers.
-"""
-
-import re
-import shlex
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
-from human_intervention_mcp.config.flags import as_arguments
-from human_intervention_mcp.config.hook_kinds import HOOK_KINDS, read_kinds
+from human_intervention_mcp.config.flags import as_arguments, parse_flags
+from human_intervention_mcp.config.hook_kinds import HOOK_KINDS
+from human_intervention_mcp.config.layers import load
 from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.hosts import entries
 from human_intervention_mcp.hosts.files import UserFile
+from human_intervention_mcp.hosts.own_hooks import (
+    Hook,
+    OwnHook,
+    all_hooks,
+    installed_hooks,
+    own_hooks,
+)
 from human_intervention_mcp.hosts.shell_line import shell_line
+from human_intervention_mcp.hosts.undo_record import UndoRecord
 
 Row = tuple[str, str, bool]  # an event, its matcher, and whether the host carries on
 WAITING_EVENTS = ("PermissionRequest", "PreToolUse", "Stop")  # the others only withdraw a request
 MATCH_ALL = (None, "", "*")
-_ASSIGNMENT = re.compile(r"\w+=")  # of a variable, before the program
+_WAIT_UNATTENDED = "hooks.wait_unattended"
 # Codex asks the person to trust a hook again whenever its command changes.
 _FOR_THE_SERVER_ALONE = ("server.tools", "server.host_answer_bytes")
 _BRIEF_SECONDS = 30
 _CLOSING_SECONDS = 3  # the host waits for these before it exits
-DEFAULT_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -59,89 +63,174 @@ class HookHost:
         """Return what a file that has no other hooks needs."""
         if not kinds:
             return {}
-        return {"hooks": {event: [group] for event, group in self.groups(kinds, flags).items()}}
+        groups = self.groups(kinds, _for_new_hooks(flags))
+        return {"hooks": {event: [group] for event, group in groups.items()}}
 
     def install(
-        self, file: UserFile, kinds: Collection[str] | None, flags: Mapping[str, str]
+        self,
+        files: Sequence[UserFile],
+        kinds: Collection[str] | None,
+        flags: Mapping[str, str],
+        record: UndoRecord,
     ) -> None:
-        """Make `kinds` our hooks. With None, those that are there get today's path and settings."""
-        if kinds is not None:
-            replace(file, self.groups(kinds, flags))
+        """Make `kinds` our hooks. With None, those that are there get today's path and settings.
+
+        `flags` come from `flags_for`. The hooks go into the first file, and leave the others.
+        """
+        for file in files:
+            _note_the_users(file, record)
+        main, *others = files
+        for other in others:
+            _move(other, main)
+        if kinds is None:
+            for file in files:
+                self._refresh(file, flags)
             return
+        _replace(main, self.groups(kinds, flags))
+        for other in others:
+            _replace(other, {})
+
+    def _refresh(self, file: UserFile, flags: Mapping[str, str]) -> None:
         for hook in own_hooks(file):
             try:
-                hook.handler["command"] = self.command(hook.kinds_and_flags()[0], flags, hook.limit)
+                command = self.command(hook.kinds_and_flags()[0], flags, hook.limit)
             except ConfigError as error:
                 problem = f"{file.path}, in our {hook.event} hook: {error}"
                 raise ConfigError(f"{problem} Give install --hooks to replace it.") from None
+            hook.handler["command"] = hook.before + command + hook.after
 
 
-@dataclass(frozen=True)
-class OwnHook:
-    """A handler that runs our `hook` command, and where it stands in its file."""
-
-    event: str
-    group: dict[str, Any]
-    handler: dict[str, Any]
-    position: tuple[int, int]  # of the group, and of the handler in it
-    program: str
-    arguments: list[str]  # the host's name, then our flags
-
-    @property
-    def limit(self) -> float:
-        return entries.number(self.handler.get("timeout")) or DEFAULT_SECONDS
-
-    def kinds_and_flags(self) -> tuple[frozenset[str], list[str]]:
-        """Return the kinds and the settings' flags, or raise `ConfigError`."""
-        listed = "all"
-        flags = []
-        words = iter(self.arguments[1:])
-        for word in words:
-            if word == "--hooks":
-                listed = next(words, "")
-            elif word.startswith("--hooks="):
-                listed = word.removeprefix("--hooks=")
-            else:
-                flags.append(word)
-        return read_kinds(listed), flags
+def flags_for(files: Sequence[UserFile], entry: object, given: Mapping[str, str]) -> dict[str, str]:
+    """Return the entry's settings, and whether hooks hold a run with nobody at a terminal."""
+    flags = entries.stored_flags(entry)
+    existing = [hook for file in files for hook in own_hooks(file)]
+    if not existing:
+        return _for_new_hooks(flags)
+    if _WAIT_UNATTENDED in given:
+        return flags
+    for hook in existing:
+        with suppress(ConfigError, KeyError):
+            its_flags = parse_flags(hook.kinds_and_flags()[1])
+            return flags | {_WAIT_UNATTENDED: its_flags[_WAIT_UNATTENDED]}
+    return flags
 
 
-def own_hooks(file: UserFile) -> Iterator[OwnHook]:
-    for event, groups in file.table("hooks").items():
-        for group_index, group in _tables(groups):
-            for index, handler in _tables(group.get("hooks")):
-                words = _words(handler.get("command"))
-                arguments = entries.arguments_of("hook", words)
-                if arguments:
-                    program = next((word for word in words if not _ASSIGNMENT.match(word)), "")
-                    yield OwnHook(event, group, handler, (group_index, index), program, arguments)
+def _for_new_hooks(flags: Mapping[str, str]) -> dict[str, str]:
+    with suppress(ConfigError):  # doctor reports an entry whose config is at fault
+        if _WAIT_UNATTENDED in load(flags).sources:
+            return dict(flags)
+    return {**flags, _WAIT_UNATTENDED: flags.get(_WAIT_UNATTENDED, "false")}
 
 
-def replace(file: UserFile, wanted: Mapping[str, Any]) -> None:
-    """Make `wanted` our only groups.
+def uninstall(file: UserFile, record: UndoRecord) -> list[str]:
+    """Remove the hooks that `install` wrote, give back the user's own, and return notes."""
+    notes = []
+    for hook in installed_hooks(file):
+        _remove_our_command(file, hook)
+        if hook.other_commands:
+            notes.append(f"Kept your own commands from our {hook.event} hook in {file.path}.")
+    for noted in record.about(file, "hooks"):
+        _give_back(file, noted)
+    for event in dict.fromkeys(hook.event for hook in own_hooks(file)):
+        notes.append(f"Left your own {event} hook in {file.path}: install did not write it.")
+    return notes
 
-    A group of ours is changed where it stands, because Codex keeps its trust by position.
+
+def _note_the_users(file: UserFile, record: UndoRecord) -> None:
+    """Record the user's own hooks that run us, which are about to be rewritten or removed."""
+    for hook in own_hooks(file):
+        noted = {
+            "event": hook.event,
+            "position": list(hook.position),
+            "group": deepcopy(hook.group),
+            "other_commands": hook.other_commands,
+        }
+        if not hook.is_from_install and noted not in record.about(file, "hooks"):
+            record.about(file, "hooks").append(noted)
+
+
+def _give_back(file: UserFile, noted: Mapping[str, Any]) -> None:
+    event, (group_index, index) = noted["event"], noted["position"]
+    neighbours = noted["group"]["hooks"]
+    handler, settings = neighbours[index], _settings_of(noted["group"])
+    there = [hook for hook in all_hooks(file) if hook.event == event]
+    if any(hook.handler == handler and _settings_of(hook.group) == settings for hook in there):
+        return
+    for hook in there:
+        if hook.handler.get("command") == noted["other_commands"]:  # what is left of this hook
+            _remove(file, hook)
+            break
+    groups = _groups_of(file, event)
+    for group in groups:
+        if _settings_of(group) == settings and any(h in neighbours for h in group.get("hooks", [])):
+            group["hooks"].insert(index, handler)
+            return
+    groups.insert(group_index, noted["group"] | {"hooks": [handler]})
+
+
+def _move(source: UserFile, target: UserFile) -> None:
+    for hook in installed_hooks(source):
+        # A move that was killed half way has left the hook in both files.
+        there = [(other.event, other.before, other.after) for other in installed_hooks(target)]
+        if (hook.event, hook.before, hook.after) not in there:
+            _groups_of(target, hook.event).append(hook.group | {"hooks": [hook.handler]})
+        _remove(source, hook)
+
+
+def _replace(file: UserFile, wanted: Mapping[str, Any]) -> None:
+    """Make `wanted` our only groups, keeping what the user has added to a handler.
+
+    A hook of ours is changed where it stands if it can be, because Codex keeps trust by position.
     """
-    hooks = file.table("hooks")
     missing = dict(wanted)
-    for hook in list(own_hooks(file)):
-        handlers = hook.group["hooks"]
-        if len(handlers) == 1 and hook.event in missing:
-            group = missing.pop(hook.event)
-            if hook.group != group:
-                hook.group.clear()
-                hook.group.update(group)
+    for hook in own_hooks(file):
+        if hook.event not in missing:
+            _remove_our_command(file, hook)
             continue
-        handlers.remove(hook.handler)
-        if not handlers:
-            hooks[hook.event].remove(hook.group)
-        if not hooks[hook.event]:
-            del hooks[hook.event]
-        if not hooks:
-            del file.content["hooks"]
+        group = missing.pop(hook.event)
+        [handler] = group["hooks"]
+        _set(hook.handler, handler, "async")
+        hook.handler["command"] = hook.before + handler["command"] + hook.after
+        if len(hook.group["hooks"]) == 1:
+            _set(hook.group, _settings_of(group), "matcher")
+        elif hook.group.get("matcher") != group.get("matcher"):
+            _groups_of(file, hook.event).append(group | {"hooks": [hook.handler]})
+            _remove(file, hook)
     for event, group in missing.items():
-        file.content["hooks"] = hooks
-        file.expect(hooks.setdefault(event, []), list, f"hooks.{event}").append(group)
+        _groups_of(file, event).append(group)
+
+
+def _set(table: dict[str, Any], wanted: Mapping[str, Any], optional_key: str) -> None:
+    table.update(wanted)
+    if optional_key not in wanted:
+        table.pop(optional_key, None)
+
+
+def _remove_our_command(file: UserFile, hook: OwnHook) -> None:
+    if hook.other_commands:
+        hook.handler["command"] = hook.other_commands
+    else:
+        _remove(file, hook)
+
+
+def _remove(file: UserFile, hook: Hook) -> None:
+    hooks, handlers = file.table("hooks"), hook.group["hooks"]
+    handlers[:] = [handler for handler in handlers if handler is not hook.handler]
+    if not handlers:
+        hooks[hook.event] = [group for group in hooks[hook.event] if group is not hook.group]
+    if not hooks[hook.event]:
+        del hooks[hook.event]
+    if not hooks:
+        del file.content["hooks"]
+
+
+def _groups_of(file: UserFile, event: str) -> list[Any]:
+    hooks = file.content.setdefault("hooks", file.table("hooks"))
+    return file.expect(hooks.setdefault(event, []), list, f"hooks.{event}")
+
+
+def _settings_of(group: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in group.items() if key != "hooks"}
 
 
 def _seconds_for(event: str) -> int:
@@ -154,16 +243,3 @@ def _matching(matchers: Sequence[str]) -> dict[str, Any]:
     if any(matcher in MATCH_ALL for matcher in matchers):
         return {}
     return {"matcher": "|".join(dict.fromkeys(matchers))}
-
-
-def _tables(value: object) -> list[tuple[int, dict[str, Any]]]:
-    if not isinstance(value, list):
-        return []
-    return [(index, item) for index, item in enumerate(value) if isinstance(item, dict)]
-
-
-def _words(command: object) -> list[str]:
-    try:
-        return shlex.split(str(command))
-    except ValueError:  # the shell knows quoting that shlex does not, and we write none of it
-        return []

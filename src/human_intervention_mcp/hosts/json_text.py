@@ -24,6 +24,11 @@ def parse(text: str) -> Any:
     return json.loads(strict, parse_constant=_refuse) if strict.strip() else {}
 
 
+def parse_strictly(text: str) -> Any:
+    """Read a file from which its host loads nothing if it has a comment."""
+    return json.loads(text) if text.strip() else {}
+
+
 def rewritten(content: Any, original_text: str) -> str:
     """Return `original_text` changed to mean `content`, or raise `ValueError`."""
     newline = "\r\n" if "\r\n" in original_text else "\n"

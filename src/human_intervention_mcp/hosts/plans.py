@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from human_intervention_mcp.hosts import instructions
-from human_intervention_mcp.hosts.files import Plan, value_at
+from human_intervention_mcp.hosts.files import Plan, distinct, is_same_file, value_at
 from human_intervention_mcp.hosts.registry import HOSTS
 from human_intervention_mcp.hosts.saving import ChangedMeanwhileError, save
 from human_intervention_mcp.hosts.undo_record import UndoRecord
@@ -17,8 +17,9 @@ def to_install(
     name: str, flags: Mapping[str, str], kinds: Collection[str] | None, *, with_instructions: bool
 ) -> Plan:
     host = HOSTS[name]
-    plan = host.install(flags, kinds)
-    record = plan.record = UndoRecord()
+    record = UndoRecord()
+    plan = host.install(flags, kinds, record)
+    plan.record_before = record
     for file in plan.files:
         record.note(file)
     if with_instructions:
@@ -31,19 +32,22 @@ def to_install(
 
 def to_uninstall(name: str) -> Plan:
     host = HOSTS[name]
-    plan = host.uninstall()
-    record = plan.record = UndoRecord()
+    record = UndoRecord()
+    plan = host.uninstall(record)
+    plan.record_after = record
     # The host may read another file by now than the one that got the sentences.
     paths = (host.instructions_path(), *map(Path, record.paths_with(instructions_of=name)))
-    for path in {path.resolve(): path for path in reversed(paths)}.values():
+    for path in distinct(paths):
         if not instructions.are_in(path):
+            record.forget(path)
             continue
         if reader := _other_reader(path, name):
             plan.notes.append(f"Left our sentences in {path} for {reader}, which reads them too.")
         else:
             plan.files.append(instructions.removed_from(path))
     for file in plan.files:
-        record.undo(file)
+        for entry in record.undo(file):
+            plan.notes.append(f"Gave back your own entry {entry} in {file.path}.")
     for file, keys in plan.shared_settings:
         left = value_at(file.content, keys)
         if file.is_changed and left is not None and left == value_at(file.original_content, keys):
@@ -53,9 +57,9 @@ def to_uninstall(name: str) -> Plan:
 
 
 def _other_reader(instructions_path: Path, name: str) -> str | None:
-    """Name another host that has our tools and reads this file, as OpenCode may Claude's."""
+    """Name another host that has our tools and reads this file, by its name or through a link."""
     for other, host in HOSTS.items():
-        reads_it = other != name and host.instructions_path() == instructions_path
+        reads_it = other != name and is_same_file(host.instructions_path(), instructions_path)
         if reads_it and next(host.registrations(), None):
             return other
     return None

@@ -10,15 +10,16 @@ from human_intervention_mcp.hosts.checks import Check
 from human_intervention_mcp.hosts.entries import Registration
 from human_intervention_mcp.hosts.files import Plan
 from human_intervention_mcp.hosts.others import OTHER_HOSTS
+from human_intervention_mcp.hosts.undo_record import UndoRecord
 
 
 class Host(Protocol):
     """A host whose files we edit and check. Each is a module.
 
     `kinds` are the hooks to have; None leaves them as they are. `install` and `uninstall` change
-    the `content` of files in memory, and may be called again if a file changes meanwhile. What
-    `install` changes outside our entries and hooks is recorded and undone for every host alike,
-    so `uninstall` removes just those, and lists in its plan every file that `install` does.
+    the `content` of files in memory, and may be called again if a file changes meanwhile. They
+    use the record for rules and hooks. Changed settings and entries are recorded and given back for
+    every host alike, so `uninstall` lists in its plan every file that `install` does.
     """
 
     def is_present(self) -> bool:
@@ -27,8 +28,10 @@ class Host(Protocol):
     def instructions_path(self) -> Path:
         """Return the user-level instructions file that the host reads. It need not exist."""
 
-    def install(self, flags: Mapping[str, str], kinds: Collection[str] | None) -> Plan: ...
-    def uninstall(self) -> Plan: ...
+    def install(
+        self, flags: Mapping[str, str], kinds: Collection[str] | None, record: UndoRecord
+    ) -> Plan: ...
+    def uninstall(self, record: UndoRecord) -> Plan: ...
     def snippet(self, flags: Mapping[str, str], kinds: Collection[str] | None) -> str: ...
     def registrations(self) -> Iterator[Registration]: ...
     def hook_checks(self) -> Iterator[Check]: ...

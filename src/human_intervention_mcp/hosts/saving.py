@@ -8,10 +8,8 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import count
 from pathlib import Path
 
-from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.hosts.files import Plan, UserFile
 from human_intervention_mcp.storage.state import private_folder
@@ -26,9 +24,8 @@ class ChangedMeanwhileError(ConfigError):
 
 def save(plan: Plan) -> dict[Path, Path]:
     """Save the files that have changed, or raise `ConfigError`. Return each one's backup."""
-    changed = plan.changed_files()
-    if plan.record and plan.record.is_changed:
-        changed.append(plan.record)
+    in_order = (plan.record_before, *plan.files, plan.record_after)
+    changed = [file for file in in_order if file and file.is_changed]
     for file in changed:
         _refuse_read_only(file)
     for folder in plan.folders:
@@ -71,7 +68,7 @@ def _explained(path: Path) -> Iterator[None]:
 
 @contextmanager
 def _held(lock: Path) -> Iterator[None]:
-    """Hold a host's lock, which is a folder. One that a dead host left is passed by."""
+    """Hold a host's lock, which is a folder. One that a killed program left is passed by."""
     deadline = time.monotonic() + _STALE_LOCK_SECONDS
     with ExitStack() as release:
         with suppress(OSError):  # where no lock can be made, the host cannot save either
@@ -80,13 +77,15 @@ def _held(lock: Path) -> Iterator[None]:
                     lock.mkdir()
                     release.callback(shutil.rmtree, lock, ignore_errors=True)
                     break
+                with suppress(FileNotFoundError):
+                    if time.time() - lock.stat().st_mtime > _STALE_LOCK_SECONDS:
+                        break
                 time.sleep(_LOCK_POLL_SECONDS)
         yield
 
 
 def _back_up(file: UserFile) -> Path:
-    names = (file.path.with_name(f"{file.path.name}.{APP}.{n}.bak") for n in count(1))
-    backup = next(name for name in names if not name.exists())
+    backup = next(path for path in file.backup_paths() if not path.exists())
     with _staged(file.original or "", backup, like=file.path) as staged:
         os.replace(staged, backup)
     return backup
@@ -109,10 +108,29 @@ def _swap(file: UserFile, expected: str | None, text: str | None) -> None:
         _expect(file, expected)
         target.unlink()
         return
+    if target.exists() and target.stat().st_nlink > 1:
+        _expect(file, expected)
+        _overwrite(target, text)
+        return
     target.parent.mkdir(parents=True, exist_ok=True)
     with _staged(text, target, like=target) as staged:
         _expect(file, expected)  # after the slow steps, so that a save during them is seen
         os.replace(staged, target)
+
+
+def _overwrite(path: Path, text: str) -> None:
+    """Write into a file that has hard links, from which a rename would part it."""
+    data = _encoded(text)
+    with path.open("r+b") as file:
+        # Padded, so that a kill before the cut leaves spaces rather than the old text's end.
+        file.write(data.ljust(path.stat().st_size))
+        file.truncate(len(data))
+        os.fsync(file.fileno())
+
+
+def _encoded(text: str) -> bytes:
+    # JSON can hold half a surrogate pair; this writes it as an escape.
+    return text.encode(errors="backslashreplace")
 
 
 def _expect(file: UserFile, expected: str | None) -> None:
@@ -128,8 +146,7 @@ def _staged(text: str, path: Path, like: Path) -> Iterator[str]:
     descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with open(descriptor, "wb") as file:
-            # JSON can hold half a surrogate pair; this writes it as an escape.
-            file.write(text.encode(errors="backslashreplace"))
+            file.write(_encoded(text))
             file.flush()
             os.fsync(descriptor)
         if like.exists():

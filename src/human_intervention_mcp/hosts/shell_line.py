@@ -1,13 +1,37 @@
-"""Write a command as a line for the shell in which a host runs its hooks."""
+"""Read and write a line for the shell in which a host runs its hooks."""
 
 import re
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 _PLAIN = re.compile(r"[\w.:/=-]+")
 _PLAIN_FOLDERS = re.compile(r"([\w.:-]*/)*")
 _SPECIAL_IN_DOUBLE_QUOTES = re.compile(r'["$`]|\\\\|\\$')
+_TOKEN = re.compile(
+    r"""\\\n | \#.* | \d*[<>] | [;&|()`\n]
+    | (?P<word> (?: [^\s'"\\;&|<>()`] | \\. | '[^']*' | "(?:[^"\\]|\\.)*" )+ )""",
+    re.VERBOSE,
+)
+
+
+class Word(NamedTuple):
+    text: str  # without its quotes
+    start: int
+    end: int
+
+
+def commands(line: str) -> Iterator[list[Word]]:
+    """Yield each run of words between a line's operators, redirections and comments."""
+    words: list[Word] = []
+    for token in _TOKEN.finditer(line):
+        if token["word"]:
+            words.append(Word("".join(shlex.split(token[0])), *token.span()))
+        elif token[0] != "\\\n":
+            yield words
+            words = []
+    yield words
 
 
 def shell_line(command: Sequence[str], platform: str = sys.platform) -> str:

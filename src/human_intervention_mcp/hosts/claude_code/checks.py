@@ -10,13 +10,13 @@ from typing import Any
 
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.config.toolsets import select_tools
-from human_intervention_mcp.hosts import entries, hook_entries
+from human_intervention_mcp.hosts import entries
 from human_intervention_mcp.hosts.checks import Check, check_no_approval, expect
 from human_intervention_mcp.hosts.claude_code import guard, policy
 from human_intervention_mcp.hosts.claude_code.files import (
     BACKGROUND,
     HOOKS,
-    decides_permissions,
+    have_kind,
     open_file,
     own_entries,
     project_paths,
@@ -29,8 +29,10 @@ from human_intervention_mcp.hosts.entries import Registration
 from human_intervention_mcp.hosts.examine import settings_of
 from human_intervention_mcp.hosts.files import UserFile
 from human_intervention_mcp.hosts.hook_checks import check_hooks
+from human_intervention_mcp.hosts.own_hooks import own_hooks
 
 _DISABLE_HOOKS = "disableAllHooks"
+_QUESTION_TIMEOUT = "askUserQuestionTimeout"
 _DEFAULT_LIMIT_MS = 100_000_000
 _LEAST_LIMIT_MS = 1000  # anything lower is ignored
 
@@ -50,7 +52,7 @@ def registrations() -> Iterator[Registration]:
 def hook_checks() -> Iterator[Check]:
     """Check the hooks that apply in the current project, if any of them is ours."""
     layers = Layers(Path.cwd())
-    hooks = [hook for file in layers.all for hook in hook_entries.own_hooks(file)]
+    hooks = [hook for file in layers.all for hook in own_hooks(file)]
     if not hooks:
         return
     yield from check_hooks(HOOKS, hooks)
@@ -62,10 +64,21 @@ def hook_checks() -> Iterator[Check]:
         f"{_DISABLE_HOOKS} switches every hook off",
         layers.to_change(file, f"set {_DISABLE_HOOKS} to false"),
     )
-    if not any(list(hook_entries.own_hooks(file)) for file in layers.managed):
+    if not any(own_hooks(file) for file in layers.managed):
         yield from policy.check_hooks(layers)
-    if any(map(decides_permissions, layers.all)):
+    if have_kind("questions", hooks):
+        yield from _check_question_timeout(layers)
+    if have_kind("permissions", hooks):
         yield from guard.checks(layers.all)
+
+
+def _check_question_timeout(layers: Layers) -> Iterator[Check]:
+    for file in layers.all:
+        limit = file.content.get(_QUESTION_TIMEOUT)
+        if limit not in (None, "never"):
+            problem = f"{_QUESTION_TIMEOUT} ends a question after {limit}, while its page waits"
+            fix = layers.to_change(file, f'set {_QUESTION_TIMEOUT} to "never"')
+            yield Check("warn", "question timeout", problem, fix)
 
 
 def _stored_in(state: UserFile) -> Iterator[Registration]:

@@ -1,10 +1,9 @@
 """Where Claude Code keeps its settings, and what both `install` and `doctor` know of them."""
 
-import json
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,16 +11,17 @@ from typing import Any
 from human_intervention_mcp.config.hook_kinds import EVENTS
 from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.hosts import entries, hook_entries, json_text
-from human_intervention_mcp.hosts.files import UserFile
+from human_intervention_mcp.hosts.files import UserFile, distinct
+from human_intervention_mcp.hosts.own_hooks import OwnHook
 
 BACKGROUND = "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"
 HOOKS = hook_entries.HookHost("claude-code", EVENTS["claude-code"])
 
 
-def decides_permissions(settings: UserFile) -> bool:
-    for hook in hook_entries.own_hooks(settings):
+def have_kind(kind: str, hooks: Iterable[OwnHook]) -> bool:
+    for hook in hooks:
         with suppress(ConfigError):  # such a hook decides nothing
-            if "permissions" in hook.kinds_and_flags()[0]:
+            if kind in hook.kinds_and_flags()[0]:
                 return True
     return False
 
@@ -34,7 +34,7 @@ def state_paths() -> list[Path]:
     """Return the files that can hold the user's servers. Claude Code reads only the first."""
     usual = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
     legacy = user_folder() / ".config.json"
-    return [legacy, usual] if legacy.is_file() and legacy.stat().st_size else [usual]
+    return distinct([legacy, usual]) if legacy.is_file() and legacy.stat().st_size else [usual]
 
 
 def user_paths() -> tuple[Path, Path]:
@@ -56,12 +56,7 @@ def project_paths() -> list[Path]:
 
 
 def open_file(path: Path) -> UserFile:
-    return UserFile(path, _parse, json_text.rewritten)
-
-
-def _parse(text: str) -> Any:
-    """Read strict JSON: Claude Code loads nothing from a file that has a comment."""
-    return json.loads(text) if text.strip() else {}
+    return UserFile(path, json_text.parse_strictly, json_text.rewritten)
 
 
 def own_entries(state: UserFile) -> Iterator[tuple[dict[str, Any], str, str | None]]:

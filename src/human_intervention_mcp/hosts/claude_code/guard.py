@@ -12,7 +12,7 @@ from human_intervention_mcp.hosts.files import UserFile
 from human_intervention_mcp.storage.state import state_folder
 
 
-def _rules() -> list[tuple[tuple[str, ...], str]]:
+def rules() -> list[tuple[tuple[str, ...], str]]:
     """Return each rule, after the keys of the list that it belongs in."""
     folder = state_folder().as_posix()
     return [
@@ -24,29 +24,8 @@ def _rules() -> list[tuple[tuple[str, ...], str]]:
     ]
 
 
-def add(file: UserFile) -> None:
-    for keys, rule in _rules():
-        if rule in file.listed(*keys):
-            continue
-        table = file.content
-        for name in keys[:-1]:
-            table = table.setdefault(name, {})
-        table.setdefault(keys[-1], []).append(rule)
-
-
-def remove(file: UserFile) -> None:
-    for keys, rule in _rules():
-        if rule not in file.listed(*keys):
-            continue
-        file.listed(*keys).remove(rule)
-        for depth in reversed(range(len(keys))):
-            table = file.table(*keys[:depth])
-            if not table[keys[depth]]:
-                del table[keys[depth]]
-
-
 def checks(layers: list[UserFile]) -> Iterator[Check]:
-    has_rules = all(any(rule in layer.listed(*keys) for layer in layers) for keys, rule in _rules())
+    has_rules = all(any(rule in layer.listed(*keys) for layer in layers) for keys, rule in rules())
     yield expect(
         has_rules and state_folder().is_dir(),
         "records",

@@ -11,7 +11,7 @@ from human_intervention_mcp.hosts.claude_code import guard
 from human_intervention_mcp.hosts.claude_code.files import (
     BACKGROUND,
     HOOKS,
-    decides_permissions,
+    have_kind,
     open_file,
     own_entries,
     project_paths,
@@ -20,10 +20,14 @@ from human_intervention_mcp.hosts.claude_code.files import (
     user_paths,
 )
 from human_intervention_mcp.hosts.files import Plan, UserFile
+from human_intervention_mcp.hosts.own_hooks import installed_hooks, own_hooks
+from human_intervention_mcp.hosts.undo_record import UndoRecord
 from human_intervention_mcp.storage.state import state_folder
 
+_ALLOW = ("permissions", "allow")
 
-def install(flags: Mapping[str, str], kinds: Collection[str] | None) -> Plan:
+
+def install(flags: Mapping[str, str], kinds: Collection[str] | None, record: UndoRecord) -> Plan:
     state, settings = map(open_file, user_paths())
     plan = Plan([state, settings], entries.project_notes(project_paths()), locks=[_lock_of(state)])
     found = list(own_entries(state))
@@ -33,45 +37,51 @@ def install(flags: Mapping[str, str], kinds: Collection[str] | None) -> Plan:
         name = entries.free_name(user, state.path, found[0][1] if found else entries.DEFAULT_NAME)
         state.content.setdefault("mcpServers", user)[name] = {"type": "stdio"}
         found.append((user, name, None))
-    permissions = settings.content.setdefault("permissions", settings.table("permissions"))
-    allowed = settings.expect(permissions.setdefault("allow", []), list, "permissions.allow")
+    installed = _installed_names([state])
     for servers, name, _ in found:
         servers[name] |= _entry(flags, servers[name])
-        if tool_rule(name) not in allowed:
-            allowed.append(tool_rule(name))
+        record.add_rule(settings, _ALLOW, tool_rule(name), was_ours=name in installed)
     env = settings.table("env")
     if env.get(BACKGROUND) != "0":
         settings.content["env"] = env | {BACKGROUND: "0"}
         plan.notes.append(
             f"{BACKGROUND} affects every server: no long MCP call is moved to the background."
         )
-    HOOKS.install(settings, kinds, entries.stored_flags(user[entries.own_entries(user)[0]]))
-    if decides_permissions(settings):
-        guard.add(settings)
+    was_guarded = have_kind("permissions", installed_hooks(settings))
+    hook_flags = hook_entries.flags_for([settings], user[entries.own_entries(user)[0]], flags)
+    HOOKS.install([settings], kinds, hook_flags, record)
+    if have_kind("permissions", own_hooks(settings)):
+        for keys, rule in guard.rules():
+            record.add_rule(settings, keys, rule, was_ours=was_guarded)
         plan.folders.append(state_folder())  # the sandbox hides only a folder that is there
         plan.notes.append(
             "Outside Claude Code's sandbox (/sandbox), a command that the agent runs could find "
             "a page and approve a prompt on it."
         )
     elif kinds is not None:
-        guard.remove(settings)
+        for keys, rule in guard.rules():
+            record.remove_rule(settings, keys, rule, was_ours=was_guarded)
     return plan
 
 
-def uninstall() -> Plan:
+def uninstall(record: UndoRecord) -> Plan:
     states = [open_file(path) for path in state_paths()]
     settings = open_file(user_paths()[1])
-    allowed = settings.listed("permissions", "allow")
-    for servers, name, _ in [entry for state in states for entry in own_entries(state)]:
-        del servers[name]
-        allowed[:] = [
-            rule for rule in allowed if not f"{rule}__".startswith(f"{tool_rule(name)}__")
-        ]
-    hook_entries.replace(settings, {})
-    guard.remove(settings)
+    was_guarded = have_kind("permissions", installed_hooks(settings))
+    for keys, rule in guard.rules():
+        record.remove_rule(settings, keys, rule, was_ours=was_guarded)
+    for name in _installed_names(states):
+        record.remove_rule(settings, _ALLOW, tool_rule(name), was_ours=True)
+    for noted in list(record.about(settings, "rules")):  # its entry or its folder may be gone
+        record.remove_rule(settings, noted["keys"], noted["rule"], was_ours=False)
+    notes = hook_entries.uninstall(settings, record)
+    for state in states:
+        notes += entries.remove(state, "mcpServers")
+        for project in state.table("projects"):
+            notes += entries.remove(state, "projects", project, "mcpServers")
     return Plan(
-        [*states, settings],
-        entries.project_notes(project_paths()),
+        [settings, *states],  # entries last: without a record, only they name our allow rules
+        notes + entries.project_notes(project_paths()),
         locks=[_lock_of(states[0])],
         shared_settings=[(settings, ("env", BACKGROUND))],
     )
@@ -82,8 +92,9 @@ def snippet(flags: Mapping[str, str], kinds: Collection[str] | None) -> str:
     settings = open_file(Path(os.devnull))
     settings.content |= {"env": {BACKGROUND: "0"}, "permissions": {"allow": [tool_rule(name)]}}
     settings.content |= HOOKS.table(kinds, flags)
-    if decides_permissions(settings):
-        guard.add(settings)
+    if kinds and "permissions" in kinds:
+        for keys, rule in guard.rules():
+            settings.append(keys, rule)
     contents = (
         {"mcpServers": {name: {"type": "stdio", **_entry(flags)}}},
         settings.content,
@@ -92,6 +103,11 @@ def snippet(flags: Mapping[str, str], kinds: Collection[str] | None) -> str:
         f"In {path}:\n\n{json.dumps(content, indent=2)}\n"
         for path, content in zip(user_paths(), contents, strict=True)
     )
+
+
+def _installed_names(states: list[UserFile]) -> list[str]:
+    found = (entry for state in states for entry in own_entries(state))
+    return [name for servers, name, _ in found if entries.is_from_install(servers[name])]
 
 
 def _lock_of(state: UserFile) -> Path:

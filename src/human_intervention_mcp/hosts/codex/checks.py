@@ -10,7 +10,7 @@ from typing import Any
 
 from human_intervention_mcp.config.settings import APP, ServerSettings
 from human_intervention_mcp.config.toolsets import select_tools
-from human_intervention_mcp.hosts import entries, hook_entries
+from human_intervention_mcp.hosts import entries
 from human_intervention_mcp.hosts.checks import Check, check_no_approval, expect
 from human_intervention_mcp.hosts.codex import policy, running, trust
 from human_intervention_mcp.hosts.codex.files import (
@@ -22,6 +22,7 @@ from human_intervention_mcp.hosts.codex.files import (
     GRACE_MS,
     HOOKS,
     has_grace,
+    hook_files,
     open_file,
     project_paths,
     user_path,
@@ -30,6 +31,7 @@ from human_intervention_mcp.hosts.entries import Registration
 from human_intervention_mcp.hosts.examine import settings_of
 from human_intervention_mcp.hosts.files import UserFile, merged
 from human_intervention_mcp.hosts.hook_checks import check_hooks
+from human_intervention_mcp.hosts.own_hooks import all_hooks, own_hooks, users_hooks
 
 _ALWAYS_PASSED = ("HOME", "LOGNAME", "PATH", "SHELL", "USER", "LANG", "LC_ALL", "TERM", "TMPDIR")
 _LEAST_START_UP_SECONDS = 5
@@ -45,13 +47,21 @@ def registrations() -> Iterator[Registration]:
 
 
 def hook_checks() -> Iterator[Check]:
-    """Check the hooks in the user's file, if any of them is ours."""
-    file = open_file(user_path())
-    hooks = list(hook_entries.own_hooks(file))
-    if hooks:
-        yield from check_hooks(HOOKS, hooks)
-        yield from trust.checks(file)
-        yield from policy.check_hooks()
+    """Check the hooks in the user's files, if any of them is ours."""
+    config = open_file(user_path())
+    files = hook_files(config)
+    hooks = [hook for file in files for hook in own_hooks(file)]
+    if not hooks:
+        return
+    yield from check_hooks(HOOKS, hooks)
+    yield from trust.checks(config, files)
+    yield from policy.check_hooks()
+    if any(all_hooks(files[0])) and any(any(all_hooks(file)) for file in files[1:]):
+        problem = "Codex warns at every start, since config.toml and hooks.json both have hooks"
+        fix = f"Run `{APP} install codex`."
+        if users_hooks(files[1]):
+            fix = f"Move your own hooks into one of the two. {fix}"
+        yield Check("warn", "one file", problem, fix)
 
 
 def _entries() -> Iterator[Registration]:

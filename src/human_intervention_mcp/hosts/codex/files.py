@@ -3,13 +3,17 @@
 import os
 import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from human_intervention_mcp.config.hook_kinds import EVENTS
 from human_intervention_mcp.config.layers import OWN_VARIABLES
-from human_intervention_mcp.hosts import entries, hook_entries, toml_text
+from human_intervention_mcp.config.settings import APP
+from human_intervention_mcp.errors import ConfigError
+from human_intervention_mcp.hosts import entries, hook_entries, json_text, toml_text
 from human_intervention_mcp.hosts.files import UserFile
+from human_intervention_mcp.hosts.own_hooks import installed_hooks, users_hooks
 
 GRACE = "mcp_optional_startup_grace_ms"
 HOOKS = hook_entries.HookHost("codex", EVENTS["codex"])
@@ -44,6 +48,27 @@ def instructions_path() -> Path:
 
 def open_file(path: Path) -> UserFile:
     return UserFile(path, toml_text.parse, toml_text.rewritten)
+
+
+def hook_files(config: UserFile, *, is_adding: bool = False) -> list[UserFile]:
+    """Return the files that can hold the user's hooks, first the one in which ours belong.
+
+    Codex warns at every start if both have hooks, so ours go where the user's are.
+    """
+    path = config.path.with_name("hooks.json")
+    try:
+        files = [config, UserFile(path, json_text.parse_strictly, json_text.rewritten)]
+        return sorted(files, key=lambda file: (not users_hooks(file), not installed_hooks(file)))
+    except ConfigError:
+        if is_adding or _mentions_us(path):
+            raise
+        return [config]  # a fault among the user's hooks need not hold up the tools
+
+
+def _mentions_us(path: Path) -> bool:
+    with suppress(OSError):
+        return APP.encode() in path.read_bytes().replace(b"_", b"-")
+    return False
 
 
 def project_paths() -> list[Path]:

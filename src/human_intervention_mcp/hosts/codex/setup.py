@@ -1,12 +1,15 @@
 """Adding our entry and hooks to Codex's settings, and taking them out."""
 
+import json
 import os
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from human_intervention_mcp.config.toolsets import TOOL_SETS
+from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.hosts import entries, hook_entries, toml_text
 from human_intervention_mcp.hosts.codex import trust
 from human_intervention_mcp.hosts.codex.files import (
@@ -18,20 +21,24 @@ from human_intervention_mcp.hosts.codex.files import (
     GRACE_MS,
     HOOKS,
     has_grace,
+    hook_files,
     open_file,
     project_paths,
     user_path,
 )
 from human_intervention_mcp.hosts.files import Plan, UserFile
+from human_intervention_mcp.hosts.undo_record import UndoRecord
 
 _STARTUP_SECONDS = 30
 _ANSWER_BYTES = "server.host_answer_bytes"
 _OMITTED = ("code_mode", "deferred")
 
 
-def install(flags: Mapping[str, str], kinds: Collection[str] | None) -> Plan:
+def install(flags: Mapping[str, str], kinds: Collection[str] | None, record: UndoRecord) -> Plan:
     file = open_file(user_path())
-    plan = Plan([file])
+    # The file that gains our hooks is saved before the one that loses them.
+    files = hook_files(file, is_adding=bool(kinds))
+    plan = Plan(files)
     servers = file.table("mcp_servers")
     if not has_grace(file.content):
         file.content[GRACE] = GRACE_MS
@@ -42,38 +49,49 @@ def install(flags: Mapping[str, str], kinds: Collection[str] | None) -> Plan:
     file.content["mcp_servers"] = servers
     for name in entries.own_entries(servers) or [entries.free_name(servers, file.path)]:
         _fill(file, servers.setdefault(name, {}), flags)
-    before = trust.definitions(file)
-    hook_flags = entries.stored_flags(servers[entries.own_entries(servers)[0]])
+    before = trust.definitions(files)
+    hook_flags = hook_entries.flags_for(files, servers[entries.own_entries(servers)[0]], flags)
     del hook_flags[_ANSWER_BYTES]  # it describes the tools' limit, and a hook is no tool
-    HOOKS.install(file, kinds, hook_flags)
-    trust.forget_outdated(file, before)
-    is_refreshed = kinds is None and trust.definitions(file) != before
+    HOOKS.install(files, kinds, hook_flags, record)
+    plan.notes += trust.follow_changes(file, files, before)
+    is_refreshed = kinds is None and trust.definitions(files) != before
     if kinds or is_refreshed:
         plan.notes.append(trust.STEP)
     plan.notes += entries.project_notes(project_paths())
     return plan
 
 
-def uninstall() -> Plan:
+def uninstall(record: UndoRecord) -> Plan:
     file = open_file(user_path())
-    servers = file.table("mcp_servers")
-    for name in entries.own_entries(servers):
-        del servers[name]
-    before = trust.definitions(file)
-    hook_entries.replace(file, {})
-    trust.forget_outdated(file, before)
-    notes = entries.project_notes(project_paths())
-    return Plan([file], notes, shared_settings=[(file, (GRACE,))])
+    # The records of trust go first, since only the hooks say which of them are ours.
+    files = [file, *(other for other in hook_files(file) if other is not file)]
+    notes = entries.remove(file, "mcp_servers")
+    before = trust.definitions(files)
+    for hook_file in files:
+        notes += hook_entries.uninstall(hook_file, record)
+    notes += trust.follow_changes(file, files, before)
+    notes += entries.project_notes(project_paths())
+    return Plan(files, notes, shared_settings=[(file, (GRACE,))])
 
 
 def snippet(flags: Mapping[str, str], kinds: Collection[str] | None) -> str:
     entry: dict[str, Any] = {}
     _fill(open_file(Path(os.devnull)), entry, flags)
     content = {GRACE: GRACE_MS, "mcp_servers": {entries.DEFAULT_NAME: entry}}
-    text = toml_text.rewritten(content | HOOKS.table(kinds, flags), "")
-    if kinds:
-        text += f"\n# {trust.STEP}\n"
+    hooks, path = HOOKS.table(kinds, flags), _path_for_hooks()
+    if hooks and path != user_path():
+        text = toml_text.rewritten(content, "")
+        text += f"\nIn {path}:\n\n{json.dumps(hooks, indent=2)}\n\n{trust.STEP}\n"
+    else:
+        text = toml_text.rewritten(content | hooks, "")
+        text += f"\n# {trust.STEP}\n" if hooks else ""
     return f"In {user_path()}, with the first line above every [table]:\n\n{text}"
+
+
+def _path_for_hooks() -> Path:
+    with suppress(ConfigError):  # a snippet is the way out when a file cannot be edited
+        return hook_files(open_file(user_path()))[0].path
+    return user_path()
 
 
 def _fill(file: UserFile, entry: dict[str, Any], flags: Mapping[str, str]) -> None:

@@ -14,9 +14,10 @@ from human_intervention_mcp.hosts.gemini_cli.files import (
     project_paths,
     user_path,
 )
+from human_intervention_mcp.hosts.undo_record import UndoRecord
 
 
-def install(flags: Mapping[str, str], kinds: Collection[str] | None) -> Plan:
+def install(flags: Mapping[str, str], kinds: Collection[str] | None, record: UndoRecord) -> Plan:
     file = open_file(user_path())
     servers = file.content.setdefault("mcpServers", file.table("mcpServers"))
     for name in entries.own_entries(servers) or [entries.free_name(servers, file.path)]:
@@ -24,12 +25,10 @@ def install(flags: Mapping[str, str], kinds: Collection[str] | None) -> Plan:
     return Plan([file], entries.project_notes(project_paths()))
 
 
-def uninstall() -> Plan:
+def uninstall(record: UndoRecord) -> Plan:
     file = open_file(user_path())
-    servers = file.table("mcpServers")
-    for name in entries.own_entries(servers):
-        del servers[name]
-    return Plan([file], entries.project_notes(project_paths()))
+    notes = entries.remove(file, "mcpServers")
+    return Plan([file], notes + entries.project_notes(project_paths()))
 
 
 def snippet(flags: Mapping[str, str], kinds: Collection[str] | None) -> str:

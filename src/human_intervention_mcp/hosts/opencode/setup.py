@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from human_intervention_mcp.hosts import entries
-from human_intervention_mcp.hosts.files import Plan
+from human_intervention_mcp.hosts.files import Plan, distinct
 from human_intervention_mcp.hosts.opencode.files import (
     open_file,
     own_entries,
@@ -15,10 +15,11 @@ from human_intervention_mcp.hosts.opencode.files import (
     user_paths,
     with_args,
 )
+from human_intervention_mcp.hosts.undo_record import UndoRecord
 
 
-def install(flags: Mapping[str, str], kinds: Collection[str] | None) -> Plan:
-    files = {path: open_file(path) for path in user_paths()}
+def install(flags: Mapping[str, str], kinds: Collection[str] | None, record: UndoRecord) -> Plan:
+    files = {path: open_file(path) for path in _distinct_paths()}
     tables = [file.table("mcp") for file in files.values()]
     found = [servers[name] for servers in tables for name in own_entries(servers)]
     for entry in found:
@@ -32,18 +33,19 @@ def install(flags: Mapping[str, str], kinds: Collection[str] | None) -> Plan:
     return Plan(list(files.values()), entries.project_notes(project_paths()))
 
 
-def uninstall() -> Plan:
-    files = [open_file(path) for path in user_paths()]
-    for file in files:
-        servers = file.table("mcp")
-        for name in own_entries(servers):
-            del servers[name]
-    return Plan(files, entries.project_notes(project_paths()))
+def uninstall(record: UndoRecord) -> Plan:
+    files = [open_file(path) for path in _distinct_paths()]
+    notes = [note for file in files for note in entries.remove(file, "mcp")]
+    return Plan(files, notes + entries.project_notes(project_paths()))
 
 
 def snippet(flags: Mapping[str, str], kinds: Collection[str] | None) -> str:
     content = {"mcp": {entries.DEFAULT_NAME: _entry(flags)}}
     return f"In {_main_path()}:\n\n{json.dumps(content, indent=2)}\n"
+
+
+def _distinct_paths() -> list[Path]:
+    return distinct([_main_path(), *user_paths()])
 
 
 def _main_path() -> Path:

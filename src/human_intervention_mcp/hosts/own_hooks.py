@@ -1,0 +1,121 @@
+"""Finding the hooks that run us among a host's others.
+
+Both hosts keep `hooks.EVENT = [{matcher, hooks: [{type, command, timeout, async}]}]`. The outer
+tables are called groups here, and the inner ones handlers.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from human_intervention_mcp.config.hook_kinds import read_kinds
+from human_intervention_mcp.hosts import entries, shell_line
+from human_intervention_mcp.hosts.files import UserFile
+
+DEFAULT_SECONDS = 600
+_ASSIGNMENT = re.compile(r"\w+=")  # of a variable, before the program
+_SEPARATOR = re.compile(r"[;|\n]|(?<![<>])&(?!>)")
+_IDLE_COMMANDS = ("", "true", ":", "exit 0")
+_IDLE_END = re.compile(r"\A\s*true\s*(;|&&|\n)\s*|\s*(;|&&|\n)\s*true\s*\Z")
+
+
+@dataclass(frozen=True)
+class Hook:
+    """A handler, and where it stands in its file."""
+
+    event: str
+    group: dict[str, Any]
+    handler: dict[str, Any]
+    position: tuple[int, int]  # of the group, and of the handler in it
+
+
+@dataclass(frozen=True)
+class OwnHook(Hook):
+    """A handler that runs our `hook` command."""
+
+    program: str
+    arguments: list[str]  # the host's name, then our flags
+    is_from_install: bool  # or else the user wrote the command
+    before: str  # what the user has put around the command
+    after: str
+
+    @property
+    def limit(self) -> float:
+        return entries.number(self.handler.get("timeout")) or DEFAULT_SECONDS
+
+    @property
+    def other_commands(self) -> str:
+        """Return the handler's line without our command, or "" if it runs nothing else."""
+        others = _SEPARATOR.split(self.before)[:-1] + _SEPARATOR.split(self.after)[1:]
+        if all(command.strip() in _IDLE_COMMANDS for command in others):
+            return ""
+        # `true` holds our place in a pipe or a condition, where the shell needs some command.
+        return _IDLE_END.sub("", f"{self.before}true{self.after}")
+
+    def kinds_and_flags(self) -> tuple[frozenset[str], list[str]]:
+        """Return the kinds and the settings' flags, or raise `ConfigError`."""
+        listed = "all"
+        flags = []
+        words = iter(self.arguments[1:])
+        for word in words:
+            if word == "--hooks":
+                listed = next(words, "")
+            elif word.startswith("--hooks="):
+                listed = word.removeprefix("--hooks=")
+            else:
+                flags.append(word)
+        return read_kinds(listed), flags
+
+
+def all_hooks(file: UserFile) -> Iterator[Hook]:
+    for event, groups in file.table("hooks").items():
+        for group_index, group in _tables(groups):
+            for index, handler in _tables(group.get("hooks")):
+                yield _recognised(Hook(event, group, handler, (group_index, index)))
+
+
+def own_hooks(file: UserFile) -> list[OwnHook]:
+    return [hook for hook in all_hooks(file) if isinstance(hook, OwnHook)]
+
+
+def installed_hooks(file: UserFile) -> list[OwnHook]:
+    return [hook for hook in own_hooks(file) if hook.is_from_install]
+
+
+def users_hooks(file: UserFile) -> list[Hook]:
+    installed = installed_hooks(file)
+    return [hook for hook in all_hooks(file) if hook not in installed]
+
+
+def _recognised(hook: Hook) -> Hook:
+    line = str(hook.handler.get("command"))
+    for words in shell_line.commands(line):
+        texts = [word.text for word in words]
+        arguments = entries.arguments_of("hook", texts)
+        if not arguments:
+            continue
+        first = words[entries.own_program(texts).start]
+        is_from_install = (
+            os.path.isabs(first.text)
+            and arguments[1:2] == ["--hooks"]
+            and entries.HOST_LIMIT_FLAG in arguments
+        )
+        if not is_from_install:  # a runner such as uvx is part of the command
+            first = next((word for word in words if not _ASSIGNMENT.match(word.text)), first)
+        return OwnHook(
+            **vars(hook),
+            program=first.text,
+            arguments=arguments,
+            is_from_install=is_from_install,
+            before=line[: first.start],
+            after=line[words[-1].end :],
+        )
+    return hook
+
+
+def _tables(value: object) -> list[tuple[int, dict[str, Any]]]:
+    if not isinstance(value, list):
+        return []
+    return [(index, item) for index, item in enumerate(value) if isinstance(item, dict)]
