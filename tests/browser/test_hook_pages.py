@@ -21,7 +21,7 @@ def test_a_plan_is_approved_with_its_edit_and_note(agent, visit, scripted):
     page.get_by_label("Note").fill("Go slowly")
     press(page, "Approve plan")
     reply = reply_to(request, page)
-    assert reply.values[forms.ASKS_BEFORE_EDITS] is True
+    assert reply.values[forms.MODE] is None
     assert forms.approved_plan(PLAN, reply).startswith("# Smaller\n")
     assert "Go slowly" in forms.approved_plan(PLAN, reply)
 

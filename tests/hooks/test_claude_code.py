@@ -1,6 +1,5 @@
 """Claude Code's hooks, as processes that are given the host's payloads."""
 
-import json
 import time
 
 import pytest
@@ -8,7 +7,7 @@ import pytest
 from human_intervention_mcp.storage import records
 from tests.hosts.terminal import eventually
 from tests.support.agent import PATIENCE, text_of, web
-from tests.support.claude_hook import COMMAND, ClaudeSession, decision_for, output_of
+from tests.support.claude_hook import COMMAND, ClaudeSession, decision_for, delivery_in, output_of
 
 OPTIONS = [{"label": "Auth"}, {"label": "Logs"}]
 QUESTIONS = {
@@ -52,14 +51,56 @@ def test_a_note_alone_reaches_the_model_and_chooses_nothing(session, status):
     assert decision["message"].endswith("ask later")
 
 
+def test_questions_with_one_text_and_options_with_one_label_are_told_apart(session):
+    twins = [{"label": "Yes", "description": "now"}, {"label": "Yes", "description": "later"}]
+    commas = [{"label": "A, B"}, {"label": "C"}]
+    questions = [
+        {"question": "Go?", "options": twins},
+        {"question": "Go?", "options": commas, "multiSelect": True},
+    ]
+    hook, url = session.ask("AskUserQuestion", {"questions": questions})
+    entries = {"question0": "1", "question1": ["0", "1"], "question1-words": "both"}
+    given = decision_for(hook, url, "answered", **entries)["updatedInput"]
+    assert given["answers"] == {"Go?": 'Question 1: Yes (option 2)\nQuestion 2: "A, B", C'}
+    assert given["annotations"] == {"Go?": {"notes": "Question 2: both"}}
+
+
 @pytest.mark.parametrize(
-    ("entries", "mode"), [({"ask-before-edits": "on"}, "default"), ({}, "acceptEdits")]
+    ("entries", "modes"),
+    [({}, []), ({"mode": "0"}, []), ({"mode": "1"}, ["default"]), ({"mode": "2"}, ["acceptEdits"])],
 )
-def test_an_approved_plan_carries_its_edits_and_the_mode(session, entries, mode):
+def test_an_approved_plan_carries_its_edits_and_only_a_chosen_mode(session, entries, modes):
     hook, url = session.ask("ExitPlanMode", {"plan": "Old"})
     decision = decision_for(hook, url, "approve", **entries, **{"plan-edit": "New"})
     assert decision["updatedInput"] == {"plan": "New"}
-    assert [change["mode"] for change in decision["updatedPermissions"]] == [mode]
+    assert [change["mode"] for change in decision.get("updatedPermissions", [])] == modes
+
+
+def test_an_mcp_tool_that_requires_interaction_is_a_notice(session):
+    hook, url = session.ask("mcp__other__consent", {}, permission_suggestions=[])
+    assert output_of(hook) == ""
+    assert "Answer it in its terminal" in text_of(web.get(url))
+    assert web.post(url, data={"status": "allow"}).status_code == 422
+    session.call_ends("user_temporary")
+    assert eventually(lambda: not records.pending())
+
+
+@pytest.mark.parametrize(
+    ("tool", "given", "status"),
+    [
+        ("ExitPlanMode", {"plan": "Ship \ud83d"}, "approve"),
+        ("Bash", {"command": "echo \ud83d", "\udc00": 1}, "allow"),
+        ("AskUserQuestion", {"questions": [{"question": "Go \ud83d?"}]}, "answered"),
+    ],
+)
+def test_half_an_emoji_gives_a_page_that_follows_its_call(session, tool, given, status):
+    hook, url = session.ask(tool, given)
+    assert "\ufffd" in text_of(web.get(url))
+    with web.stream("GET", url + "events") as events:
+        decision = decision_for(hook, url, status, **{"question0-words": "Yes"})
+        session.call_ends("hook")
+        assert delivery_in(events) == "collected"
+    assert decision["behavior"] == "allow"
 
 
 @pytest.mark.parametrize(
@@ -92,8 +133,52 @@ def test_the_page_learns_whose_answer_was_used(session, sign, delivery):
         before = time.time()
         decision_for(hook, url, "allow")
         sign(session, before)
-        last = [line for line in events.iter_lines() if line.startswith("data:")][-1]
-    assert json.loads(last.removeprefix("data:"))["delivery"]["kind"] == delivery
+        assert delivery_in(events) == delivery
+
+
+def ask_twice(session, *, is_recorded=True):
+    """Open identical prompts for the calls "a" and "b"."""
+    return [session.ask(call=call if is_recorded else None) for call in "ab"]
+
+
+def call_has_run(session, call):
+    session.run("PostToolUse", tool_name="Bash", tool_input=COMMAND, tool_use_id=call)
+
+
+@pytest.mark.parametrize("allowed", [0, 1])
+def test_the_terminal_withdraws_only_one_of_two_identical_prompts(session, allowed):
+    prompts = ask_twice(session)
+    session.call_starts(call="ab"[allowed])
+    assert output_of(prompts.pop(allowed)[0]) == ""
+    call_has_run(session, "ab"[allowed])
+    assert decision_for(*prompts[0], "allow") == {"behavior": "allow"}
+
+
+@pytest.mark.parametrize("is_recorded", [True, False])
+def test_an_allow_spares_an_identical_prompt_and_is_no_receipt_for_it(session, is_recorded):
+    (first, first_url), (second, second_url) = ask_twice(session, is_recorded=is_recorded)
+    decision_for(second, second_url, "allow")
+    call_has_run(session, "b")
+    with web.stream("GET", first_url + "events") as events:
+        assert decision_for(first, first_url, "deny")["behavior"] == "deny"
+        session.call_ends("user_temporary", call="b")
+        session.call_ends("hook", call="a")
+        assert delivery_in(events) == ("collected" if is_recorded else "unconfirmed")
+
+
+def test_the_late_end_of_an_earlier_call_withdraws_nothing(session):
+    hook, url = session.ask()
+    web.get(url)
+    call_has_run(session, "earlier")
+    assert decision_for(hook, url, "allow") == {"behavior": "allow"}
+
+
+def test_a_call_that_an_earlier_message_left_without_a_result_is_not_followed(session):
+    call = {"type": "tool_use", "id": "cut off", "name": "Bash", "input": COMMAND}
+    session.write(message={"id": "earlier", "content": [call]})
+    hook, _ = session.ask()
+    session.call_starts()
+    assert output_of(hook) == ""
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,12 @@ import subprocess
 
 import pytest
 
+from human_intervention_mcp.hooks.host_process import HostWatcher
 from human_intervention_mcp.storage import records
 from human_intervention_mcp.storage.state import state_folder
 from tests.hosts.terminal import eventually
 from tests.support.agent import COMMAND, PATIENCE, web
+from tests.support.claude_hook import new_url
 from tests.support.samples import program
 
 QUESTIONS = {
@@ -40,7 +42,11 @@ def run(event, *flags, **payload):
 
 
 def reason_of(hook):
-    decision = json.loads(output_of(hook))["hookSpecificOutput"]
+    with hook:
+        assert hook.wait(PATIENCE) == 2
+        decision = json.loads(hook.stdout.read())["hookSpecificOutput"]
+        # Codex reads this one, which a shell profile's greeting cannot spoil.
+        assert hook.stderr.read() == decision["permissionDecisionReason"] + "\n"
     assert (decision["hookEventName"], decision["permissionDecision"]) == ("PreToolUse", "deny")
     return decision["permissionDecisionReason"]
 
@@ -127,6 +133,47 @@ def test_a_notice_stands_until_its_own_command_has_run():
     assert standing()
     run("PostToolUse", tool_name="Bash", tool_input={"command": "make"})
     assert eventually(lambda: not records.pending(), seconds=PATIENCE)
+
+
+def test_a_command_withdraws_only_one_of_two_identical_notices():
+    run("PermissionRequest", **PROMPT)
+    first = page_url()
+    run("PermissionRequest", **PROMPT)
+    second = new_url(first)
+    run("PostToolUse", tool_name="Bash", tool_input={"command": "make"}, tool_use_id="a")
+    assert eventually(lambda: [request.url for request in records.pending()] == [second])
+    run("PostToolUse", tool_name="Bash", tool_input={"command": "make"}, tool_use_id="b")
+    assert eventually(lambda: not records.pending())
+
+
+def test_half_an_emoji_and_equal_labels_in_a_question():
+    questions = [{"title": "Go \ud83d?", "options": ["Yes", "Yes"]}]
+    hook = start("PreToolUse", **QUESTIONS | {"tool_input": {"questions": questions}})
+    web.post(page_url(), data={"status": "answered", "question0": "1"})
+    assert '"Go \ufffd?"\nChosen: Yes (option 2)' in reason_of(hook)
+
+
+@pytest.mark.parametrize(
+    ("session", "plan", "is_restored"),
+    [("s1", "Plan \ud83d", True), ("s1", "Another plan", False), ("s2", "Plan \ud83d", False)],
+)
+def test_a_draft_belongs_to_its_plan_and_conversation(tmp_path, visit, session, plan, is_restored):
+    def propose(text, **payload):
+        path = transcript(tmp_path, began("t1"), planned("t1", text))
+        run("Stop", turn_id="t1", transcript_path=path, **payload)
+        return page_url()
+
+    url = propose("Plan \ud83d")
+    [owner] = records.pending()
+    page = visit(url)
+    page.locator("[name=message]").fill("Sell the piano")
+    eventually(lambda: list(state_folder().glob("drafts/*/draft.json")))
+    page.close()
+    run("SessionEnd")
+    eventually(HostWatcher(owner.pid).has_gone)
+    shown = web.get(propose(plan, session_id=session)).text
+    run("SessionEnd", session_id=session)
+    assert ("Sell the piano" in shown) == is_restored
 
 
 def test_the_next_message_withdraws_a_stop():

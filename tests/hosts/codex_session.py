@@ -49,15 +49,19 @@ class Model(ResponsesModel):
         return self.heard.get(timeout=PATIENCE)
 
 
-def start(stack, root, home, project, model, browser):
-    """Start Codex, trust the hooks in its own dialog, and return its terminal."""
-    _add_model(home / ".codex/config.toml", stack.enter_context(model.serving()), project)
-    env = {
+def environment(home, browser):
+    return {
         "HOME": str(home),
         "PATH": f"{os.path.dirname(shutil.which('node'))}:/usr/bin:/bin",
         "BROWSER": browser,
         "SCRIPTED_KEY": "made-up-key",
     }
+
+
+def start(stack, root, home, project, model, browser):
+    """Start Codex, trust the hooks in its own dialog, and return its terminal."""
+    _add_model(home / ".codex/config.toml", stack.enter_context(model.serving()), project)
+    env = environment(home, browser)
     stack.callback(_end_daemon, home)
     command = [root / ".hosts/node_modules/.bin/codex"]
     terminal = stack.enter_context(Terminal(home / "tmux", command, env, project))

@@ -95,6 +95,7 @@ def start_host(pytestconfig, stack, home, tmp_path):
             start_new_session=True,
         )
         stack.callback(end, process)
+        model.process = process
         return model
 
     return start

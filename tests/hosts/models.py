@@ -17,6 +17,7 @@ class ScriptedModel:
         self.later_calls = later_calls  # in the same turn; made by GeminiModel and ChatModel
         self.route = None  # how the model had to reach the tool
         self.request_with_answer = None  # whole; kept by the same two
+        self.results = {}  # by call; kept by MessagesModel
         self.next_turn = Future()  # what the host first says after the call is made
 
     @contextmanager
@@ -88,6 +89,8 @@ class MessagesModel(ScriptedModel):
 
     path = "/v1/messages"
     delegates = False
+    enters_plan_mode = False  # before it makes the call
+    makes_twins = False  # the call is made twice in one message
 
     def events(self, request):
         usage = {"input_tokens": 1, "output_tokens": 1}
@@ -95,17 +98,23 @@ class MessagesModel(ScriptedModel):
         message = {"id": f"m{len(request['messages'])}", "role": "assistant", "type": "message"}
         message |= {"model": request["model"], "content": [], "usage": usage}
         yield "message_start", {"message": message}
-        yield "content_block_start", {"index": 0, "content_block": block}
-        yield "content_block_delta", {"index": 0, "delta": delta}
-        yield "content_block_stop", {"index": 0}
+        blocks = [block]
+        if self.makes_twins and block.get("id") == "toolu_ask":
+            blocks.append(block | {"id": "toolu_twin"})
+        for index, block in enumerate(blocks):
+            yield "content_block_start", {"index": index, "content_block": block}
+            yield "content_block_delta", {"index": index, "delta": delta}
+            yield "content_block_stop", {"index": index}
         yield "message_delta", {"delta": {"stop_reason": reason}, "usage": usage}
         yield "message_stop", {}
 
     def turn(self, request):
         for message in request["messages"]:
             for block in message["content"]:
-                if isinstance(block, dict) and block.get("tool_use_id") == "toolu_ask":
-                    self.hear(block["content"])
+                if isinstance(block, dict) and "tool_use_id" in block:
+                    self.results[block["tool_use_id"]] = block["content"]
+        if "toolu_ask" in self.results:
+            self.hear(self.results["toolu_ask"])
         offered = [tool["name"] for tool in request.get("tools", [])]
         if self.delegates and offered:  # the subagent is the one to make the call
             is_subagent = _TASK in json.dumps(request["messages"][0])
@@ -116,14 +125,16 @@ class MessagesModel(ScriptedModel):
                 offered = []
         if self.route or not offered or not self.tool:
             return {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}, "end_turn"
+        if self.enters_plan_mode and "toolu_plan" not in self.results:
+            return _tool_use("toolu_plan", "EnterPlanMode", {})
         arguments = self.arguments
         if self.tool == "ExitPlanMode":  # it shows the plan file, which the host has named
             plan_file = Path(re.search(r"/[\w/.-]+/plans/[\w-]+\.md", json.dumps(request))[0])
             plan_file.parent.mkdir(exist_ok=True)
             plan_file.write_text(arguments["plan"])
             arguments = {}
-        is_built_in = self.tool[0].isupper()
-        name = self.tool if is_built_in else f"mcp__human-intervention__{self.tool}"
+        is_full_name = self.tool[0].isupper() or self.tool.startswith("mcp__")
+        name = self.tool if is_full_name else f"mcp__human-intervention__{self.tool}"
         self.route = "direct" if name in offered else "hidden"
         return _tool_use("toolu_ask", name, arguments)
 

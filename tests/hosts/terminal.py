@@ -34,6 +34,9 @@ class Terminal:
     def screen(self):
         return self._tmux("capture-pane", "-p", "-J")
 
+    def pid(self):
+        return int(self._tmux("display-message", "-p", "#{pane_pid}"))
+
     def wait_for(self, text):
         eventually(lambda: text in self.screen(), lambda: f"no {text!r} in:\n{self.screen()}")
 

@@ -1,15 +1,20 @@
 """Claude Code's own UI, with exactly the hooks that `install` wrote."""
 
 import json
+import os
 import re
+import signal
+import sys
 
 import pytest
 from playwright.sync_api import expect
 
 from human_intervention_mcp.storage import records
+from tests.hosts import stand_in_server
 from tests.hosts.models import MessagesModel
 from tests.hosts.terminal import PATIENCE, eventually
 from tests.support.agent import QUESTION, web
+from tests.support.samples import saved
 
 OPTIONS = [{"label": "Postgres", "description": "Big"}, {"label": "SQLite", "description": "Small"}]
 QUESTIONS = {
@@ -79,10 +84,104 @@ def test_a_plan_edited_and_approved_on_the_page(start, visit, tmp_path):
         "box => box.closest('details')?.toggleAttribute('open', true)"
     )
     page.locator("[name=plan-edit]").fill("Copy one table.")
-    page.get_by_label("Ask me before each later file edit").uncheck()
+    page.get_by_label("After approval").select_option(label="Accept file edits without asking")
     send(page, "approve")
     assert "Copy one table." in heard(model)
     terminal.wait_for("accept edits on")
+
+
+@pytest.mark.parametrize(
+    ("mode", "shown"),
+    [
+        ("auto", "auto mode on"),
+        ("acceptEdits", "accept edits on"),
+        ("default", "manual mode on"),
+    ],
+)
+def test_an_approved_plan_returns_to_the_earlier_mode(start, visit, monkeypatch, mode, shown):
+    monkeypatch.setattr(MessagesModel, "enters_plan_mode", True)
+    model, terminal = start("ExitPlanMode", PLAN, mode)
+    send(visit(url_of("ExitPlanMode", terminal)), "approve")
+    assert "approved" in heard(model)
+    terminal.wait_for("Done.")
+    terminal.wait_for(shown)
+
+
+def test_a_plan_edited_in_an_editor_is_shown_again_and_kept(start, visit, home):
+    model, terminal = start("ExitPlanMode", PLAN, "plan")
+    first = url_of("ExitPlanMode", terminal)
+    [file] = home.glob(".claude/plans/*.md")
+    file.write_text("# Move nothing\n")
+    web.post(first, data={"status": "approve"})
+    [second] = eventually(lambda: [r for r in waiting("ExitPlanMode") if r.url != first])
+    send(visit(second.url), "approve")
+    assert "Move nothing" in heard(model)
+    assert file.read_text() == "# Move nothing\n"
+
+
+@pytest.mark.parametrize("place", ["terminal", "first page", "second page"])
+def test_of_two_identical_prompts_one_is_allowed(start, visit, monkeypatch, home, place):
+    monkeypatch.setattr(MessagesModel, "makes_twins", True)
+    model, terminal = start("Read", {"file_path": str(saved(home / "outside.txt", "the text"))})
+    eventually(lambda: len(waiting("Read")) == 2, terminal.screen)
+    terminal.wait_for("Do you want to proceed?")
+    if place == "terminal":
+        terminal.press("Enter")
+    else:
+        send(visit(waiting("Read")[place == "second page"].url), "allow")
+    eventually(lambda: len(waiting("Read")) < 2)
+    send(visit(url_of("Read", terminal)), "deny", "once is enough")
+    model.next_turn.result(PATIENCE)
+    results = sorted(map(json.dumps, model.results.values()), key=lambda text: "enough" in text)
+    assert "the text" in results[0]
+    assert "once is enough" in results[1]
+
+
+@pytest.mark.parametrize("waits", [False, True])
+def test_an_unattended_run(cli, start_host, visit, tmp_path, waits):
+    flag = f"--hooks-wait-unattended={str(waits).lower()}"
+    assert cli("install", "claude-code", "--hooks", "all", flag).status == 0
+    model = start_host("claude-code", "Bash", {"command": "sh -c 'touch made'"})
+    if waits:
+        [request] = eventually(lambda: waiting("Bash"))
+        send(visit(request.url), "allow")
+    model.next_turn.result(PATIENCE)
+    assert (tmp_path / "project/made").exists() == waits
+    assert model.process.wait(PATIENCE) == 0
+    assert eventually(lambda: not records.pending())
+
+
+@pytest.mark.parametrize(("tool", "is_notice"), [("consent", True), ("look", False)])
+def test_an_mcp_tool_that_requires_interaction_is_a_notice(start, visit, home, tool, is_notice):
+    server = {"command": sys.executable, "args": [stand_in_server.__file__], "alwaysLoad": True}
+    saved(home / ".claude.json", {"mcpServers": {"other": server}})
+    model, terminal = start(f"mcp__other__{tool}", {})
+    page = visit(url_of(f"mcp__other__{tool}", terminal))
+    if is_notice:
+        expect(page.get_by_text("Answer it in its terminal")).to_be_visible()
+        expect(page.get_by_role("button", name="Allow")).to_have_count(0)
+        terminal.wait_for("Do you want to proceed?")
+        terminal.press("Enter")
+        expect_withdrawn(page)
+    else:
+        send(page, "allow")
+    assert "It ran." in heard(model)
+
+
+def test_half_an_emoji_in_a_question(start, visit):
+    question = QUESTIONS["questions"][0] | {"question": "Which \ud83d DB?"}
+    model, terminal = start("AskUserQuestion", {"questions": [question]})
+    page = visit(url_of("AskUserQuestion", terminal))
+    page.get_by_label("SQLite").check()
+    send(page, "answered")
+    assert "SQLite" in heard(model)
+
+
+def test_a_stop_notice_goes_when_the_host_is_killed(start):
+    _, terminal = start("", {})
+    url_of("Stop", terminal)
+    os.kill(terminal.pid(), signal.SIGKILL)
+    assert eventually(lambda: not records.pending())
 
 
 def test_a_plan_sent_back_from_the_page(start, visit):

@@ -1,5 +1,6 @@
 """Each kind of hook in the real Codex's interactive UI, as `install codex --hooks all` wrote it."""
 
+import subprocess
 from types import SimpleNamespace
 
 import pytest
@@ -8,7 +9,7 @@ from playwright.sync_api import expect
 from human_intervention_mcp.storage import records
 from tests.hosts import codex_session
 from tests.hosts.codex_session import calls, runs_outside_the_sandbox, says
-from tests.hosts.terminal import eventually
+from tests.hosts.terminal import PATIENCE, eventually
 from tests.support.doctor import checks_by_subject, problems
 from tests.support.samples import program
 
@@ -80,6 +81,38 @@ def test_a_question_in_plan_mode_is_answered_on_the_page(codex, mailbox, visit):
     page.get_by_label("In your own words").fill("Postgres")
     send(page, "")
     assert "In their own words: Postgres" in session.model.next_heard()["output"]
+
+
+def test_an_answer_arrives_past_a_shell_profile_that_prints(codex, mailbox, visit, home):
+    for name in (".profile", ".zprofile"):
+        (home / name).write_text("echo Welcome back; touch ~/profile-ran\n")
+    session = codex(WHICH_DB)
+    send(visit(mailbox.next()), "Keep it small")
+    output = session.model.next_heard()["output"]
+    assert (home / "profile-ran").exists()
+    assert "Their note: Keep it small\n" in output
+    assert "Welcome back" not in output
+
+
+@pytest.mark.parametrize("waits", [False, True])
+def test_an_unattended_run(cli, codex, pytestconfig, home, tmp_path, mailbox, visit, waits):
+    flag = f"--hooks-wait-unattended={str(waits).lower()}"
+    session = codex(says("Trusted."), WHICH_DB, flags=[flag])  # only its UI can trust hooks
+    stop = only_request()
+    env = codex_session.environment(home, str(tmp_path / "browser"))
+    command = [pytestconfig.rootpath / ".hosts/node_modules/.bin/codex", "exec"]
+    command += ["--skip-git-repo-check", "Ask."]
+    with subprocess.Popen(command, env=env, stdin=subprocess.DEVNULL) as run:
+        try:
+            session.model.next_heard()
+            if waits:
+                send(visit(mailbox.next()), "Keep it small")
+            assert ("Keep it small" in str(session.model.next_heard())) == waits
+            assert run.wait(PATIENCE) == 0
+        finally:
+            run.terminate()
+    assert eventually(lambda: [request.id for request in records.pending()] == [stop.id])
+    assert mailbox.letters.empty()
 
 
 def test_the_model_is_told_when_nobody_answers(codex):

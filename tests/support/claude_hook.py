@@ -29,14 +29,14 @@ class ClaudeSession:
     def run(self, event, *flags, **payload):
         return output_of(self.start(event, *flags, **payload))
 
-    def ask(self, tool="Bash", given=COMMAND, *flags, **payload):
+    def ask(self, tool="Bash", given=COMMAND, *flags, call="a", **payload):
         """Make a call that needs a prompt. Return the waiting hook and its page's URL."""
-        self.write(
-            message={"content": [{"type": "tool_use", "id": "a", "name": tool, "input": given}]}
-        )
+        if call:
+            block = {"type": "tool_use", "id": call, "name": tool, "input": given}
+            self.write(message={"content": [block]})
+        earlier = [request.url for request in records.pending()]
         child = self.start("PermissionRequest", *flags, tool_name=tool, tool_input=given, **payload)
-        [request] = eventually(records.pending)
-        return child, request.url
+        return child, new_url(*earlier)
 
     def write(self, at=None, **row):
         stamp = datetime.fromtimestamp(at or time.time(), UTC).isoformat()
@@ -46,9 +46,20 @@ class ClaudeSession:
     def call_starts(self, at=None, call="a", given=COMMAND):
         self.write(at, type="call-started", toolUseId=call, name="Bash", input=given)
 
-    def call_ends(self, source):
-        result = {"type": "tool_result", "tool_use_id": "a"}
+    def call_ends(self, source, call="a"):
+        result = {"type": "tool_result", "tool_use_id": call}
         self.write(message={"content": [result]}, permissionDecision={"source": source})
+
+
+def new_url(*earlier):
+    [url] = eventually(lambda: [r.url for r in records.pending() if r.url not in earlier])
+    return url
+
+
+def delivery_in(events):
+    """Read a page's events to their end, and return what became of its answer."""
+    last = [line for line in events.iter_lines() if line.startswith("data:")][-1]
+    return json.loads(last.removeprefix("data:"))["delivery"]["kind"]
 
 
 def output_of(child):

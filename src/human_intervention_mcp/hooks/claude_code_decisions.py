@@ -1,12 +1,16 @@
 """Each of Claude Code's prompts as a form, and the decision that a reply to it stands for."""
 
+import json
+import os
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from human_intervention_mcp.config import limits
 from human_intervention_mcp.hooks import forms
 from human_intervention_mcp.hooks.event import Event
 from human_intervention_mcp.model.form import Context, Form, Option, Reply
 from human_intervention_mcp.model.questions import Question, answers_to
+from human_intervention_mcp.storage.files import read_file
 
 Decision = dict[str, Any]
 
@@ -38,20 +42,18 @@ def questions_prompt(event: Event, context: Context) -> Prompt:
 
 
 def plan_prompt(event: Event, context: Context, markdown_limit: int) -> Prompt:
-    plan = event.tool_input.get("plan")
-    if not isinstance(plan, str) or not plan.strip():
-        raise ValueError("there is no plan to show")
+    plan = _current_plan(event)
 
     def decide(reply: Reply) -> Decision:
         if not reply.is_yes:
             return {"behavior": "deny", "message": forms.plan_feedback(plan, reply)}
-        # Always set, or the session would return to whichever mode it had before planning.
-        mode = "default" if reply.values[forms.ASKS_BEFORE_EDITS] else "acceptEdits"
-        return {
-            "behavior": "allow",
-            "updatedInput": {"plan": forms.approved_plan(plan, reply)},
-            "updatedPermissions": [{"type": "setMode", "mode": mode, "destination": "session"}],
-        }
+        approved = {"plan": forms.approved_plan(plan, reply)}
+        decision: Decision = {"behavior": "allow", "updatedInput": approved}
+        # With no mode set, the host returns to the one that it had before planning.
+        if mode := reply.values[forms.MODE]:
+            change = {"type": "setMode", "mode": mode, "destination": "session"}
+            decision["updatedPermissions"] = [change]
+        return decision
 
     return Prompt(forms.plan_form(context, plan, markdown_limit), decide)
 
@@ -70,6 +72,16 @@ def permission_prompt(event: Event, context: Context) -> Prompt:
     return Prompt(forms.permission_form(context, event.tool_name, event.tool_input, rule), decide)
 
 
+def _current_plan(event: Event) -> str:
+    """Return the plan as its file has it now, since an approval overwrites that file."""
+    plan, path = event.tool_input.get("plan"), event.tool_input.get("planFilePath")
+    if isinstance(path, str) and os.path.exists(path):
+        plan = read_file(path, limits.HOOK_PAYLOAD_BYTES).decode("utf-8-sig", errors="replace")
+    if not isinstance(plan, str) or not plan.strip():
+        raise ValueError("there is no plan to show")
+    return plan
+
+
 def _denial(message: str, reply: Reply) -> Decision:
     if reply.note.strip():
         message += f" Their note:\n{reply.note}"
@@ -79,7 +91,7 @@ def _denial(message: str, reply: Reply) -> Decision:
 def _question(item: dict[str, Any]) -> Question:
     if not isinstance(item["question"], str):
         raise ValueError("a question has no text")
-    options = tuple(_option(option) for option in item.get("options") or ())
+    options = forms.distinct([_option(option) for option in item.get("options") or ()])
     header = str(item.get("header") or "")
     return Question(item["question"], header, options, multiple=item.get("multiSelect") is True)
 
@@ -93,20 +105,37 @@ def _answers(questions: Sequence[Question], reply: Reply) -> dict[str, Any]:
     """Return the tool's `answers` and `annotations`. An unanswered question is in neither."""
     answers: dict[str, str] = {}
     notes: dict[str, str] = {}
-    for answer in answers_to(questions, reply.values):
-        question, words = answer["question"], answer["note"]
+    texts = [question.text for question in questions]
+    for index, answer in enumerate(answers_to(questions, reply.values)):
+        question, words = questions[index], answer["note"]
+        # The tool keeps answers by their question's text, so those with one text share a place.
+        label = f"Question {index + 1}: " if texts.count(question.text) > 1 else ""
         if answer["selected"]:
-            answers[question] = ", ".join(answer["selected"])
+            _add_line(answers, question.text, label + _listed(question, answer["selected"]))
             if words.strip():
-                notes[question] = words
+                _add_line(notes, question.text, label + words)
         elif words.strip():
-            answers[question] = words
+            _add_line(answers, question.text, label + words)
     if answers and reply.note.strip():  # the tool has no place for a note on the whole page
         last = list(answers)[-1]
         general = f"On the questions as a whole: {reply.note}"
         notes[last] = f"{notes[last]}\n\n{general}" if last in notes else general
     annotations = {question: {"notes": text} for question, text in notes.items()}
     return {"answers": answers, "annotations": annotations}
+
+
+def _add_line(texts: dict[str, str], key: str, line: str) -> None:
+    texts[key] = f"{texts[key]}\n{line}" if key in texts else line
+
+
+def _listed(question: Question, labels: list[str]) -> str:
+    """Join labels with commas, as the tool does. One that could be read as several is quoted."""
+    if not question.multiple:
+        return labels[0]
+    return ", ".join(
+        json.dumps(label, ensure_ascii=False) if ", " in label or '"' in label else label
+        for label in labels
+    )
 
 
 def _suggested_rule(event: Event) -> dict[str, Any] | None:

@@ -2,15 +2,22 @@
 
 import asyncio
 import time
+from functools import partial
 
+from human_intervention_mcp.config.settings import Settings
 from human_intervention_mcp.hooks import claude_code_decisions as decisions
 from human_intervention_mcp.hooks.claude_code_transcript import Sign, Transcript
 from human_intervention_mcp.hooks.event import Event
-from human_intervention_mcp.hooks.forms import stop_form
-from human_intervention_mcp.hooks.page_process import POLL_SECONDS, marker_of, send_decision
+from human_intervention_mcp.hooks.forms import permission_notice, stop_form
+from human_intervention_mcp.hooks.page_process import (
+    POLL_SECONDS,
+    asked_at,
+    marker_of,
+    send_decision,
+)
 from human_intervention_mcp.hooks.prompt import IN_TERMINAL, context_of_event, prompt, settings_of
 from human_intervention_mcp.lifecycle.request import Request
-from human_intervention_mcp.model.form import Delivery, Reply
+from human_intervention_mcp.model.form import Delivery, Form, Reply
 
 _AGENT = "Claude Code"
 _CONFIRMATION_SECONDS = 5
@@ -19,26 +26,34 @@ _CONFIRMATION_SECONDS = 5
 def show_prompt(event: Event, kind: str) -> None:
     """Show a question, plan or permission prompt, and have the waiting hook print the decision."""
     settings, context = settings_of(event), context_of_event(event, _AGENT)
-    if kind == "questions":
-        form, decide = decisions.questions_prompt(event, context)
-    elif kind == "plans":
-        form, decide = decisions.plan_prompt(event, context, settings.server.max_markdown_chars)
-    else:
-        form, decide = decisions.permission_prompt(event, context)
     marker = marker_of(event)
-    transcript = Transcript(event, asked_at=marker.stat().st_mtime)
+    transcript = Transcript(event, marker, asked_at(event))
 
-    async def withdraw_when_answered(request: Request) -> None:
-        while not transcript.signs():
-            await asyncio.sleep(POLL_SECONDS)
-        request.end(IN_TERMINAL)
+    def build() -> decisions.Prompt:
+        if kind == "questions":
+            return decisions.questions_prompt(event, context)
+        if kind == "plans":
+            return decisions.plan_prompt(event, context, settings.server.max_markdown_chars)
+        return decisions.permission_prompt(event, context)
+
+    latest = build()
+
+    def is_decided() -> bool:
+        return bool(transcript.signs()) or not marker.is_open
+
+    async def reread() -> Form:
+        nonlocal latest
+        if not is_decided():  # or the change may be the work of this very call
+            latest = await asyncio.to_thread(build)
+        return latest.form
 
     async def hand_over(reply: Reply) -> Delivery:
-        if transcript.signs() or not marker.exists():
+        if is_decided():
             return "ignored"
-        output = {"hookEventName": "PermissionRequest", "decision": decide(reply)}
+        output = {"hookEventName": "PermissionRequest", "decision": latest.decide(reply)}
+        marker.close()  # before the call can end, which must not withdraw an identical one
         sent_at = time.time()
-        if not send_decision({"hookSpecificOutput": output}):
+        if not send_decision(event, {"hookSpecificOutput": output}):
             return "uncollected"
         only_allows = kind == "permissions" and reply.is_yes
         give_up = time.monotonic() + _CONFIRMATION_SECONDS
@@ -49,16 +64,30 @@ def show_prompt(event: Event, kind: str) -> None:
         # A tool that started anyway cannot have been denied.
         return "ignored" if transcript.signs() and not reply.is_yes else "unconfirmed"
 
-    # The terminal shows a background subagent's prompt only once the hook has returned.
-    opens_at_once = kind == "plans" or event.text("agent_id")
     prompt(
         event,
         settings,
-        form,
-        quiet_seconds=0 if opens_at_once else settings.hooks.after_seconds,
-        companion=withdraw_when_answered,
+        latest.form,
+        quiet_seconds=0 if kind == "plans" else _quiet_seconds(event, settings),
+        reread=reread,
+        companion=partial(_withdraw_when_answered, transcript),
         hand_over=hand_over,
     )
+    marker.close()
+
+
+def show_notice(event: Event) -> None:
+    """Show a permission prompt that only the terminal can decide."""
+    settings, context = settings_of(event), context_of_event(event, _AGENT)
+    marker = marker_of(event)
+    prompt(
+        event,
+        settings,
+        permission_notice(context, event.tool_name, event.tool_input),
+        quiet_seconds=_quiet_seconds(event, settings),
+        companion=partial(_withdraw_when_answered, Transcript(event, marker, asked_at(event))),
+    )
+    marker.close()
 
 
 def show_end_of_turn(event: Event) -> None:
@@ -66,6 +95,17 @@ def show_end_of_turn(event: Event) -> None:
     message = event.text("last_assistant_message").strip() or "It left no message."
     form = stop_form(context, message, settings.server.max_markdown_chars, takes_reply=False)
     prompt(event, settings, form, opens_tab=False)
+
+
+def _quiet_seconds(event: Event, settings: Settings) -> float:
+    # The terminal shows a background subagent's prompt only once the hook has returned.
+    return 0 if event.text("agent_id") else settings.hooks.after_seconds
+
+
+async def _withdraw_when_answered(transcript: Transcript, request: Request) -> None:
+    while not transcript.signs():
+        await asyncio.sleep(POLL_SECONDS)
+    request.end(IN_TERMINAL)
 
 
 def _delivery(signs: list[Sign], sent_at: float, *, only_allows: bool) -> Delivery | None:

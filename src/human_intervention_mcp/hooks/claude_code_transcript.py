@@ -4,7 +4,6 @@ No hook runs between a yes in the terminal and the end of the tool, so only this
 Rows are written late, but each is stamped with the moment that it happened.
 """
 
-import json
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,6 +13,8 @@ from typing import Any
 
 from human_intervention_mcp.config import limits
 from human_intervention_mcp.hooks.event import Event
+from human_intervention_mcp.hooks.withdrawal import Marker
+from human_intervention_mcp.text.surrogates import read_json
 
 
 @dataclass(frozen=True)
@@ -26,26 +27,32 @@ class Sign:
 
 
 class Transcript:
-    """Follows the call that a prompt is about. The payload has no id, so its input is used."""
+    """Follows the call that a prompt is about.
 
-    def __init__(self, event: Event, asked_at: float) -> None:
-        self._event, self._asked_at = event, asked_at
+    The payload has no id, so calls are found by their input, and the marker claims one of them.
+    """
+
+    def __init__(self, event: Event, marker: Marker, asked_at: float) -> None:
+        self._event, self._marker, self._asked_at = event, marker, asked_at
         self._path = Path(event.text("transcript_path"))
         if agent := event.text("agent_id"):
             self._path = self._path.parent / self._path.stem / "subagents" / f"agent-{agent}.jsonl"
         self._old_bytes = os.path.getsize(self._path) if os.path.isfile(self._path) else 0
         self._position = max(0, self._old_bytes - limits.HOOK_PAYLOAD_BYTES)
-        self._ids: set[str] = set()
-        self._signs: list[Sign] = []
+        self._calls: dict[str, list[Sign]] = {}  # those still undecided when the hook ran
+        self._own: str | None = None
+        self._message_id: object = None
 
     def signs(self) -> list[Sign]:
-        """Read what has been added, and return every sign so far."""
+        """Read what has been added, and return every sign so far of the prompt's own call."""
         for line in self._new_lines():
             try:
-                self._read(json.loads(line))
+                self._read(read_json(line))
             except (ValueError, TypeError):  # not a row that we know
                 continue
-        return self._signs
+        if self._own not in self._calls:
+            self._own = self._marker.claim(list(self._calls))
+        return self._calls[self._own] if self._own else []
 
     def _new_lines(self) -> Iterator[bytes]:
         if not os.path.isfile(self._path):
@@ -62,7 +69,7 @@ class Transcript:
     def _read(self, row: Any) -> None:
         match row:
             case {"type": "call-started", "toolUseId": str(call)}:
-                if call in self._ids or self._is_ours(row):
+                if call in self._calls or self._is_ours(row):
                     self._note(call, Sign(_time_of(row), has_started=True))
             case {"message": {"content": list(blocks)}}:
                 for block in blocks:
@@ -71,16 +78,22 @@ class Transcript:
     def _read_block(self, row: dict[str, Any], block: Any) -> None:
         match block:
             case {"type": "tool_use", "id": str(call)} if self._is_ours(block):
-                self._ids.add(call)
-            case {"type": "tool_result", "tool_use_id": str(call)} if call in self._ids:
+                self._add(call, row["message"].get("id"))
+            case {"type": "tool_result", "tool_use_id": str(call)} if call in self._calls:
                 self._note(call, Sign(_time_of(row), source=_source_of(row)))
+
+    def _add(self, call: str, message_id: object) -> None:
+        if message_id != self._message_id:  # the model has moved on from any that got no result
+            self._calls = {other: signs for other, signs in self._calls.items() if signs}
+            self._message_id = message_id
+        self._calls.setdefault(call, [])
 
     def _note(self, call: str, sign: Sign) -> None:
         is_old = sign.time < self._asked_at if sign.time else self._position <= self._old_bytes
         if is_old:  # an earlier call with the same input
-            self._ids.discard(call)
+            self._calls.pop(call, None)
         else:
-            self._signs.append(sign)
+            self._calls.setdefault(call, []).append(sign)
 
     def _is_ours(self, call: dict[str, Any]) -> bool:
         if call.get("name") != self._event.tool_name or not isinstance(call.get("input"), dict):

@@ -9,7 +9,7 @@ from human_intervention_mcp.config.hook_kinds import CODEX_QUESTION_TOOLS
 from human_intervention_mcp.hooks.codex_transcript import read_turn
 from human_intervention_mcp.hooks.event import Event, Output
 from human_intervention_mcp.hooks.page_process import await_decision, detach, is_page_process
-from human_intervention_mcp.hooks.withdrawal import withdraw
+from human_intervention_mcp.hooks.withdrawal import withdraw, withdraw_call
 
 _WHOLE_INPUT = "whole_tool_input"
 
@@ -22,7 +22,7 @@ def handle(event: Event) -> Output | None:
         case "PermissionRequest":
             _on_permission_prompt(_without_description(event))
         case "PostToolUse":
-            withdraw(_without_description(event), ["permissions"], only_its_call=True)
+            withdraw_call(_without_description(event), "permissions")
         case "Stop":
             _on_end_of_turn(event)
         case "UserPromptSubmit":

@@ -6,6 +6,7 @@ from typing import Any
 from human_intervention_mcp.hooks import codex_daemon
 from human_intervention_mcp.hooks.event import Event
 from human_intervention_mcp.hooks.forms import permission_notice, stop_form
+from human_intervention_mcp.hooks.page_process import marker_of
 from human_intervention_mcp.hooks.prompt import IN_TERMINAL, context_of_event, prompt, settings_of
 from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model.form import Delivery, Markdown, Reply
@@ -30,6 +31,7 @@ def show_permission(event: Event, tool_input: Any) -> None:
         quiet_seconds=settings.hooks.after_seconds,
         companion=withdraw_when_answered,
     )
+    marker_of(event).close()
 
 
 def show_end_of_turn(event: Event, plan: str) -> None:
@@ -40,7 +42,8 @@ def show_end_of_turn(event: Event, plan: str) -> None:
 
     settings = settings_of(event)
     message = event.text("last_assistant_message")
-    if plan.strip() not in message:
+    plan_apart = "" if plan.strip() in message else plan
+    if plan_apart:
         message = f"{message.rstrip()}\n\n{plan}".lstrip("\n")
     context = context_of_event(event, _AGENT)
     shown = message if message.strip() else "It left no message."
@@ -48,4 +51,4 @@ def show_end_of_turn(event: Event, plan: str) -> None:
     if plan:
         blocks = (*form.blocks, _STAYS_IN_PLAN_MODE)
         form = replace(form, title="The agent has proposed a plan", category="Plan", blocks=blocks)
-    prompt(event, settings, form, opens_tab=False, hand_over=hand_over)
+    prompt(event, settings, form, opens_tab=False, also_shown=plan_apart, hand_over=hand_over)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from human_intervention_mcp.hooks.event import Event
-from human_intervention_mcp.hooks.forms import DECLINED, questions_form
+from human_intervention_mcp.hooks.forms import DECLINED, distinct, questions_form
 from human_intervention_mcp.hooks.page_process import send_decision
 from human_intervention_mcp.hooks.prompt import context_of_event, prompt, settings_of
 from human_intervention_mcp.model.form import Delivery, NoReply, Option, Reply
@@ -17,7 +17,8 @@ def ask_questions(event: Event) -> None:
     questions = [_question(item) for item in event.tool_input["questions"]]
 
     async def hand_over(reply: Reply) -> Delivery:
-        return "collected" if _tell_model(_what_they_said(questions, reply)) else "uncollected"
+        is_told = _tell_model(event, _what_they_said(questions, reply))
+        return "collected" if is_told else "uncollected"
 
     form = questions_form(context_of_event(event, "Codex"), questions)
     settings = settings_of(event)
@@ -26,7 +27,7 @@ def ask_questions(event: Event) -> None:
     if isinstance(outcome, NoReply) and outcome.reason == "timeout":
         from human_intervention_mcp.tools.base import TIMED_OUT  # too slow to precede the page
 
-        _tell_model(TIMED_OUT)
+        _tell_model(event, TIMED_OUT)
 
 
 def _question(item: dict[str, Any]) -> Question:
@@ -34,7 +35,7 @@ def _question(item: dict[str, Any]) -> Question:
     text = item.get("question") or item.get("title")
     if not isinstance(text, str):
         raise ValueError("a question has no text")
-    options = tuple(_option(option) for option in item.get("options") or ())
+    options = distinct([_option(option) for option in item.get("options") or ()])
     return Question(text, str(item.get("header") or ""), options)
 
 
@@ -66,6 +67,6 @@ def _answer(answer: dict[str, Any]) -> str:
     return "\n".join([f"Question: {question}", *(lines or ["Left unanswered."])])
 
 
-def _tell_model(reason: str) -> bool:
+def _tell_model(event: Event, reason: str) -> bool:
     denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-    return send_decision({"hookSpecificOutput": {"hookEventName": "PreToolUse", **denial}})
+    return send_decision(event, {"hookSpecificOutput": {"hookEventName": "PreToolUse", **denial}})

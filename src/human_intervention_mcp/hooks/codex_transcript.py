@@ -1,12 +1,13 @@
-"""What Codex's transcript says about a turn that has ended. Its format is undocumented."""
+"""What Codex's transcript says about a session and its turns. Its format is undocumented."""
 
-import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from human_intervention_mcp.config import limits
+from human_intervention_mcp.text.surrogates import read_json
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,15 @@ def read_turn(path: str, turn_id: str) -> Turn:
     return Turn(plan)
 
 
+def was_started_by_exec(path: str) -> bool:
+    """Whether `codex exec` began the session, as its first row says."""
+    with suppress(OSError, ValueError), open(path, "rb") as file:
+        match read_json(file.readline(limits.HOOK_PAYLOAD_BYTES)):
+            case {"payload": {"originator": "codex_exec"}}:
+                return True
+    return False
+
+
 def _latest_first(path: str) -> Iterator[dict[str, Any]]:
     """Yield the rows near the end that may start a turn or hold a plan."""
     if not os.path.isfile(path):
@@ -41,7 +51,7 @@ def _latest_first(path: str) -> Iterator[dict[str, Any]]:
         if b'"task_started"' not in line and b'"Plan"' not in line:
             continue
         try:
-            row = json.loads(line)
+            row = read_json(line)
         except ValueError:  # it is cut off, or still being written
             continue
         if isinstance(row, dict) and isinstance(row.get("payload"), dict):

@@ -1,12 +1,12 @@
 """What a host tells a hook. Importing this is cheap, since most events have nothing to show."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 from human_intervention_mcp.config import limits
 from human_intervention_mcp.config.toolsets import TOOL_SETS
+from human_intervention_mcp.text.surrogates import read_json
 
 Output = dict[str, Any]
 
@@ -49,7 +49,7 @@ def read_payload(stream: BinaryIO) -> dict[str, Any]:
     data = stream.read(limits.HOOK_PAYLOAD_BYTES + 1)
     if len(data) > limits.HOOK_PAYLOAD_BYTES:
         raise ValueError(f"the payload is over {limits.HOOK_PAYLOAD_BYTES:,} bytes")
-    payload = json.loads(data)
+    payload = read_json(data)
     if not isinstance(payload, dict):
         raise ValueError("the payload is not a JSON object")
     return payload

@@ -5,17 +5,18 @@ from dataclasses import replace
 from typing import Any
 
 from human_intervention_mcp.config import limits
-from human_intervention_mcp.hooks.tool_input import input_blocks, summary_of_input
+from human_intervention_mcp.hooks.tool_input import fingerprint_of, input_blocks, summary_of_input
 from human_intervention_mcp.model.form import (
     Action,
+    Choice,
     Code,
     Context,
     Form,
     Markdown,
+    Option,
     Reply,
     ReviewItem,
     Text,
-    Toggle,
     main_action,
     note,
 )
@@ -26,7 +27,12 @@ from human_intervention_mcp.text.line_ends import unix_newlines, with_line_ends_
 
 _TITLE_CHARS = 100
 _EDIT = "plan-edit"
-ASKS_BEFORE_EDITS = "ask-before-edits"
+MODE = "mode"
+_MODES = (
+    Option("Return to the mode before planning", None),
+    Option("Ask before each file edit", "default"),
+    Option("Accept file edits without asking", "acceptEdits"),
+)
 DECLINED = "The person declined to answer. This is not permission to choose for them."
 
 
@@ -44,12 +50,23 @@ def questions_form(context: Context, questions: Sequence[Question]) -> Form:
     )
 
 
+def distinct(options: Sequence[Option]) -> tuple[Option, ...]:
+    """Number the options that share a label, since an answer names its option by the label."""
+    labels = [option.label for option in options]
+    return tuple(
+        replace(option, label=f"{option.label} (option {number})")
+        if labels.count(option.label) > 1
+        else option
+        for number, option in enumerate(options, 1)
+    )
+
+
 def plan_form(context: Context, plan: str, markdown_limit: int) -> Form:
     subject = Listing(plan, "markdown", rendered=len(plan) <= markdown_limit)
     item = ReviewItem(id="plan", key="plan", label="The plan", subject=subject, options=())
     edit = Text(id=_EDIT, label="Edit the plan", style="edit", default=plan)
-    asks = Toggle(id=ASKS_BEFORE_EDITS, label="Ask me before each later file edit", default=True)
-    approve = Action("approve", "Approve plan", "primary", sends=(edit.id, asks.id), is_yes=True)
+    mode = Choice(id=MODE, label="After approval", options=_MODES, default=(0,), style="menu")
+    approve = Action("approve", "Approve plan", "primary", sends=(edit.id, mode.id), is_yes=True)
     empty_error = "Comment on a line, edit the plan or write a note"
     revise = Action("revise", "Send back", sends=(item.id, edit.id), empty_error=empty_error)
     return Form(
@@ -57,7 +74,7 @@ def plan_form(context: Context, plan: str, markdown_limit: int) -> Form:
         context=context,
         category="Plan",
         is_yes_or_no=True,
-        fields=(item, edit, asks, note()),
+        fields=(item, edit, mode, note()),
         actions=(approve, revise),
     )
 
@@ -96,6 +113,8 @@ def _edited(plan: str, reply: Reply) -> str:
 
 def permission_form(context: Context, tool_name: str, tool_input: Any, rule: str = "") -> Form:
     """`rule` is what "Always allow" would save, in full. With none, that button is left out."""
+    # Taken first, so that a change while the blocks are built cannot go unnoticed.
+    fingerprint = fingerprint_of(tool_name, tool_input, context.directory)
     blocks = input_blocks(tool_name, tool_input, context.directory)
     # A host takes a message only with a denial.
     allow = Action("allow", "Allow", "primary", is_yes=True, takes_note=False)
@@ -104,21 +123,23 @@ def permission_form(context: Context, tool_name: str, tool_input: Any, rule: str
         blocks.append(Code(rule, heading="“Always allow” saves this rule"))
         actions.insert(1, replace(allow, id="allow_always", label="Always allow", tone="plain"))
     return Form(
-        title=f"Allow {summary_of_input(tool_name, tool_input)}?",
+        title=f"Allow {summary_of_input(tool_name, tool_input, context.directory)}?",
         context=context,
         category="Permission",
         is_yes_or_no=True,
         blocks=tuple(blocks),
         fields=(note("Reason, sent with Deny"),),
         actions=tuple(actions),
+        fingerprint=fingerprint,
     )
 
 
 def permission_notice(context: Context, tool_name: str, tool_input: Any) -> Form:
     """Show a prompt that only the terminal can decide."""
     advice = Markdown("The agent is waiting at a permission prompt. Answer it in its terminal.")
+    summary = summary_of_input(tool_name, tool_input, context.directory)
     return Form(
-        title=f"Permission needed in the terminal: {summary_of_input(tool_name, tool_input)}",
+        title=f"Permission needed in the terminal: {summary}",
         context=context,
         category="Permission",
         notice="warning",

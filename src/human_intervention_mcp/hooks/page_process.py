@@ -17,11 +17,10 @@ from typing import Any
 from human_intervention_mcp.config.flags import as_arguments
 from human_intervention_mcp.config.programs import MODULE_COMMAND
 from human_intervention_mcp.hooks.event import Event, Output
-from human_intervention_mcp.hooks.withdrawal import mark_open
+from human_intervention_mcp.hooks.withdrawal import Marker, mark_open
 
 POLL_SECONDS = 0.2
 _KEY = "human_intervention_page"  # added to the payload of the second process
-_WRAPPER_SECONDS = 1  # a shell that only ran the hook is gone by then
 
 
 def is_page_process(event: Event) -> bool:
@@ -37,14 +36,16 @@ def detach(event: Event, kind: str) -> bool:
     """Let a page outlive its hook. On True, show it; on False, return from the hook at once."""
     if is_page_process(event):
         return True
-    _start(event, mark_open(event, kind), is_awaited=False)
+    _start(event, kind, is_awaited=False)
     return False
 
 
 def await_decision(event: Event, kind: str) -> Output | None:
     """Start the page's process, and return what it passes to `send_decision`, if anything."""
-    host_has_gone = host_watcher(event)
-    process = _start(event, mark_open(event, kind), is_awaited=True)
+    host_has_gone = _caller_watcher()
+    process = _start(event, kind, is_awaited=True)
+    if process is None:
+        return None
     assert process.stdout
     pipe, received = process.stdout.fileno(), bytearray()
 
@@ -63,8 +64,10 @@ def await_decision(event: Event, kind: str) -> Output | None:
     return decision
 
 
-def send_decision(decision: Output) -> bool:
-    """Have the waiting hook print a decision and exit. False means that it has gone."""
+def send_decision(event: Event, decision: Output) -> bool:
+    """Have the waiting hook print a decision and exit. False means that it or its host has gone."""
+    if host_watcher(event)():
+        return False
     try:
         with open(sys.stdout.fileno(), "wb", closefd=False) as pipe:
             pipe.write(json.dumps(decision).encode() + b"\n")
@@ -73,30 +76,47 @@ def send_decision(decision: Output) -> bool:
     return True
 
 
-def marker_of(event: Event) -> Path:
+def marker_of(event: Event) -> Marker:
     """Return the marker of a page's process. The hook made it, so that no event is missed."""
-    return Path(event.payload[_KEY]["marker"])
+    return Marker(Path(event.payload[_KEY]["marker"]))
+
+
+def asked_at(event: Event) -> float:
+    """Return when the hook ran that started this page's process."""
+    return float(event.payload[_KEY]["time"])
 
 
 def host_watcher(event: Event) -> Callable[[], bool]:
-    """Return a test of whether the host has gone. On Windows only its events can tell."""
-    if not is_detached(event):
-        parent = os.getppid()
-        return lambda: os.getppid() != parent or _nobody_reads_stdout()
-    parent, began = event.payload[_KEY]["parent"], time.monotonic()
-    is_host = False
+    """Return a test, for a page's process, of whether the host or the waiting hook has gone."""
+    from human_intervention_mcp.hooks.host_process import HostWatcher
 
-    def has_gone() -> bool:
-        nonlocal is_host
-        if not _is_running(parent):
-            return is_host
-        is_host = time.monotonic() - began > _WRAPPER_SECONDS
-        return False
-
-    return has_gone
+    host = HostWatcher(event.payload[_KEY]["host"])
+    if is_detached(event):
+        return host.has_gone
+    hook_has_gone = _caller_watcher()
+    return lambda: hook_has_gone() or host.has_gone()
 
 
-def _start(event: Event, marker: Path, *, is_awaited: bool) -> "subprocess.Popen[bytes]":
+def _caller_watcher() -> Callable[[], bool]:
+    parent = os.getppid()
+    return lambda: os.getppid() != parent or _nobody_reads_stdout()
+
+
+def _start(event: Event, kind: str, *, is_awaited: bool) -> "subprocess.Popen[bytes] | None":
+    """Start a page's process, unless there is nobody for the page to serve."""
+    # Most events have nothing to show, and need neither of these.
+    from human_intervention_mcp.config.layers import load
+    from human_intervention_mcp.hooks.host_process import find_host
+
+    now = time.time()
+    host = find_host(event)
+    if _nobody_reads_stdout():  # the host has died already, so what was found has adopted us
+        return None
+    # The page's process has no stderr, so a broken config is reported from here.
+    settings = load(event.flags).settings
+    if host.is_unattended and not settings.hooks.wait_unattended:
+        return None
+    marker = mark_open(event, kind, host.hook_order)
     command = [*MODULE_COMMAND, "hook", event.host]
     command += ["--hooks", ",".join(sorted(event.kinds)), *as_arguments(event.flags)]
     apart: dict[str, Any] = {"start_new_session": True}
@@ -106,15 +126,11 @@ def _start(event: Event, marker: Path, *, is_awaited: bool) -> "subprocess.Popen
     process = subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=stdout, stderr=subprocess.DEVNULL, **apart
     )
-    handed = {"marker": str(marker), "parent": os.getppid(), "is_awaited": is_awaited}
+    handed = {"marker": str(marker.path), "host": host.pid, "time": now, "is_awaited": is_awaited}
     payload = json.dumps({**event.payload, _KEY: handed}, ensure_ascii=False)
     assert process.stdin
     with process.stdin:
         process.stdin.write(payload.encode(errors="backslashreplace"))
-    # That process has no stderr, so a broken config is reported from here, while it starts.
-    from human_intervention_mcp.config.layers import load
-
-    load(event.flags)
     return process
 
 
@@ -124,13 +140,3 @@ def _nobody_reads_stdout() -> bool:
     poller = select.poll()
     poller.register(1, select.POLLERR | select.POLLHUP)
     return bool(poller.poll(0))
-
-
-def _is_running(pid: int) -> bool:
-    if sys.platform == "win32":  # where the signal below would end the process
-        return True
-    try:
-        os.kill(pid, 0)
-    except OSError:
-        return False
-    return True

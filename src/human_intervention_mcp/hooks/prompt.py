@@ -6,7 +6,7 @@ from dataclasses import replace
 from math import inf
 
 from human_intervention_mcp.asking.asker import ask
-from human_intervention_mcp.asking.call import Companion, HandOver, context_of
+from human_intervention_mcp.asking.call import Companion, HandOver, Reread, context_of
 from human_intervention_mcp.asking.signals import stop_event
 from human_intervention_mcp.config.layers import load
 from human_intervention_mcp.config.settings import URL_LOGGER, Settings
@@ -47,22 +47,28 @@ def prompt(
     *,
     quiet_seconds: float = 0,
     opens_tab: bool = True,
+    also_shown: str = "",
+    reread: Reread | None = None,
     companion: Companion | None = None,
     hand_over: HandOver | None = None,
 ) -> Outcome:
     """Show a form until it is answered, withdrawn or out of time. It may raise `ToolError`.
 
+    `also_shown` is what the form shows from outside the payload, to which a draft then belongs.
     Only a page's own process calls this: see `page_process`.
     """
     marker, host_has_gone = marker_of(event), host_watcher(event)
     settings = _within_hook_timeout(event, settings)
+    shown = [event.tool_name, event.tool_input, event.text("last_assistant_message")]
     origin = Origin(
         Caller(event.host, form.context.directory, name=form.context.agent),
         tool=event.tool_name or event.name,
-        digest=digest([event.tool_name, event.tool_input, event.text("last_assistant_message")]),
+        digest=digest([*shown, also_shown] if also_shown else shown),
+        conversation=f"{event.text('session_id')}/{event.text('agent_id')}",
         session_id=event.text("session_id"),
         quiet_seconds=quiet_seconds,
-        opens_tab=opens_tab,
+        # Without a state folder nothing lists the request, so a tab is the only way to it.
+        opens_tab=opens_tab or not marker.is_in_state_folder,
     )
 
     async def run() -> Outcome:
@@ -71,19 +77,18 @@ def prompt(
         async def watch(request: Request) -> None:
             beside = asyncio.create_task(companion(request)) if companion else None
             try:
-                while marker.exists() and not signalled.is_set() and not host_has_gone():
+                while marker.is_open and not signalled.is_set() and not host_has_gone():
                     await asyncio.sleep(POLL_SECONDS)
-                request.end(_STOPPED if marker.exists() else IN_TERMINAL)
+                request.end(_STOPPED if marker.is_open else IN_TERMINAL)
             finally:
                 if beside:
                     beside.cancel()
 
-        return await ask(form, settings, origin, companion=watch, hand_over=hand_over)
+        return await ask(
+            form, settings, origin, reread=reread, companion=watch, hand_over=hand_over
+        )
 
-    try:
-        return asyncio.run(run())
-    finally:
-        marker.unlink(missing_ok=True)
+    return asyncio.run(run())
 
 
 def _within_hook_timeout(event: Event, settings: Settings) -> Settings:

@@ -1,5 +1,6 @@
 """Show everything that a host's tool is about to do: a command, a change, or its arguments."""
 
+import hashlib
 import json
 import os
 from typing import Any
@@ -8,16 +9,23 @@ from human_intervention_mcp.config import limits
 from human_intervention_mcp.model.form import Block, Code
 from human_intervention_mcp.storage.files import read_file
 from human_intervention_mcp.text.differences import unified_diff
+from human_intervention_mcp.text.surrogates import readable_name
 
 _CLAIM = "The agent's own description, which is only its claim"
 _ALL_LINES = 10**9
+_PATH_ARGUMENTS = ("file_path", "notebook_path", "path")
+_READING_TOOLS = ("Read", "Glob", "Grep")
 
 
-def summary_of_input(tool_name: str, tool_input: Any) -> str:
+def summary_of_input(tool_name: str, tool_input: Any, directory: str) -> str:
     """Name the act for a title. A title reaches notifications, so it holds no command."""
     arguments = tool_input if isinstance(tool_input, dict) else {}
     if isinstance(arguments.get("file_path"), str):
-        return f"{tool_name} on {os.path.basename(arguments['file_path'])}"[: limits.TITLE_CHARS]
+        name = os.path.basename(arguments["file_path"])
+        target = os.path.basename(_link_target(tool_name, tool_input, directory))
+        if target and target != name:
+            name = f"{target}, through the link {name}"
+        return f"{tool_name} on {name}"[: limits.TITLE_CHARS]
     if "command" in arguments:
         return f"a {tool_name} command"[: limits.TITLE_CHARS]
     return tool_name[: limits.TITLE_CHARS]
@@ -32,10 +40,46 @@ def input_blocks(tool_name: str, tool_input: Any, directory: str) -> list[Block]
     # Only the host's own tools are known to mean what these names suggest.
     if not tool_name.startswith("mcp__"):
         claim = rest.pop("description", None)
+        if target := _link_target(tool_name, tool_input, directory):
+            blocks.append(Code(target, heading="The path below goes through a link, and leads to"))
         blocks += _take_command(rest) + _take_change(rest, directory)
         blocks += [_argument(name, value) for name, value in rest.items()]
         return [*blocks, _argument(_CLAIM, claim)] if claim else blocks
     return [Code(tool_name, heading="Tool"), *(_argument(n, value) for n, value in rest.items())]
+
+
+def fingerprint_of(tool_name: str, tool_input: Any, directory: str) -> str:
+    """Identify the file that a tool is about to change, as it is now."""
+    path = _path_of(tool_name, tool_input, directory)
+    if not path or tool_name in _READING_TOOLS:
+        return ""
+    if not os.path.isfile(path):
+        return "not a file" if os.path.exists(path) else "absent"
+    try:
+        with open(path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return "unreadable"
+
+
+def _path_of(tool_name: str, tool_input: Any, directory: str) -> str:
+    """Return the full path that one of the host's own tools is given, or ""."""
+    if isinstance(tool_input, dict) and not tool_name.startswith("mcp__"):
+        for name in _PATH_ARGUMENTS:
+            if _has_texts(tool_input, name):
+                return _full_path(tool_input[name], directory)
+    return ""
+
+
+def _full_path(path: str, directory: str) -> str:
+    return os.path.abspath(os.path.join(directory, os.path.expanduser(path)))
+
+
+def _link_target(tool_name: str, tool_input: Any, directory: str) -> str:
+    """Return where a tool's path really leads, or "" if no part of it is a link."""
+    path = _path_of(tool_name, tool_input, directory)
+    target = os.path.realpath(path) if path else ""
+    return "" if os.path.normcase(target) == os.path.normcase(path) else readable_name(target)
 
 
 def _has_texts(arguments: dict[str, Any], *names: str) -> bool:
@@ -64,7 +108,7 @@ def _take_change(arguments: dict[str, Any], directory: str) -> list[Block]:
 
 
 def _written(path: str, content: str, directory: str) -> Code:
-    full_path = os.path.join(directory, os.path.expanduser(path))
+    full_path = os.path.realpath(_full_path(path, directory))
     if not os.path.lexists(full_path):
         return Code(unified_diff("", content, path), "diff", "New file")
     try:

@@ -1,7 +1,9 @@
 """Text that is not valid Unicode: half an emoji in JSON, or a file name in another encoding."""
 
+import json
 import os
 import re
+from typing import Any
 
 _ESCAPE = re.compile(
     rb"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE
@@ -13,6 +15,11 @@ def without_lone_surrogates(source: bytes) -> bytes:
     if b"\\ud" not in source and b"\\uD" not in source:
         return source
     return _ESCAPE.sub(lambda found: rb"\ufffd" if found[1] else found[0], source)
+
+
+def read_json(source: bytes) -> Any:
+    """Parse JSON so that every text in it can be shown, or raise `ValueError`."""
+    return json.loads(without_lone_surrogates(source).decode("utf-8-sig", errors="replace"))
 
 
 def readable_name(path: str) -> str:
