@@ -72,6 +72,19 @@ def test_several_processes_write_across_a_rotation():
     assert len(history.read()) == 200
 
 
+def test_a_held_lock_neither_holds_a_server_nor_costs_its_entries(session):
+    path = state.private_folder(state.state_folder()) / "history.jsonl"
+    with state.lock_for(path):
+        with session() as agent:
+            for title in ("First", "Second"):
+                agent.ask(question_title=title).answer("declined")
+        assert [entry["question"] for entry in history.read()] == ["First", "Second"]
+        assert not path.exists()
+    history.append({"question": "Third"})
+    assert [entry["question"] for entry in history.read()] == ["First", "Second", "Third"]
+    assert len(path.read_text().splitlines()) == 3
+
+
 @pytest.mark.parametrize("disk", ["unwritable", "full"])
 def test_a_bad_disk_never_costs_an_answer(session, monkeypatch, caplog, disk):
     if disk == "full":

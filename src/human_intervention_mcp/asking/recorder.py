@@ -3,7 +3,7 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from human_intervention_mcp.asking.history_entry import history_entry, notice_text
@@ -38,11 +38,15 @@ class Recorder:
 
     def _note_end(self, request: Request, record: Path) -> None:
         self._report_to_inbox(request)
-        _remove(record)
-        if not request.is_finished:
-            request.on_finish(lambda: self._report_to_inbox(request))
-            later = asyncio.get_running_loop().call_later
-            later(_RESULT_HEAD_START_SECONDS, self._prepare_for_a_kill, request)
+        if request.is_finished:
+            _remove(record)
+            return
+        with suppress(OSError):
+            record = records.mark_ended(record)
+        request.on_finish(lambda: _remove(record))
+        request.on_finish(lambda: self._report_to_inbox(request))
+        later = asyncio.get_running_loop().call_later
+        later(_RESULT_HEAD_START_SECONDS, self._prepare_for_a_kill, request)
 
     def _report_to_inbox(self, request: Request) -> None:
         """Tell a running web inbox what it must know once the request's page has gone."""
@@ -50,7 +54,7 @@ class Recorder:
             return
         report: dict[str, object] = {
             "summary": asdict(summary_of(request)),
-            "state": asdict(state_of(request)),
+            "state": asdict(replace(state_of(request), sent_entries=None)),
         }
         if request.form.notice:
             report["notice"] = notice_text(request.form) or request.form.title
@@ -82,9 +86,11 @@ class Recorder:
 
 
 def _append(entry: dict[str, object], if_killed: Path | None) -> None:
-    if if_killed:
-        _remove(if_killed)
-    history.append(entry)
+    try:
+        history.append(entry)
+    finally:
+        if if_killed:
+            _remove(if_killed)
 
 
 def _remove(path: Path) -> None:

@@ -1,10 +1,14 @@
 """Read a posted form into the draft, and into a submission."""
 
-from contextlib import suppress
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
+from urllib.parse import unquote_to_bytes
 
-from starlette.datastructures import ImmutableMultiDict, UploadFile
+from starlette.datastructures import FormData, ImmutableMultiDict, UploadFile
+from starlette.exceptions import HTTPException
 from starlette.requests import Request as HttpRequest
 
 from human_intervention_mcp.config import limits
@@ -18,6 +22,7 @@ from human_intervention_mcp.page.pictures import attach
 from human_intervention_mcp.text.numerals import has_decimal_comma
 
 _UNSENT: dict[str, Literal["note", "discard"]] = {"note": "note", "discard": "discard"}
+_WHOLE_ESCAPES = re.compile(rb".{1,65536}[^%]*", re.DOTALL)  # a piece ends only before a %
 
 
 @dataclass
@@ -38,6 +43,28 @@ def writer_of(given: ImmutableMultiDict[str, Any]) -> Writer:
     return Writer()
 
 
+@asynccontextmanager
+async def posted_form(http: HttpRequest) -> AsyncIterator[FormData]:
+    """Read a posted form, in memory that is a small multiple of its size."""
+    if not http.headers.get("content-type", "").startswith("application/x-www-form-urlencoded"):
+        async with http.form(
+            max_fields=limits.POSTED_FIELDS, max_part_size=limits.PAGE_BODY_BYTES
+        ) as given:
+            yield given
+        return
+    body = await http.body()
+    if body.count(b"&") >= limits.POSTED_FIELDS:
+        raise HTTPException(400, f"Too many fields. The limit is {limits.POSTED_FIELDS}.")
+    pairs = (pair.partition(b"=") for pair in body.split(b"&") if pair)
+    yield FormData([(_unquoted(name), _unquoted(value)) for name, _, value in pairs])
+
+
+def _unquoted(quoted: bytes) -> str:
+    """Decode in pieces, since urllib makes an object for every escape in what it is given."""
+    pieces = (found[0].replace(b"+", b" ") for found in _WHOLE_ESCAPES.finditer(quoted))
+    return b"".join(map(unquote_to_bytes, pieces)).decode(errors="replace")
+
+
 async def receive(http: HttpRequest, request: Request) -> Posted:
     """Read the posted form, and keep it as the draft whatever becomes of it."""
     form = request.form
@@ -47,9 +74,7 @@ async def receive(http: HttpRequest, request: Request) -> Posted:
     }
     entries |= {control.skip_id: [] for control in form.fields if form.takes_partial_answers}
     uploads = []
-    async with http.form(
-        max_fields=limits.POSTED_FIELDS, max_part_size=limits.PAGE_BODY_BYTES
-    ) as given:
+    async with posted_form(http) as given:
         posted = Posted(entries, writer_of(given))
         for name, value in given.multi_items():
             if not isinstance(value, UploadFile):
@@ -101,5 +126,6 @@ def submission_of(http: HttpRequest, request: Request, posted: Posted) -> Submis
         unsent=unsent or "ask",
         attempt=posted.text("attempt"),
         elsewhere=tuple(elsewhere),
+        can_confirm=posted.writer.seen is not None,
         decimal_comma=has_decimal_comma(http.headers.get("accept-language", "")),
     )

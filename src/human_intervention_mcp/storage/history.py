@@ -2,6 +2,8 @@
 
 import json
 import os
+import secrets
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,7 +15,7 @@ from human_intervention_mcp.text.terminal import local_time, one_line
 
 VERSION = 1
 COLUMNS = ("TIME", "AGENT", "PROJECT", "OUTCOME", "QUESTION")
-_LOCK_SECONDS = 5
+_LOCK_SECONDS = 0.25  # a process that is exiting waits for this
 
 
 def _paths() -> tuple[Path, Path]:
@@ -21,24 +23,43 @@ def _paths() -> tuple[Path, Path]:
     return folder / "history.1.jsonl", folder / "history.jsonl"
 
 
+def _set_aside() -> list[Path]:
+    """Return the files of entries that found the history locked, oldest first."""
+    return sorted(state.state_folder().glob("history.waiting-*.jsonl"))
+
+
 def append(entry: dict[str, Any]) -> None:
-    """Add an entry, or raise `OSError`."""
-    older, current = _paths()
+    """Add an entry, or raise `OSError`. If the history is locked, the next writer moves it in."""
+    _, current = _paths()
     line = json.dumps({"version": VERSION, **entry}).encode() + b"\n"
     state.private_folder(current.parent)
-    with state.lock_for(current).acquire(timeout=_LOCK_SECONDS):
-        if current.exists() and current.stat().st_size + len(line) > limits.HISTORY_FILE_BYTES:
-            current.replace(older)
-        current.touch(mode=0o600)
-        with current.open("a+b") as file:
-            file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
-            is_torn = file.read(1) not in (b"", b"\n")
-            file.write(b"\n" + line if is_torn else line)
+    try:
+        held = state.lock_for(current).acquire(timeout=0 if _set_aside() else _LOCK_SECONDS)
+    except TimeoutError:
+        name = f"history.waiting-{time.time_ns()}-{secrets.token_hex(4)}.jsonl"
+        state.write_private(current.with_name(name), line)
+        return
+    with held:
+        for path in _set_aside():
+            _write(path.read_bytes())
+            path.unlink()
+        _write(line)
+
+
+def _write(line: bytes) -> None:
+    older, current = _paths()
+    if current.exists() and current.stat().st_size + len(line) > limits.HISTORY_FILE_BYTES:
+        current.replace(older)
+    current.touch(mode=0o600)
+    with current.open("a+b") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
+        is_torn = file.read(1) not in (b"", b"\n")
+        file.write(b"\n" + line if is_torn else line)
 
 
 def read() -> list[dict[str, Any]]:
     """Return every whole entry, oldest first."""
-    return [entry for path in _paths() for entry in _entries(path)]
+    return [entry for path in (*_paths(), *_set_aside()) for entry in _entries(path)]
 
 
 def matching(

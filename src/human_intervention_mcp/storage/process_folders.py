@@ -71,6 +71,10 @@ def leave_history_entry(request_id: str, entry: dict[str, Any]) -> Path:
 
 
 def _write_history_of(folder: Path) -> None:
+    # Records go first: while the sweep holds the lock, others take the process for a running one.
+    for record in (*folder.glob("*.json"), *folder.glob("*.ended")):
+        with suppress(OSError):
+            record.unlink()
     for path in folder.glob("*.if-killed"):
         with suppress(OSError, ValueError):
             entry = json.loads(path.read_bytes())

@@ -14,6 +14,20 @@ def write(summary: RequestSummary) -> Path:
     return path
 
 
+def mark_ended(record: Path) -> Path:
+    """Take a request off the lists, though its page is still served. Raises `OSError`."""
+    return record.replace(record.with_suffix(".ended"))
+
+
+def is_served(request_id: str) -> bool:
+    """Whether a running process still holds the port of this request's page."""
+    return any(
+        (folder / f"{request_id}{suffix}").exists()
+        for folder in process_folders.live_folders()
+        for suffix in (".json", ".ended")  # in this order, as the first becomes the second
+    )
+
+
 def pending() -> list[RequestSummary]:
     """Return the open requests of every running process, oldest first."""
     live = process_folders.live_folders()

@@ -5,7 +5,7 @@ from typing import Any
 from human_intervention_mcp.errors import excerpt
 from human_intervention_mcp.model.form import Choice, Field, Selection, Toggle, walk
 from human_intervention_mcp.tools.arguments import as_text, from_json_text
-from human_intervention_mcp.tools.options import index_of
+from human_intervention_mcp.tools.options import indexes_of
 
 
 def entries_for(
@@ -40,11 +40,7 @@ def _as_entry(field: Field, value: Any, by_label: bool) -> list[str]:
     if isinstance(field, Selection):
         several = from_json_text(value) if field.multiple else None
         values = several if isinstance(several, list) else [value]
-        labels = [option.label for option in field.options] if by_label else []
-        return [
-            str(labels.index(one) if one in labels else index_of(one, field.options))
-            for one in values
-        ]
+        return [str(index) for index in indexes_of(values, field.options, by_label=by_label)]
     if isinstance(field, Toggle):
         if as_text(value).lower() not in ("true", "false"):
             raise ValueError("Give true or false")

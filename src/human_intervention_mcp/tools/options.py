@@ -1,6 +1,6 @@
 """Options, in the shapes that models write them."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import AfterValidator, Field, WithJsonSchema
@@ -62,19 +62,46 @@ def with_distinct_values(options: list[Labelled]) -> list[Labelled]:
 Options = Annotated[Listed[Labelled], AfterValidator(with_distinct_values)]
 
 
-def index_of(wanted: Any, options: Sequence[Option]) -> int:
-    """Find an option by its exact value; else, as schemas say "string", by its text or label."""
-    for fits in (
-        lambda option: type(option.value) is type(wanted) and option.value == wanted,
-        lambda option: as_text(option.value) == as_text(wanted),
-        lambda option: option.label == wanted,
-        lambda option: bool(option.key) and option.key == wanted,
-    ):
-        for index, option in enumerate(options):
-            if fits(option):
-                return index
-    values = ", ".join(excerpt(option.key or option.value) for option in options[:20])
-    raise ValueError(f"{excerpt(wanted)} is not one of the options. Use one of: {values}")
+def indexes_of(
+    values: Sequence[Any], options: Sequence[Option], *, by_label: bool = False
+) -> list[int]:
+    """Find options by exact value; else, as schemas say "string", by text, label or key.
+
+    With `by_label`, a label comes before all of those.
+    """
+    exact: dict[Hashable, int] = {}
+    texts: dict[str, int] = {}
+    labels: dict[Hashable, int] = {}
+    keys: dict[Hashable, int] = {}
+    for index, option in enumerate(options):
+        exact.setdefault((type(option.value), _hashable(option.value)), index)
+        texts.setdefault(as_text(option.value), index)
+        labels.setdefault(option.label, index)
+        if option.key:
+            keys.setdefault(option.key, index)
+
+    def index_of(wanted: Any) -> int:
+        name = _hashable(wanted)
+        for found in (
+            labels.get(name) if by_label else None,
+            exact.get((type(wanted), name)),
+            texts.get(as_text(wanted)),
+            labels.get(name),
+            keys.get(name),
+        ):
+            if found is not None:
+                return found
+        known = ", ".join(excerpt(option.key or option.value) for option in options[:20])
+        raise ValueError(f"{excerpt(wanted)} is not one of the options. Use one of: {known}")
+
+    return [index_of(value) for value in values]
+
+
+def _hashable(value: Any) -> Hashable:
+    """Return a JSON value in a form that is equal just when the values are."""
+    if isinstance(value, dict):
+        return frozenset(zip(value, map(_hashable, value.values()), strict=True))
+    return tuple(map(_hashable, value)) if isinstance(value, list) else value
 
 
 def default_indexes(default: Any, options: Sequence[Option], *, multiple: bool) -> tuple[int, ...]:
@@ -83,6 +110,6 @@ def default_indexes(default: Any, options: Sequence[Option], *, multiple: bool) 
     wanted = from_json_text(default) if multiple else default
     try:
         several = wanted if multiple and isinstance(wanted, list) else [default]
-        return tuple(index_of(value, options) for value in several)
+        return tuple(indexes_of(several, options))
     except ValueError as error:
         raise ValueError(f"has a default that cannot be used: {error}") from None

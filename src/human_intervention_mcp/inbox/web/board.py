@@ -132,6 +132,7 @@ class Board:
 
     def _forget_oldest(self) -> None:
         ended = [name for name, item in self.items.items() if item.state]
+        ended.sort(key=lambda name: self.items[name].is_unread)  # unread notices go last
         for name in ended[: -limits.REMEMBERED_ENDINGS]:
             del self.items[name]
             self._folders.pop(name, None)

@@ -10,6 +10,7 @@ import httpx
 from starlette.requests import Request as HttpRequest
 from starlette.responses import Response
 
+from human_intervention_mcp.inbox.owner_client import OwnerClient
 from human_intervention_mcp.inbox.web.board import Item
 from human_intervention_mcp.page.page import IN_INBOX_HEADER
 
@@ -19,9 +20,7 @@ _PASSED_BACK = ("content-type", "content-security-policy", "location")
 
 class Forwarder:
     def __init__(self) -> None:
-        # trust_env is off so that a proxy never sees these loopback requests.
-        limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
-        self._client = httpx.AsyncClient(trust_env=False, timeout=120, limits=limits)
+        self._client = OwnerClient(timeout=120)
 
     async def aclose(self) -> None:
         await self._client.aclose()
@@ -35,7 +34,8 @@ class Forwarder:
         try:
             reply = await self._client.request(
                 http.method,
-                item.summary.local_url + quote(path),
+                item.summary,
+                quote(path),
                 params=tuple(http.query_params.multi_items()),
                 headers=headers | {IN_INBOX_HEADER: "1"},
                 content=body,
@@ -52,7 +52,7 @@ class Forwarder:
         if not item.has_page:
             return
         with suppress(httpx.HTTPError, httpx.InvalidURL):
-            async with self._client.stream("GET", item.summary.local_url + "events") as reply:
+            async with self._client.events(item.summary) as reply:
                 async for line in reply.aiter_lines():
                     if line.startswith("data: "):
                         yield json.loads(line.removeprefix("data: "))
@@ -60,4 +60,4 @@ class Forwarder:
     async def mark_shown(self, item: Item) -> None:
         """Tell the request's process that the person has it, so that it opens no tab."""
         with suppress(httpx.HTTPError, httpx.InvalidURL):
-            await self._client.post(item.summary.local_url + "shown", timeout=5)
+            await self._client.request("POST", item.summary, "shown", timeout=5)

@@ -16,13 +16,13 @@ from starlette.responses import (
 )
 from starlette.routing import Route, Router
 
-from human_intervention_mcp.config import limits
 from human_intervention_mcp.inbox.web import views
 from human_intervention_mcp.inbox.web.board import Board, Item
 from human_intervention_mcp.inbox.web.forwarding import Forwarder
 from human_intervention_mcp.inbox.web.tabs import Tabs
 from human_intervention_mcp.model.form import NOTE
 from human_intervention_mcp.page import assets
+from human_intervention_mcp.page.posted import posted_form
 
 
 class InboxRoutes:
@@ -99,9 +99,7 @@ class InboxRoutes:
         if item and item.is_unread:
             item.is_unread = False
             self._board.note_change()
-        async with http.form(
-            max_fields=limits.POSTED_FIELDS, max_part_size=limits.PAGE_BODY_BYTES
-        ) as posted:
+        async with posted_form(http) as posted:
             note = str(posted.get(NOTE, ""))
         page = await anyio.to_thread.run_sync(views.ended_page, item, note)
         return HTMLResponse(page, 200 if item else 404)
