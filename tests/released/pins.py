@@ -1,14 +1,24 @@
-"""Compare today's behaviour with samples of release 0.1.0 (commit 3ac4cdc).
+"""Compare today's behaviour with samples of releases 0.1.0 (3ac4cdc) and 0.2.0 (d94158b).
 
-The samples were recorded from that commit, and are never recorded again: a test that fails here
-has found a break. These tests import only released names, so that any module may move.
+`samples/` holds those of 0.1.0, and `samples/0.2.0/` what that release added or changed. They were
+recorded from those commits, and are never recorded again: a test that fails here has found a break.
+These tests import only released names, so that any module may move.
 """
 
 import json
 import re
+import shlex
+import shutil
+import sysconfig
+import time
 from pathlib import Path
 
+from platformdirs import user_state_path
+
+from tests.support.agent import PATIENCE
+
 SAMPLES = Path(__file__).with_name("samples")
+RELEASES = {"0.1.0": SAMPLES, "0.2.0": SAMPLES / "0.2.0"}
 ADVICE = "<advice>"  # in a sample: our own sentences to the agent, which may be reworded
 # What differs from run to run, and the word that stands for it in a sample.
 _VARYING = {
@@ -20,6 +30,43 @@ _VARYING = {
 
 def sample(name):
     return (SAMPLES / name).read_text(encoding="utf-8")
+
+
+def of_each_release(file):
+    """Return what a JSON sample holds, for each release that has that file."""
+    paths = {release: folder / file for release, folder in RELEASES.items()}
+    return {name: json.loads(path.read_bytes()) for name, path in paths.items() if path.exists()}
+
+
+def of_all_releases(file):
+    """Join the samples of a file whose names differ from one release to the next."""
+    return {name: value for held in of_each_release(file).values() for name, value in held.items()}
+
+
+def on_this_machine(name):
+    """Return a host's file, with real paths in place of `<command>` and `<home>`."""
+    command = shutil.which("human-intervention-mcp", path=sysconfig.get_path("scripts"))
+    assert command
+    text = sample(name).replace('"<command>"', json.dumps(command))
+    text = text.replace("<command>", json.dumps(shlex.quote(command))[1:-1])
+    return text.replace("<home>", json.dumps(str(Path.home()))[1:-1])
+
+
+def state_folder():
+    return user_state_path("human-intervention-mcp", appauthor=False, ensure_exists=True)
+
+
+def pending(cli, count=1):
+    """Wait until `pending --json` lists this many requests, and return them."""
+    give_up = time.monotonic() + PATIENCE
+    while len(records := json.loads(cli("pending", "--json").out)) != count:
+        assert time.monotonic() < give_up, records
+        time.sleep(0.03)
+    return records
+
+
+def page_url(cli):
+    return pending(cli)[0]["url"]
 
 
 def steady(value):
@@ -49,6 +96,8 @@ def differences(released, now, place="$"):
 
 
 def assert_kept(file, name, now):
-    """Check a value against the one that the sample file holds under `name`."""
-    found = list(differences(json.loads(sample(file))[name], steady(now)))
+    """Check a value against what each release's sample file holds under `name`."""
+    released = [held[name] for held in of_each_release(file).values() if name in held]
+    assert released, f"{file} has no sample named {name}"
+    found = [line for value in released for line in differences(value, steady(now))]
     assert not found, "\n".join(found)

@@ -6,15 +6,17 @@ import shutil
 from pathlib import Path
 
 import pytest
-from platformdirs import user_state_path
 
 from human_intervention_mcp.cli import main
 from tests.released import pins
 from tests.support.agent import PATIENCE, line_with, process, web
 
-SETTINGS = json.loads(pins.sample("settings.json"))
+SETTINGS = pins.of_all_releases("settings.json")
 FLAGS = {setting["flag"]: setting["typed"] for setting in SETTINGS.values() if setting["flag"]}
-SWITCHES = ["--browser-open", "--history-enabled"]
+SWITCHES = [
+    *("--browser-open", "--history-enabled"),
+    *("--keep-waiting", "--history-answers", "--history-drafts"),
+]
 UNANSWERED = ("--browser-open=false", "--response-timeout-seconds=0.05")
 # A config file that is missing stops a command once it has accepted its command line.
 ABSENT = "absent.toml"
@@ -35,6 +37,15 @@ COMMANDS = [
     ("open abc", 2, ABSENT),
     ("inbox", 2, ABSENT),
     ("call hitl_confirm {}", 2, ABSENT),
+    ("review plan.md - --json", 2, ABSENT),
+    ("inbox --web --new-url", 2, ABSENT),
+    ("history --project shop --search database --json", 0, "[]"),
+    ("install --hooks all --instructions --dry-run", 2, ABSENT),
+    ("install codex --hooks questions,plans,permissions,stops", 2, ABSENT),
+    ("install claude-code --hooks none", 2, ABSENT),
+    ("install gemini-cli --instructions", 2, ABSENT),
+    ("install opencode --print", 2, ABSENT),
+    ("uninstall --dry-run", 0, "Nothing"),
 ]
 SPELLINGS = {
     "spaced": [word for pair in FLAGS.items() for word in pair],
@@ -113,9 +124,15 @@ def test_a_full_config_file_opens_whole(cli, home, monkeypatch, found_by):
     pins.assert_kept("shown.json", "channels", channels)
 
 
-def test_a_history_opens_whole_and_grows(cli):
-    lines = pins.sample("history.jsonl").splitlines(keepends=True)
-    folder = user_state_path("human-intervention-mcp", appauthor=False, ensure_exists=True)
+def test_a_config_file_with_the_keys_of_0_2_0_opens_whole(cli):
+    values = shown(cli, "config", "show", "--config", pins.RELEASES["0.2.0"] / "config.toml")
+    pins.assert_kept("shown.json", "file of 0.2.0", values)
+
+
+@pytest.mark.parametrize("history", ["history.jsonl", "0.2.0/history.jsonl"])
+def test_a_history_opens_whole_and_grows(cli, history):
+    lines = pins.sample(history).splitlines(keepends=True)
+    folder = pins.state_folder()
     (folder / "history.1.jsonl").write_text("".join(lines[:2]), encoding="utf-8")
     (folder / "history.jsonl").write_text("".join(lines[2:]), encoding="utf-8")
     released, table = [json.loads(line) for line in lines], cli("history").out
@@ -127,6 +144,20 @@ def test_a_history_opens_whole_and_grows(cli):
 
 
 @pytest.mark.parametrize(
+    ("flags", "tools"),
+    [
+        (["--project", "shop", "--search", "database postgres"], ["ask_operator"]),
+        (["--search", "finished"], ["hitl_notify"]),
+        (["--project", "garden"], []),
+        (["--search", "database oracle"], []),
+    ],
+)
+def test_the_history_is_narrowed(cli, flags, tools):
+    shutil.copy(pins.RELEASES["0.2.0"] / "history.jsonl", pins.state_folder())
+    assert [entry["tool"] for entry in json.loads(cli("history", "--json", *flags).out)] == tools
+
+
+@pytest.mark.parametrize(
     ("line", "status"),
     [
         *(("--version", 0), ("--help", 0), ("-h", 0), ("pending", 0), ("history", 0)),
@@ -135,6 +166,8 @@ def test_a_history_opens_whole_and_grows(cli):
         *(("", 2), ("no-such-command", 2), ("open abc", 2), ("install no-such-host", 2)),
         *(("call no_such_tool {}", 2), ("call hitl_confirm {}", 2), ("call hitl_confirm [", 2)),
         ("config show --browser-port=many", 2),
+        *(("review absent.md", 2), ("install codex --hooks no-such-kind", 2), ("uninstall", 0)),
+        *(("hook", 0), ("hook no-such-host", 0), ("hook codex --no-such-flag", 0)),
     ],
 )
 def test_exit_statuses(line, status):
@@ -157,6 +190,33 @@ def test_a_call_is_listed_reopened_and_answered(cli, action, status):
         web.post(url, data={"status": action}).raise_for_status()
         assert child.wait(PATIENCE) == status
         pins.assert_kept("commands.json", action, json.loads(child.stdout.read()))
+
+
+@pytest.mark.parametrize("host", ["codex", "claude-code"])
+def test_hook_takes_every_flag(cli, monkeypatch, caplog, host):
+    # Its status is 0 whatever happens, so a refusal shows only as a complaint.
+    for flags in SPELLINGS.values():
+        for line in ([*flags, "hook", host], ["hook", host, "--hooks", "stops", *flags]):
+            payload = io.BytesIO(b'{"hook_event_name": "SessionEnd", "session_id": "one"}')
+            monkeypatch.setattr("sys.stdin", io.TextIOWrapper(payload))
+            result = cli(*line)
+            assert (result.status, result.out, result.err, caplog.text) == (0, "", "", "")
+
+
+def test_review_reads_stdin_and_prints_an_edit(cli):
+    with process("review", "--browser-open=false") as child:
+        child.stdin.write(pins.sample("0.2.0/plan.txt"))
+        child.stdin.close()
+        edit = {"status": "reviewed", "item0": "1", "item0-content": "Round each price."}
+        web.post(pins.page_url(cli), data=edit).raise_for_status()
+        assert child.wait(PATIENCE) == 0
+        assert "Round each price." in child.stdout.read()
+
+
+@pytest.mark.parametrize(("text", "status"), [(b"A plan", 1), (b"", 2)])
+def test_review_takes_neither_silence_nor_empty_input_for_approval(cli, monkeypatch, text, status):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text)))
+    assert cli("review", "-", *UNANSWERED).status == status
 
 
 def test_the_keys_of_doctor(cli):

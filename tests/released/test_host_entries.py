@@ -1,47 +1,96 @@
-"""The entries that the released `install` wrote, with `<command>` in place of its path."""
+"""The entries, hooks and instructions that the released `install` wrote.
+
+Those of 0.2.0 are in `installed/`, and the user's files that it started from are in `before/`.
+"""
 
 import json
-import shutil
-import sysconfig
 import tomllib
 
 import pytest
 
 from tests.released import pins
 from tests.support.agent import process, raw_call, web
+from tests.support.samples import saved
 
 # For each host: its samples by where they go, the one with the entry first, and the entry's table.
 HOSTS = {
-    "codex": ({".codex/config.toml": "codex.toml"}, "mcp_servers"),
+    "codex": ({".codex/config.toml": "codex.toml", ".codex/AGENTS.md": "codex.txt"}, "mcp_servers"),
     "claude-code": (
-        {".claude.json": "claude.json", ".claude/settings.json": "claude_settings.json"},
+        {
+            ".claude.json": "claude.json",
+            ".claude/settings.json": "claude_settings.json",
+            ".claude/CLAUDE.md": "claude.txt",
+        },
         "mcpServers",
     ),
+    "gemini-cli": (
+        {".gemini/settings.json": "gemini.json", ".gemini/GEMINI.md": "gemini.txt"},
+        "mcpServers",
+    ),
+    "opencode": (
+        {
+            ".config/opencode/opencode.json": "opencode.json",
+            ".config/opencode/AGENTS.md": "opencode.txt",
+        },
+        "mcp",
+    ),
 }
+HOOK_FILES = {"codex": ".codex/config.toml", "claude-code": ".claude/settings.json"}
+INSTALLED = "0.2.0/installed/"
+ENTRIES = [("", "codex"), ("", "claude-code"), *((INSTALLED, host) for host in HOSTS)]
 NAME = "human-intervention"
 
 
-@pytest.fixture(params=HOSTS)
+@pytest.fixture(autouse=True)
+def no_real_hosts(home, monkeypatch):
+    monkeypatch.setenv("PATH", str(home / "bin"))
+
+
+def lay_out(home, folder, host):
+    for place, name in HOSTS[host][0].items():
+        if (pins.SAMPLES / folder / name).exists():  # 0.1.0 wrote no instructions
+            saved(home / place, pins.on_this_machine(folder + name))
+
+
+def lay_out_all_with_the_undo_record(home):
+    for host in HOSTS:
+        lay_out(home, INSTALLED, host)
+    record = pins.on_this_machine(INSTALLED + "installed.json")
+    saved(pins.state_folder() / "installed.json", record)
+
+
+@pytest.fixture(params=ENTRIES, ids="".join)
 def host(request, home):
-    command = shutil.which("human-intervention-mcp", path=sysconfig.get_path("scripts"))
-    assert command
-    for place, name in HOSTS[request.param][0].items():
-        (home / place).parent.mkdir(exist_ok=True)
-        text = pins.sample(name).replace('"<command>"', json.dumps(command))
-        (home / place).write_text(text, encoding="utf-8")
-    return request.param
+    lay_out(home, *request.param)
+    return request.param[1]
+
+
+def parsed(path):
+    parse = {".toml": tomllib.loads, ".json": json.loads}.get(path.suffix, str)
+    return parse(path.read_text(encoding="utf-8"))
 
 
 def servers(home, host):
     files, table = HOSTS[host]
-    path = home / next(iter(files))
-    parse = tomllib.loads if path.suffix == ".toml" else json.loads
-    return parse(path.read_text(encoding="utf-8")).get(table, {})
+    return parsed(home / next(iter(files))).get(table, {})
+
+
+def command_of(entry):
+    return [entry["command"], *entry["args"]] if "args" in entry else entry["command"]
+
+
+def hook_lines(path):
+    """Return the command lines of our hooks, by event."""
+    lines = {}
+    for event, groups in parsed(path).get("hooks", {}).items():
+        for hook in (hook for group in groups for hook in group["hooks"]):
+            if " hook " in hook.get("command", ""):
+                lines.setdefault(event, []).append(hook["command"])
+    return lines
 
 
 def test_it_starts_a_working_server(home, host):
-    entry = servers(home, host)[NAME]
-    with process(*entry["args"], command=[entry["command"]]) as server:
+    with process(command=command_of(servers(home, host)[NAME])) as server:
         question = {"question_title": "Name?", "question_markdown": "Any will do."}
         url = raw_call(server, "ask_operator", question)
         web.post(url, data={"status": "declined"}).raise_for_status()
@@ -52,9 +101,11 @@ def test_it_starts_a_working_server(home, host):
 def test_doctor_accepts_it(cli, host):
     result = cli("doctor", "--json", "--browser-open=false")
     checks = json.loads(result.out)["checks"]
-    assert [check for check in checks if check["status"] == "fail"] == []
+    failures = [check for check in checks if check["status"] == "fail"]
+    # Only Codex can record that the person trusts a hook.
+    assert [check for check in failures if (host, check["name"]) != ("codex", "trust")] == []
     assert "handshake" in [check["name"] for check in checks]
-    assert result.status == 0
+    assert result.status == (1 if failures else 0)
 
 
 def test_install_updates_it_and_keeps_its_flags(cli, home, host):
@@ -62,23 +113,61 @@ def test_install_updates_it_and_keeps_its_flags(cli, home, host):
     assert cli("install", host, "--max-input-fields", "3").status == 0
     now = servers(home, host)
     assert (now.keys(), now["other"]) == ({"other", NAME}, other)
-    line = " ".join(now[NAME]["args"]).replace("=", " ")
+    line = " ".join(command_of(now[NAME])).replace("=", " ")
     for flag in ("--browser-open false", "--tools core,review", "--max-input-fields 3"):
         assert flag in line
+
+
+@pytest.mark.parametrize("name", HOOK_FILES)
+def test_install_keeps_the_hooks_and_their_flags_unless_told(cli, home, name):
+    lay_out_all_with_the_undo_record(home)
+    path = home / HOOK_FILES[name]
+    events = hook_lines(path).keys()
+    assert cli("install", name, "--hooks-after-seconds", "7").status == 0
+    now = hook_lines(path)
+    assert now.keys() >= events >= {"PermissionRequest", "Stop"}
+    for line in (line.replace("=", " ") for event in events for line in now[event]):
+        for flag in ("--browser-open false", "Go ahead", "--hooks-after-seconds 7"):
+            assert flag in line
+    assert len(now["PermissionRequest"]) == 1
+    assert cli("install", name, "--hooks", "none").status == 0
+    assert hook_lines(path) == {}
 
 
 def test_uninstall_removes_it(cli, home, host):
     assert cli("uninstall", host).status == 0
     assert list(servers(home, host)) == ["other"]
-    for place in HOSTS[host][0]:
-        assert NAME not in (home / place).read_text(encoding="utf-8")
+    for path in map(home.joinpath, HOSTS[host][0]):
+        assert not path.exists() or NAME not in path.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("is_updated_first", [False, True])
+def test_the_undo_record_gives_back_the_earlier_settings(cli, home, is_updated_first):
+    lay_out_all_with_the_undo_record(home)
+    if is_updated_first:
+        for name in HOSTS:
+            assert cli("install", name, "--instructions").status == 0
+    assert cli("uninstall").status == 0
+    for files, _ in HOSTS.values():
+        for place, name in files.items():
+            assert parsed(home / place) == parsed(pins.RELEASES["0.2.0"] / "before" / name)
+
+
+def test_install_without_a_host_sets_up_those_that_it_finds(cli, home):
+    for name in ("gemini-cli", "opencode"):
+        lay_out(home, "0.2.0/before/", name)
+    assert cli("install", "--instructions", "--browser-open=false").status == 0
+    for name in ("gemini-cli", "opencode"):
+        assert NAME in servers(home, name)
+    assert "ask_operator" in parsed(home / ".gemini/GEMINI.md")
+    assert not (home / ".codex").exists()
 
 
 @pytest.mark.parametrize(
     "name",
     [
         *("codex", "claude-code", "claude", "gemini-cli", "gemini", "cursor", "vscode", "vs-code"),
-        *("claude-desktop", "cline"),
+        *("claude-desktop", "cline", "opencode"),
     ],
 )
 def test_the_hosts_that_have_a_snippet(cli, name):

@@ -7,10 +7,10 @@ import pytest
 
 from human_intervention_mcp import ToolError, client
 from tests.released import pins
-from tests.support.agent import PATIENCE, in_process, web
+from tests.support.agent import PATIENCE, in_process, over_http, web
 from tests.support.samples import program, saved
 
-EXCHANGES = json.loads(pins.sample("rest_calls.json"))
+EXCHANGES = pins.of_all_releases("rest_calls.json")
 CHANNEL = """
 import os
 mail([os.environ[f"HUMAN_INTERVENTION_MCP_{name}"] for name in ("API_URL", "HTTP_TOKEN")])
@@ -56,6 +56,25 @@ def test_the_routes(rest):
     ):
         assert (refused.status_code, type(refused.json()["error"])) == (status, str)
     assert web.get(api.base_url.join("requests")).status_code == 401
+
+
+def test_what_0_2_0_tells_a_channel_and_a_rest_client(rest, connect, mailbox, home):
+    command = json.dumps([program(home / "channel", mailbox.source + CHANNEL)])
+    table = f"[[channels]]\nid = 'chat'\ncommand = {command}\n"
+    api = rest("--config", str(saved("channels.toml", table)))
+    call = json.loads(pins.sample("0.2.0/described_call.json"))
+    agent = connect(over_http, api.mcp_url, {"Authorization": "Bearer t0k"})
+    asking = agent.call("ask_operator", **call["arguments"])
+    _variables, _info, delivery = (mailbox.next() for _ in range(3))
+    envelope = delivery["params"]["request"]
+    for described in (envelope, *api.pending()):
+        pins.assert_kept("channel.json", "described questions", described["payload"]["questions"])
+    api.respond(envelope["requestId"], **call["response"]).raise_for_status()
+    pins.assert_kept("results.json", "ask_operator: answered over REST", asking.value())
+
+    request_id = api.create("approval", {"message": "Deploy?"})
+    assert api.respond(request_id).json()["collected"] is False
+    assert api.wait(request_id).get("collected") is not False
 
 
 def test_a_channel_and_the_client(rest, serve_http, mailbox, home):

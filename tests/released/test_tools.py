@@ -7,8 +7,8 @@ import pytest
 from tests.released import pins
 from tests.support.agent import in_process, web
 
-SCHEMAS = json.loads(pins.sample("schemas.json"))
-CALLS = json.loads(pins.sample("calls.json"))
+SCHEMAS = pins.of_each_release("schemas.json")
+CALLS = pins.of_all_releases("calls.json")
 UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
 LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems")
 
@@ -54,15 +54,16 @@ def _narrowings(old, new, place):
             yield from narrowings(old[key], new[key], f"{place}[]")
 
 
-@pytest.mark.parametrize("tool_set", SCHEMAS)
+@pytest.mark.parametrize("tool_set", SCHEMAS["0.1.0"])
 def test_arguments(connect, tool_set):
     now = {tool.name: tool.input_schema for tool in connect(in_process, tools=tool_set).tools()}
-    for name, released in SCHEMAS[tool_set].items():
-        assert list(narrowings(released, now[name], name)) == []
+    for sets in SCHEMAS.values():
+        for name, released in sets.get(tool_set, {}).items():
+            assert list(narrowings(released, now[name], name)) == []
 
 
 def test_the_default_tools(agent):
-    assert {tool.name for tool in agent.tools()} == set(SCHEMAS["core"])
+    assert {tool.name for tool in agent.tools()} == set(SCHEMAS["0.1.0"]["core"])
 
 
 @pytest.mark.parametrize("name", CALLS)
