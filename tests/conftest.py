@@ -13,6 +13,7 @@ from human_intervention_mcp.cli import main  # noqa: E402
 from human_intervention_mcp.hosts import system_files  # noqa: E402
 from tests.support import agent as agents  # noqa: E402
 from tests.support.chromium import chromium  # noqa: E402
+from tests.support.hands import SKIP_THE_HOLD  # noqa: E402
 from tests.support.web import Mailbox, Rest  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -100,12 +101,17 @@ def browser():
 
 @pytest.fixture
 def visit(browser, stack):
-    """Open a URL in a new window. A script error or a CSP violation fails the test."""
+    """Open a URL in a new window. A script error or a CSP violation fails the test.
+
+    A new page takes no press for 1.5 s. That time is skipped, unless `is_held`.
+    """
     faults = []
 
-    def visit(url, prepare=None, **options):
+    def visit(url, prepare=None, is_held=False, **options):
         context = stack.enter_context(browser.new_context(**options))
         context.set_default_timeout(agents.PATIENCE * 1000)
+        if not is_held:
+            context.add_init_script(SKIP_THE_HOLD)
         page = context.new_page()
         page.on("pageerror", faults.append)
         page.on("console", lambda m: "Content Security Policy" in m.text and faults.append(m.text))

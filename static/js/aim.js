@@ -1,20 +1,33 @@
 // The rule that a key changes only what the person can see and has aimed at. These listeners
 // run before all others, and a key that they take reaches no control and no shortcut.
-
-import { $$, form, isShown, isTextBox, say, unsay } from "./dom.js";
+// A key in a text box is never taken: the caret is there only because the person put it there.
+import { $, $$, form, isShown, isTextBox, say, unsay } from "./dom.js";
 import { isInView, scrollDistance } from "./sight.js";
 
-// A tab can open in the middle of typing that was meant for another window.
-const GUARD_MILLISECONDS = 1500;
-const PAUSE_MILLISECONDS = 1000;
-const STRAY = "Typing ignored: it may be meant for another window. Pause or click to go on.";
+// A tab can gain the focus in the middle of typing that was meant for another window.
+const SETTLING_MILLISECONDS = 1500;
+const SHORTCUTS_OFF = "Shortcuts are off, since that typing may be meant for another window. Click or press Tab.";
+const JUST_APPEARED = "Nothing changed: this request has only just appeared. Read it, and press again.";
 const OUT_OF_VIEW = "Nothing changed: that control is out of view.";
+const CONTROLS = "input, select, textarea, button, summary, .lines";
 
-let guardedUntil = performance.now() + GUARD_MILLISECONDS;
-let isMidSentence = false;
+let settledAt = performance.now() + SETTLING_MILLISECONDS;
+let areShortcutsOff = false;
+let hasAimed = false; // by a click or Tab, on this load
+let hasEntered = false;
+let boxOfShortcut = null; // a box that a shortcut opened, with no click or Tab since
 let wasClicked = false; // the pointer was used since the last key
-let resting = null; // a control that has the focus only because of a click, a digit or the page
+let resting = null; // a control that has the focus only because of a click or a digit
 let lastSpace = null;
+
+/** Whether the person has done anything since this load. A restored draft is not their doing. */
+export const hasActed = () => hasAimed || hasEntered;
+
+/** Whether a shortcut has led into a box, as the first letter of a stray sentence can. */
+export const mayBeASentence = () => boxOfShortcut !== null;
+
+/** Whether the person moved to this control with the keys. */
+export const wasTabbedTo = (control) => !wasClicked && control !== resting;
 
 /** Give a control the focus without handing it the scroll keys. */
 export function rest(control) {
@@ -22,115 +35,113 @@ export function rest(control) {
   resting = control;
 }
 
+export function openByShortcut(box) {
+  box.focus();
+  boxOfShortcut = box;
+}
+
 function take(event) {
   event.preventDefault();
   event.stopImmediatePropagation();
 }
+
+/** Count a key for nothing, and every shortcut after it, until a click or Tab. */
+export function turnShortcutsOff(event) {
+  take(event);
+  areShortcutsOff = true;
+  say(SHORTCUTS_OFF, "warn stray");
+}
+
+function aim() {
+  hasAimed = true;
+  settledAt = 0;
+  areShortcutsOff = false;
+  boxOfShortcut = null;
+  unsay("stray");
+}
+
+/** The style sheet holds a new page's buttons, so that this works before any script has loaded. */
+const isHeld = (node) => node !== null && getComputedStyle(node).pointerEvents === "none";
 
 function scrollPage(event) {
   take(event);
   scrollBy(0, scrollDistance(event));
 }
 
-const isGuarded = () => performance.now() < guardedUntil;
-
-function holdUntilPause() {
-  guardedUntil = Math.max(guardedUntil, performance.now() + PAUSE_MILLISECONDS);
-}
-
-/** Count a key, and every key after it up to a pause, for nothing. */
-export function ignoreTyping(event) {
-  take(event);
-  holdUntilPause();
-  isMidSentence = true;
-  say(STRAY, "warn stray");
-}
-
 function isForTheBrowser(event) {
-  if (/^(Shift|Control|Alt|AltGraph|Meta|CapsLock|F\d+)$/.test(event.key)) return true;
-  const isChord = (event.ctrlKey && !event.altKey) || event.metaKey;
-  return isChord && !["Enter", "Backspace", "Delete"].includes(event.key);
+  if (/^(Shift|Control|Alt|AltGraph|Meta|CapsLock|Escape|F\d+)$/.test(event.key)) return true;
+  if (event.key === "Enter") return false;
+  return event.metaKey || event.ctrlKey !== event.altKey; // both together are how Windows sends AltGr
 }
 
-function guard(event) {
-  if (isForTheBrowser(event)) {
-    // Coming back to paste a code is deliberate, and the text is in view. Sending it must wait.
-    if (event.key === "v") holdUntilPause();
-  } else if (!scrollDistance(event) || (event.key === " " && isMidSentence)) {
-    ignoreTyping(event);
-  } else {
-    if (event.key === " " || isMidSentence) holdUntilPause();
-    scrollPage(event);
-  }
-}
-
-function protectBox(event, box) {
-  const isUnused = box === resting && !["Home", "End"].includes(event.key);
-  if (scrollDistance(event) && (isUnused || !isInView(box))) scrollPage(event);
-  else if (!isForTheBrowser(event)) resting = null;
+function onTab(event) {
+  const isFirst = !hasAimed && !event.shiftKey && document.activeElement === document.body;
+  aim();
+  resting = null;
+  const isOffered = (control) => isShown(control) && !control.closest("details:not([open])");
+  const controls = $$(".field [name]:enabled", form).filter(isOffered);
+  if (!isFirst || !controls.length || !event.eventPhase) return; // an early Tab has moved already
+  event.preventDefault();
+  (controls.find(({ name, checked }) => checked && name === controls[0].name) ?? controls[0]).focus();
 }
 
 function protectControl(event, control) {
   const isSeen = isInView(control);
   const isAimedAt = isSeen && control !== resting;
-  if (scrollDistance(event)) {
+  if (isHeld(control) && control.matches("button") && [" ", "Enter"].includes(event.key)) {
+    take(event);
+    say(JUST_APPEARED, "warn stray");
+  } else if (scrollDistance(event)) {
     if (!isAimedAt || /^(Page|Home|End)/.test(event.key)) scrollPage(event);
-    return;
-  }
-  if (isAimedAt || isForTheBrowser(event) || event.key === "Tab") return;
-  if (event.key === "Enter") {
+  } else if (event.key === "Enter") {
     if (isSeen || event.ctrlKey || event.metaKey) return;
     take(event);
     say(OUT_OF_VIEW, "warn");
-  } else if (control.matches("select") || event.key.startsWith("Arrow")) {
+  } else if (!isAimedAt && (control.matches("select") || event.key.startsWith("Arrow"))) {
     take(event); // letters change a menu, and Left and Right a choice
   }
 }
 
 function onKey(event) {
-  if (event.key === " ") lastSpace = event;
-  if (wasClicked) resting = isTextBox(event.target) ? null : event.target;
+  const { key, target } = event;
+  if (key === " ") lastSpace = event;
+  if (wasClicked) resting = target;
   wasClicked = false;
-  if (isGuarded()) return guard(event);
-  isMidSentence = false;
-  unsay("stray");
-  if (event.key === "Tab") resting = null;
-  const control = event.target.closest?.("input, select, textarea, button, summary, .lines");
-  if (!control || event.isComposing) return;
-  if (isTextBox(control)) protectBox(event, control);
-  else protectControl(event, control);
+  if (isForTheBrowser(event)) return;
+  if (key === "Tab") return onTab(event);
+  if (isTextBox(target)) return;
+  if (areShortcutsOff || performance.now() < settledAt) {
+    return scrollDistance(event) ? scrollPage(event) : turnShortcutsOff(event);
+  }
+  const control = target.closest?.(CONTROLS);
+  if (control) protectControl(event, control);
 }
 
-addEventListener("keydown", onKey, true);
+function onPress({ target }) {
+  wasClicked = true;
+  // A press that reaches no control of a page that has just appeared was meant for the one before.
+  if (target.closest?.(CONTROLS + ", label") || !isHeld($("button[name=status]"))) aim();
+  else if (target.closest?.(".action-bar") || isHeld(form)) say(JUST_APPEARED, "warn stray");
+}
 
+/** Put the caret after a draft, where browsers would put it first, or select all of the text. */
+function goOnFromTheEnd({ target: box }) {
+  if (!isTextBox(box) || wasClicked || !form.dataset.drafted.split(" ").includes(box.name)) return;
+  box.setSelectionRange(box.value.length, box.value.length);
+}
+
+for (const event of window.early.events) (event.type === "keydown" ? onKey : onPress)(event);
+addEventListener("keydown", onKey, true);
 // Space presses a button or ticks a box when it is released.
 addEventListener("keyup", (event) => event.key === " " && lastSpace?.defaultPrevented && take(event), true);
-
-// An input method's text cannot be refused, so it is taken out again.
-addEventListener("compositionstart", ({ target: box }) => {
-  if (!isGuarded()) return;
-  const before = box.value;
-  const undo = () => {
-    box.value = before;
-    box.dispatchEvent(new Event("input", { bubbles: true }));
-  };
-  box.addEventListener("compositionend", undo, { once: true });
-});
+addEventListener("pointerdown", onPress, true);
+form.addEventListener("input", () => (hasEntered = true), true);
+form.addEventListener("focusin", goOnFromTheEnd);
 
 for (const type of ["focus", "visibilitychange"]) {
-  addEventListener(type, () => (guardedUntil = performance.now() + GUARD_MILLISECONDS));
+  addEventListener(type, () => (settledAt = performance.now() + SETTLING_MILLISECONDS));
 }
-
-for (const type of ["pointerdown", "pointerup"]) {
-  addEventListener(type, () => {
-    guardedUntil = 0;
-    wasClicked = true;
-    unsay("stray");
-  });
-}
-
-/** Offer the first control, if it is a text box that is in view. A choice is never offered. */
-export function offerFirstBox() {
-  const first = $$(".field [name]:enabled", form).find(isShown);
-  if (first && isTextBox(first) && isInView(first)) rest(first);
-}
+// A space or an Enter for another window must not find a button waiting.
+addEventListener("blur", () => document.activeElement.matches("button[name=status]") && $(".actions").focus({ preventScroll: true }));
+// A tab that closes uncovers the next one, which is then held as a new page is.
+addEventListener("visibilitychange", () => document.body.classList.toggle("unseen", document.hidden && !hasActed()));

@@ -1,6 +1,6 @@
 // Shows what an edit has changed, line by line, as it is typed.
 
-import { $, $$, element, onEntry } from "./dom.js";
+import { $, $$, changed, element, onClick, onEntry } from "./dom.js";
 
 const MOST_COMPARISONS = 4_000_000; // beyond this, the whole changed stretch is shown as replaced
 
@@ -33,15 +33,28 @@ function changes(before, after) {
   return found;
 }
 
+const originalOf = (editor) => editor.dataset.original ?? editor.defaultValue;
+
 function show(editor) {
-  const original = (editor.dataset.original ?? editor.defaultValue).split("\n");
+  const original = originalOf(editor).split("\n");
   const rows = changes(original, editor.value.split("\n")).map(([kind, number, text]) =>
     element("div", { className: `row ${kind}` }, element("span", { className: "at" }, number), element("code", {}, text)),
   );
   const preview = $(".changes", editor.closest(".field"));
   preview.hidden = !rows.length;
+  editor.closest(".verdict")?.classList.toggle("edited", rows.length > 0);
   $(".code", preview).replaceChildren(...rows.slice(0, 2000));
 }
 
 onEntry((control) => control.matches(".editor") && show(control));
 $$(".editor[data-original]").forEach(show);
+
+onClick("[data-undo-edit]", (button) => {
+  const editor = $(".editor", button.closest(".field"));
+  editor.focus();
+  editor.select();
+  // As typing, so that the browser's own undo can bring the edit back.
+  if (document.execCommand("insertText", false, originalOf(editor))) return;
+  editor.value = originalOf(editor);
+  changed(editor);
+});

@@ -1,11 +1,11 @@
 // Keeps this tab and the server's draft in step. Neither overwrites the other's newer words.
 
-import { $, element, form, post, say, withStorage } from "./dom.js";
+import { $, changed, element, form, post, say, withStorage } from "./dom.js";
 import { controlsNamed, holds, read, write } from "./entries.js";
 
 const KEEPALIVE_CHARACTERS = 15000; // browsers allow 64 KB for requests that outlive the page
 const RETRY_MILLISECONDS = 2000;
-const STORAGE_KEY = `unsaved ${location.pathname}`;
+const { early } = window;
 
 const writer = { tab: form.elements.tab.value, seen: Number(form.elements.seen.value), serial: 0 };
 const unsaved = new Set();
@@ -15,10 +15,14 @@ const disputed = new Set();
 let newestRevision = writer.seen;
 let isSaving = false;
 let hasFailed = false;
+let isLost = false; // the server has gone, and another program may have its port by now
 let retry;
 
 /** Whether this tab holds words that the server's draft does not. */
 export const isOnlyHere = () => hasFailed || disputed.size > 0;
+
+/** Whether the draft has yet to confirm everything that was entered here. */
+export const isUnconfirmed = () => unsaved.size + onTheWay.size + disputed.size > 0;
 
 /** Return what tells the server which tab is writing, and how much it has seen. */
 export function writerFields() {
@@ -85,8 +89,14 @@ function follow({ revision, newer, described }) {
   }
 }
 
+function reportFailure() {
+  hasFailed = true;
+  say("Draft not saved", "draft-failed");
+}
+
 async function saveDraft() {
-  if (isSaving || (!unsaved.size && newestRevision <= writer.seen)) return;
+  if (isLost && unsaved.size) reportFailure();
+  if (isSaving || isLost || (!unsaved.size && newestRevision <= writer.seen)) return;
   clearTimeout(retry);
   unsaved.forEach((name) => onTheWay.add(name));
   unsaved.clear();
@@ -98,10 +108,10 @@ async function saveDraft() {
   const names = [...onTheWay];
   if (reply && form.isConnected) follow(reply);
   onTheWay.clear();
-  hasFailed = !reply && names.length > 0;
+  hasFailed = false;
   if (!reply) {
     names.forEach((name) => unsaved.add(name));
-    if (hasFailed) say("Draft not saved", "draft-failed");
+    if (names.length) reportFailure();
     if (form.isConnected && !$(".actions").hidden) retry = setTimeout(saveDraft, RETRY_MILLISECONDS);
     return;
   }
@@ -125,28 +135,29 @@ form.addEventListener("input", ({ target }) => {
 });
 
 form.addEventListener("state", ({ detail: state }) => {
+  isLost = false;
   newestRevision = state.draft_revision;
   saveDraft();
 });
+
+form.addEventListener("disconnected", () => (isLost = true));
 
 // A reload can overtake the last save, so what is not confirmed also waits in the tab's storage.
 addEventListener("pagehide", () => {
   const names = [...new Set([...unsaved, ...onTheWay, ...disputed])];
   if (!names.length || !form.isConnected) return;
-  request(names).catch(() => {});
+  if (!isLost) request(names).catch(() => {});
   const kept = { writer, disputed: [...disputed], entries: entriesOf(names) };
-  withStorage((storage) => storage.setItem(STORAGE_KEY, JSON.stringify(kept)));
+  withStorage((storage) => storage.setItem(early.key, JSON.stringify(kept)));
 });
 
-withStorage((storage) => {
-  const kept = JSON.parse(storage.getItem(STORAGE_KEY));
-  storage.removeItem(STORAGE_KEY);
-  if (!kept) return;
-  Object.assign(writer, kept.writer);
-  kept.disputed.forEach((name) => disputed.add(name));
-  for (const [name, texts] of Object.entries(kept.entries)) {
-    write(name, texts);
-    if (controlsNamed(name).length) noteChange(name);
-  }
-  saveDraft();
-});
+withStorage((storage) => storage.removeItem(early.key));
+Object.assign(writer, early.kept.writer);
+early.kept.disputed.forEach((name) => disputed.add(name));
+for (const [name, texts] of Object.entries(early.kept.entries)) {
+  write(name, texts);
+  if (controlsNamed(name).length) noteChange(name);
+}
+// The other modules must have loaded, to hear of what was entered before them.
+setTimeout(() => early.names.forEach((name) => changed(controlsNamed(name)[0])));
+saveDraft();

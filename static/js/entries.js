@@ -19,7 +19,7 @@ export function write(name, texts) {
   const controls = controlsNamed(name);
   for (const control of controls) {
     if (isTicked(control)) control.checked = texts.includes(control.value);
-    else control.value = texts.join("");
+    else if (control.value !== texts.join("")) control.value = texts.join("");
   }
   touched.add(name);
   controls[0]?.dispatchEvent(new Event("written", { bubbles: true }));

@@ -58,6 +58,11 @@ form.addEventListener("paste", (event) => {
   changed(area);
 });
 
+// Code in an option lies above its label, so that it can be scrolled and selected.
+onClick(".option > :is(.preview, .about) :is(.code, .table)", (block, { target }) => {
+  if (!target.closest("a, button") && getSelection().isCollapsed) $("input", block.closest(".option")).click();
+});
+
 onClick("[data-reveal]", (button) => {
   const box = button.previousElementSibling;
   const show = button.dataset.shown === "false";

@@ -1,6 +1,6 @@
 // The shortcuts, under the rule that a yes is deliberate.
 
-import { ignoreTyping, rest } from "./aim.js";
+import { hasActed, mayBeASentence, rest, turnShortcutsOff, wasTabbedTo } from "./aim.js";
 import { $, $$, changed, form, isShown, isTextBox, say } from "./dom.js";
 import { enteredNames } from "./entries.js";
 import { isInView } from "./sight.js";
@@ -20,6 +20,8 @@ export const isComposing = (event) => event.isComposing || event.keyCode === 229
 function reasonToAsk() {
   const names = enteredNames();
   if (!names.length) return "Nothing is entered yet.";
+  if (!hasActed()) return "This is a draft from before.";
+  if (mayBeASentence()) return "That typing began with a shortcut.";
   const noteDecides = isRisky || (isYesOrNo && (names.length === 1 || $(".subject")));
   return noteDecides && names.includes("message") ? "Your note could go with any button." : "";
 }
@@ -73,7 +75,7 @@ function onOtherKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || key.length > 1 || key === " ") return;
   if (isTextBox(target) || target.matches("select") || $("dialog[open]")) return;
   // A letter that means nothing here starts a sentence, whose other letters must not act either.
-  if (!bareKeys.has(key)) return ignoreTyping(event);
+  if (!bareKeys.has(key)) return turnShortcutsOff(event);
   event.preventDefault();
   bareKeys.get(key)(event);
 }
@@ -87,10 +89,22 @@ document.addEventListener("keydown", (event) => {
 });
 
 const optionsOf = (group) => (group ? $$(":scope > .options > .option", group) : []);
-const numberedGroup = $$("fieldset.cards:enabled", form).find(isShown);
+const GROUPS = "fieldset.cards, fieldset.inline";
+const shownGroups = () => $$("fieldset.cards:enabled", form).filter(isShown);
+const takesSeveral = (group) => $(":scope > .options > .option > [type=checkbox]", group) !== null;
+const isUnanswered = (group) => $(":scope > .options > .option > :checked", group) === null;
+
+/** Return the question that the digits go to: the one in hand, else the next unanswered one. */
+function numberedGroup() {
+  const { activeElement } = document;
+  const focused = activeElement.closest(GROUPS);
+  if (focused && isInView(focused) && (takesSeveral(focused) || wasTabbedTo(activeElement))) return focused;
+  const seen = shownGroups().filter(isInView);
+  return seen.find(isUnanswered) ?? (seen.includes(focused) ? focused : seen[0]) ?? shownGroups()[0];
+}
 
 function pick(event) {
-  const group = event.target.closest("fieldset.cards, fieldset.inline") ?? numberedGroup;
+  const group = numberedGroup();
   const option = optionsOf(group)[event.key - 1];
   const input = option && $("input:enabled", option);
   if (!input || event.repeat) return;
@@ -98,6 +112,17 @@ function pick(event) {
   rest(input);
   input.click();
   changed(input); // choosing the default is an answer too
+  if (takesSeveral(group)) return;
+  const groups = shownGroups();
+  groups.slice(groups.indexOf(group) + 1).find(isUnanswered)?.scrollIntoView({ block: "nearest" });
+}
+
+function showNumbers() {
+  const numbered = optionsOf(numberedGroup()).slice(0, 9);
+  for (const option of $$(".option[data-key]")) delete option.dataset.key;
+  numbered.forEach((option, index) => (option.dataset.key = index + 1));
+  $("[data-if=digits]").hidden = numbered.length < 2;
+  $("[data-if=digits] kbd + kbd").textContent = numbered.length;
 }
 
 for (const digit of "123456789") onBareKey(digit, pick);
@@ -110,7 +135,7 @@ function showShortcutEffect() {
 form.addEventListener("input", showShortcutEffect);
 showShortcutEffect();
 if (/Mac|iPhone|iPad/.test(navigator.platform)) $("[data-modifier]").textContent = "⌘";
-const numbered = optionsOf(numberedGroup).slice(0, 9);
-numbered.forEach((option, index) => (option.dataset.key = index + 1));
-$("[data-if=digits]").hidden = numbered.length < 2;
-$("[data-if=digits] kbd + kbd").textContent = numbered.length;
+showNumbers();
+if ($(GROUPS)) {
+  for (const type of ["input", "focusin", "scroll"]) addEventListener(type, () => form.isConnected && showNumbers());
+}

@@ -1,4 +1,4 @@
-import { offerFirstBox } from "./aim.js";
+import "./aim.js";
 import { $$ } from "./dom.js";
 import "./changes.js";
 import "./draft.js";
@@ -15,4 +15,3 @@ import "./send.js";
 
 document.documentElement.classList.add("scripted");
 for (const output of $$(".terminal pre")) output.scrollTop = output.scrollHeight;
-if (document.activeElement === document.body) offerFirstBox();

@@ -14,7 +14,7 @@ onClick("a.zoom", (link, event) => {
   event.preventDefault();
   const close = element("button", { type: "button" }, "Close");
   const dialog = element("dialog", { ariaLabel: "Screenshot at full size" }, close);
-  dialog.append($("img", link).cloneNode());
+  dialog.append(element("img", { src: link.href, alt: $("img", link.parentElement).alt }));
   dialog.addEventListener("click", () => dialog.close());
   dialog.addEventListener("close", () => dialog.remove());
   document.body.append(dialog);

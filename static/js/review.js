@@ -1,5 +1,6 @@
 // Deciding item by item: the tally, the keys, and "Approve the rest".
 
+import { openByShortcut } from "./aim.js";
 import { $, $$, changed, form, isShown, onClick, onEntry, say } from "./dom.js";
 import { enteredNames } from "./entries.js";
 import { isComposing, onBareKey } from "./keys.js";
@@ -14,9 +15,27 @@ const radio = (item, action) => $(`:scope > .options > .${action} > input`, item
 const chosen = (item) => $(":scope > .options :checked", item);
 const followUp = (item) => $$(":scope > [class^=under-] textarea", item).find(isShown);
 
+/** Return an item's verdict as it will be sent: an edit that is approved arrives as an edit. */
+function verdictOf(item) {
+  const action = Object.keys(WORDS).find((candidate) => radio(item, candidate).checked);
+  return action === "approve" && item.matches(".edited") ? "modify" : action;
+}
+
+const hasWords = (item) => enteredNames().some((name) => name.startsWith(`${item.id}-`) && !name.endsWith("-content")) || item.matches(".edited");
+
+function approveTheRest() {
+  const undecided = items.filter((item) => !chosen(item));
+  const left = undecided.filter(hasWords);
+  for (const item of undecided.filter((item) => !left.includes(item))) {
+    radio(item, "approve").checked = true;
+    changed(radio(item, "approve"));
+  }
+  if (left.length) say(`Left undecided, since you wrote on ${left.length === 1 ? "it" : "them"}: ${left.map((item) => $(".label", item).textContent).join(", ")}`, "warn");
+}
+
 function tally() {
   const counts = Object.entries(WORDS).map(([action, word]) => [
-    items.filter((item) => radio(item, action).checked).length,
+    items.filter((item) => verdictOf(item) === action).length,
     word,
   ]);
   const undecided = items.filter((item) => !chosen(item)).length;
@@ -64,26 +83,20 @@ function decide(action) {
     return say(`Nothing changed: you have written on this item. Click ${wanted.labels[0].textContent} to switch.`, "warn");
   }
   wanted.click();
-  if (followUp(item)) followUp(item).focus();
+  if (action === "modify" || action === "reject") openByShortcut(followUp(item));
   else move(1);
 }
 
 if (items.length) {
   tally();
-  onEntry((control) => control.type === "radio" && tally());
+  onEntry((control) => control.matches("[type=radio], .editor") && tally());
   for (const type of ["focusin", "pointerdown"]) {
     form.addEventListener(type, ({ target }) => mark(target.closest(".verdict") ?? current));
   }
   addEventListener("scroll", itemInView, { passive: true });
   requestAnimationFrame(itemInView);
 
-  onClick("#approve-rest", () => {
-    for (const item of items.filter((item) => !chosen(item))) {
-      radio(item, "approve").checked = true;
-      changed(radio(item, "approve"));
-    }
-  });
-
+  onClick("#approve-rest", approveTheRest);
   onBareKey("j", () => move(1));
   onBareKey("k", () => move(-1));
   for (const [key, action] of Object.entries(ACTIONS)) {

@@ -1,6 +1,6 @@
 // Sends the form without leaving the page, so that a failure loses nothing.
 
-import { $, $$, element, form, onClick, post, say } from "./dom.js";
+import { $, $$, element, form, isShown, isTextBox, onClick, post, say } from "./dom.js";
 import { writerFields } from "./draft.js";
 import { announce, probe } from "./live.js";
 import { uploadsSucceeded } from "./pictures.js";
@@ -11,14 +11,23 @@ const TOO_LARGE = "Your answer is too large to send. Shorten it and try again.";
 const NO_PICTURE = "A picture could not be attached. Check, then send again.";
 const summary = $("#errors");
 const unsent = $("#unsent");
+let isStillTyping = false; // the person has used a box since they pressed the button
+
+/** Move to the server's reply, unless the person has gone on typing, and would lose the rest. */
+function bringUp(message) {
+  if (!isTextBox(document.activeElement) || !isStillTyping) message.focus();
+}
+
+function showError(field, message) {
+  field.classList.toggle("invalid", Boolean(message));
+  $(".error", field).textContent = message;
+  const control = $(`[id="${field.dataset.field}"][name]`, field);
+  if (control) control.ariaInvalid = message ? "true" : null;
+}
 
 function showErrors(errors) {
   for (const field of $$("[data-field]")) {
-    const error = errors.find((candidate) => candidate.field === field.dataset.field);
-    field.classList.toggle("invalid", Boolean(error));
-    $(".error", field).textContent = error?.message ?? "";
-    const control = $(`[id="${field.dataset.field}"][name]`, field);
-    if (control) control.ariaInvalid = error ? "true" : null;
+    showError(field, errors.find((error) => error.field === field.dataset.field)?.message ?? "");
   }
   const items = errors.map(({ field, label, message }) => {
     const link = element("a", { href: `#${field}` }, element("bdi", {}, label), `: ${message}`);
@@ -27,20 +36,20 @@ function showErrors(errors) {
   $("ul", summary).replaceChildren(...items);
   summary.hidden = !errors.length;
   setTitle(errors.length ? "Error" : "");
-  if (errors.length) summary.focus();
+  if (errors.length) bringUp(summary);
 }
 
 function askFirst(question) {
   showErrors([]);
   unsent.innerHTML = question;
   unsent.hidden = false;
-  unsent.focus();
+  bringUp(unsent);
 }
 
 function dismiss() {
   closeForm();
   setTitle("Read");
-  moveOn("collected", 0);
+  moveOn(0);
 }
 
 /** Return the server's reply, or null if none came. */
@@ -48,6 +57,7 @@ async function deliver(button) {
   if (!(await uploadsSucceeded())) return { errors: [{ message: NO_PICTURE }] };
   const attempt = crypto.getRandomValues(new Uint32Array(2)).join("-");
   known.attempts = [attempt, ...known.attempts];
+  known.hasChangedSinceSending = false;
   const body = new FormData(form);
   for (const name of ["tab", "seen"]) body.delete(name);
   const added = [["status", button.value], ["attempt", attempt], ...writerFields()];
@@ -73,6 +83,7 @@ form.addEventListener("submit", async (event) => {
   const isOver = known.state?.ending || !known.isConnected || $(".actions").hidden;
   if (known.isSending || isOver || event.submitter?.name !== "status") return;
   known.isSending = true;
+  isStillTyping = false;
   unsent.hidden = true;
   say("Sending…");
   let reply = await deliver(event.submitter);
@@ -81,7 +92,8 @@ form.addEventListener("submit", async (event) => {
   if (reply.state) announce(reply.state);
   known.isSending = false;
   say("");
-  if (reply.receipt) {
+  // The receipt would take the place of anything that was typed while the answer was on its way.
+  if (reply.receipt && !known.hasChangedSinceSending) {
     $("main").innerHTML = reply.receipt;
     $("main h1").focus();
   } else if (!known.state?.ending) {
@@ -90,6 +102,26 @@ form.addEventListener("submit", async (event) => {
   }
   showStatus();
 });
+
+/** An error goes when its field is changed, or is no longer shown. The next send checks it again. */
+function dropErrorsAbout(control) {
+  if (summary.hidden) return;
+  for (const field of $$(".field.invalid")) {
+    const isSettled = field.contains(control) || !isShown(field) || isEmptyAnswer(field);
+    if (!isSettled) continue;
+    showError(field, "");
+    $(`a[href="#${field.dataset.field}"]`, summary)?.parentElement.remove();
+  }
+  for (const general of $$("li:not(:has(a))", summary)) general.remove();
+  summary.hidden = !$("li", summary);
+  if (summary.hidden) setTitle("");
+}
+
+/** "Choose an option or write a note" stands at the first field, and any entry corrects it. */
+const isEmptyAnswer = (field) => $$("[data-empty-error]").some(({ dataset }) => dataset.emptyError === $(".error", field).textContent);
+
+for (const type of ["input", "focusin"]) form.addEventListener(type, () => (isStillTyping = true));
+form.addEventListener("input", ({ target }) => target.name && dropErrorsAbout(target));
 
 // The question is about what the form held when it was asked.
 form.addEventListener("input", () => (unsent.hidden = true));

@@ -8,7 +8,7 @@ from tests.support.gallery import SCENES, SETTINGS
 from tests.support.hands import STILL, Hands
 
 SCROLL_KEYS = ("ArrowDown", "ArrowUp", "Space", "Shift+Space", "PageDown", "PageUp", "Home", "End")
-STRAY_KEYS = (*"yesar129", "Space", "Enter", "Tab", "Control+Enter", "ArrowDown", "Backspace")
+STRAY_KEYS = (*"yesar129", "Space", "Enter", "Control+Enter", "ArrowDown", "Backspace")
 CLOSED = ("sent", "timed-out", "connection-lost", "zoomed", "awaiting-collection")
 TEXTS = "[...document.querySelectorAll('textarea, [type=text]')].map((box) => box.value.trim())"
 
@@ -41,6 +41,7 @@ def test_nothing_is_chosen_or_sent(connect, visit, name):
         )
 
     person = Hands(SCENES[name](connect(**SETTINGS), open_page))
+    person.page.evaluate("document.activeElement.blur()")  # a scene may have clicked into a box
     chance, choices, texts = random.Random(name), person.choices, person.page.evaluate(TEXTS)
     submits = person.page.evaluate("submits")
     steps = [scroll, press_scroll_keys, type_for_another_window] * 3 + [reload]

@@ -5,9 +5,10 @@ from contextlib import closing
 
 import pytest
 
+from tests.support.agent import web
 from tests.support.examples import DIFF
 from tests.support.firefox import FirefoxPage, firefox
-from tests.support.hands import STILL, Hands
+from tests.support.hands import SKIP_THE_HOLD, STILL, Hands
 from tests.support.samples import field, picture
 
 LONG = "line\n\n" * 100
@@ -28,7 +29,8 @@ def in_chromium(visit):
 @pytest.fixture
 def in_firefox(firefox_session, stack):
     def open_page(asking):
-        return Hands(stack.enter_context(closing(FirefoxPage(firefox_session, asking.url, STILL))))
+        page = FirefoxPage(firefox_session, asking.url, STILL + SKIP_THE_HOLD)
+        return Hands(stack.enter_context(closing(page)))
 
     return open_page
 
@@ -58,9 +60,13 @@ def test_a_digit_and_the_shortcut_answer(agent, look_at):
     assert asking.value()["selected_options"][0]["id"] == "B"
 
 
-def test_a_code_and_enter_complete_a_step_with_no_click(agent, look_at):
-    asking = agent.request(input_fields=[field("code")])
-    person = look_at(asking).pause()
+@pytest.mark.parametrize("way_in", ["click", "Tab"])
+def test_a_click_or_tab_a_code_and_enter_complete_a_step_at_once(agent, look_at, way_in):
+    steps = "Open [the site](https://example.com).\n\n```\nlogin\n```"
+    asking = agent.request(requested_action_markdown=steps, input_fields=[field("code")])
+    person = look_at(asking)
+    assert person.has_focus("body")
+    person.click("#field0") if way_in == "click" else person.press("Tab")
     person.type("048213")
     assert person.sends("Enter")
     assert asking.value()["input_values"] == {"code": "048213"}
@@ -99,27 +105,66 @@ def test_scroll_keys_scroll_after_a_click_and_choose_only_after_tab(agent, look_
     assert person.choices == ["options=1", "field0=0"]
 
 
-def test_typing_meant_for_another_window_counts_for_nothing_until_it_pauses(agent, look_at):
+def test_no_pause_lets_typing_for_another_window_in(agent, look_at):
     asking = agent.request(input_fields=[field("name")])
-    person = look_at(asking)
-    person.type("see you at lunch", milliseconds_a_key=200)
-    assert not person.sends("Enter")
+    person = look_at(asking).pause()
+    person.type("see you")
+    person.pause().type(" at 1")
+    assert not person.pause().sends("Enter", "Control+Enter", "Space")
     assert person.at("#field0", "value") == ""
-    assert "Typing ignored" in person.status
-    person.pause().type("Sam")
-    assert "Typing ignored" not in person.status
-    person.page.evaluate("dispatchEvent(new Event('focus'))")
-    assert not person.sends("x", "Control+Enter")
+    assert "Shortcuts are off" in person.status
+
+
+@pytest.mark.parametrize("stray", ["early shortcut", "letter"])
+@pytest.mark.parametrize("way_back", ["click", "Tab"])
+def test_shortcuts_stay_off_until_a_click_or_tab(agent, look_at, stray, way_back):
+    person = look_at(agent.ask(options=["A", "B"]))
+    person.press("1") if stray == "early shortcut" else person.pause().press("x")
+    assert not person.pause().sends("2", "Control+Enter")
+    assert person.choices == []
+    person.click("h1") if way_back == "click" else person.press("Tab")
+    assert "Shortcuts are off" not in person.status
+    assert person.sends("2", "Control+Enter")
+
+
+def test_a_clicked_box_takes_all_that_is_typed_as_the_focus_returns(agent, look_at):
+    asking = agent.request(requested_action_markdown=LONG, input_fields=[field("code")])
+    person = look_at(asking)
     person.click("#field0")
-    assert person.sends("End", "!", "Enter")
-    assert asking.value()["input_values"] == {"name": "Sam!"}
+    person.page.evaluate("['blur', 'focus'].map((type) => dispatchEvent(new Event(type)))")
+    person.scroll_to(0)
+    person.type(" 04 82")
+    assert person.at("#field0", "value") == " 04 82"
 
 
-def test_an_early_yes_does_not_count(agent, look_at):
-    person = look_at(agent.request(risk_level="critical"))
-    assert person.has_focus("#consent")
-    person.type("yes")
-    assert person.at("#consent", "value") == ""
+def test_a_button_that_was_tabbed_to_does_not_wait_for_a_stray_space(agent, look_at):
+    person = look_at(agent.request())
+    person.at("button.primary", "focus()")
+    person.page.evaluate("['blur', 'focus'].map((type) => dispatchEvent(new Event(type)))")
+    assert not person.pause().sends("Space", "Enter")
+
+
+def test_a_restored_draft_is_untouched_and_goes_on_from_its_end(agent, look_at):
+    asking = agent.request(input_fields=[field("name")])
+    web.post(asking.url + "draft", json={"field0": ["Sa"], "message": ["Be"]})
+    person = look_at(asking).pause()
+    assert not person.sends("Enter", "Control+Enter", "Control+Enter")
+    person.reload()
+    person.press("Tab", "m", "Tab", "e")
+    assert (person.at("#field0", "value"), person.at("#message", "value")) == ("Sam", "Bee")
+
+
+def test_a_sentence_that_starts_with_shortcuts_cannot_send_a_review(agent, look_at):
+    person = look_at(review(agent)).pause()
+    person.type("are you there")
+    assert not person.sends("Control+Enter", "Control+Enter", "Enter", "Space")
+
+
+def test_digits_go_to_the_next_unanswered_question(agent, look_at):
+    questions = [{"question": text, "options": list("ABC")} for text in ("One?", "Two?", "Three?")]
+    person = look_at(agent.ask(questions=questions)).pause()
+    person.press("3", "1", "2")
+    assert person.choices == ["question0=2", "question1=0", "question2=1"]
 
 
 def test_a_rejection_typed_as_a_review_opens_decides_nothing(agent, look_at):
@@ -173,7 +218,7 @@ def test_no_key_sends_an_untouched_form(agent, look_at):
 def test_enter_goes_to_the_next_field_and_sends_from_the_last(agent, look_at):
     asking = agent.request(input_fields=[field(name) for name in "abc"])
     person = look_at(asking).pause()
-    assert not person.sends("x", "Enter", "y", "Enter", "z")
+    assert not person.sends("Tab", "x", "Enter", "y", "Enter", "z")
     assert person.sends("Enter")
     assert asking.value()["input_values"] == {"a": "x", "b": "y", "c": "z"}
 
@@ -182,6 +227,7 @@ def test_the_shortcut_never_presses_the_primary_button_from_elsewhere(agent, loo
     screenshot = {"data": base64.b64encode(picture()).decode()}
     asking = agent.request(input_fields=[field("name")], screenshot=screenshot)
     person = look_at(asking).pause()
+    person.press("Tab")
     person.type("Sam")
     person.at("[value=declined]", "focus()")
     assert not person.sends("Control+Enter")
@@ -207,25 +253,22 @@ def test_the_shortcut_in_a_note_that_could_say_no_moves_to_the_buttons(agent, lo
 @pytest.mark.parametrize(("risk", "sent"), [("medium", True), ("high", False), ("critical", False)])
 def test_plain_enter_sends_only_at_low_risk(agent, look_at, risk, sent):
     person = look_at(agent.request(risk_level=risk, input_fields=[field("name")])).pause()
-    assert person.sends("x", "Enter", "Enter") == sent
+    assert person.sends("Tab", "x", "Enter", "Enter") == sent
 
 
 def test_a_held_key_sends_nothing(agent, look_at):
     person = look_at(agent.request(input_fields=[field("name"), field("more")])).pause()
-    person.type("x")
+    person.press("Tab", "x")
     for _ in range(3):
         person.page.keyboard.down("Enter")
     assert not person.sends()
 
 
-def test_an_input_method_is_ignored_at_first_and_its_enter_sends_nothing(agent, in_chromium):
+def test_the_enter_of_an_input_method_sends_nothing(agent, in_chromium):
     person = in_chromium(agent.request(input_fields=[field("name")]))
     devtools = person.page.context.new_cdp_session(person.page)
     composing = {"text": "に", "selectionStart": 1, "selectionEnd": 1}
-    devtools.send("Input.imeSetComposition", composing)
-    devtools.send("Input.insertText", {"text": "日本"})
-    assert person.at("#field0", "value") == ""
-    person.pause()
+    person.click("#field0")
     devtools.send("Input.imeSetComposition", composing)
     assert not person.sends("Control+Enter", "Enter")
     devtools.send("Input.insertText", {"text": "日本"})

@@ -9,7 +9,6 @@ from human_intervention_mcp.storage import history, web_inbox
 from tests.support.agent import QUESTION, free_port, process, raw_call, web
 from tests.support.examples import DIFF
 from tests.support.gallery import press
-from tests.support.hands import STILL
 from tests.support.samples import picture, program
 from tests.support.web_inbox import eventually, nginx, running_inbox, until_watched
 
@@ -78,9 +77,9 @@ def test_the_list_is_live_and_an_arrival_moves_nothing(connect, inbox, visit):
     assert ["mcp in api", "Third"] in page.evaluate("alerts")
 
 
-def test_sending_moves_on_and_a_double_press_cannot_answer_the_next(agent, inbox, visit):
+def test_sending_moves_on_to_the_next_request(agent, inbox, visit):
     first, second = ask(agent, "First", options=["A"]), ask(agent, "Second", options=["A"])
-    page = visit(inbox.url, lambda page: page.add_init_script(STILL))
+    page = visit(inbox.url)
     page.get_by_role("link", name="First").press("Enter")
     page.get_by_label("Attach pictures").set_input_files(
         {"name": "a.png", "mimeType": "image/png", "buffer": picture()}
@@ -91,13 +90,39 @@ def test_sending_moves_on_and_a_double_press_cannot_answer_the_next(agent, inbox
     assert len(first.result().content) == 2
     expect(page).to_have_title(re.compile(r"^\(1\) "))
     press(page, "Decline")
-    page.keyboard.press("1")
-    page.keyboard.press("Control+Enter")
-    assert page.evaluate("submits") == 0
-    page.evaluate("now += 1500")
-    press(page, "Decline")
     expect(page.get_by_text("Nothing is waiting")).to_be_visible()
     assert second.value()["status"] == "declined"
+
+
+@pytest.mark.parametrize("scripts", ["loaded", "still on their way", "switched off"])
+def test_a_request_that_has_just_appeared_takes_no_press(agent, inbox, visit, scripts):
+    asking = ask(agent, "Unread", options=["A"])
+    page = visit("about:blank", is_held=True, java_script_enabled=scripts != "switched off")
+    animations = page.context.new_cdp_session(page)
+    animations.send("Animation.setPlaybackRate", {"playbackRate": 0})
+    if scripts == "still on their way":
+        page.route("**/*.js", lambda route: route.abort())
+    page.goto(inbox.url + "next")
+    for control in ("#options-0", "button.primary", "button[value=declined]"):
+        box = page.locator(control).bounding_box()
+        page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    expect(page.locator("#options-0")).not_to_be_checked()
+    animations.send("Animation.setPlaybackRate", {"playbackRate": 1})
+    press(page, "Can't answer")
+    assert asking.value()["status"] == "blocked"
+
+
+def test_the_inbox_stays_on_an_answer_that_is_not_delivered_yet(connect, inbox, visit):
+    agent = connect(host_timeout_seconds=0.3)
+    assert ask(agent, "First").value()["status"] == "pending"
+    page = visit("about:blank")
+    page.clock.install()
+    page.goto(inbox.url + "next")
+    press(page, "Decline")
+    expect(page.locator("h1")).to_have_text("Waiting for the agent to collect it")
+    page.clock.run_for(10_000)
+    agent.portal.call(agent.service.registry.close)
+    expect(page.locator("h1")).to_have_text("Not collected")
 
 
 def test_tabs_open_only_while_nothing_watches(connect, inbox, visit, launcher, mailbox):

@@ -5,7 +5,7 @@ from rich.console import Console
 
 from human_intervention_mcp.inbox.terminal import rendering
 from human_intervention_mcp.model.form import Code
-from human_intervention_mcp.page.highlight import highlighted_lines
+from human_intervention_mcp.page.highlight import code_html
 from human_intervention_mcp.text.colouring import lexing_deadline
 from tests.support.agent import QUESTION, process, raw_call, send, web
 from tests.support.web_inbox import eventually
@@ -15,8 +15,8 @@ ENDLESS = "int a" + "\n" * 45_000 + "!"  # the C lexer takes hours over this
 
 def test_a_lexer_that_runs_out_of_time_leaves_plain_text_and_the_next_one_works():
     lines = ENDLESS.split("\n")
-    assert highlighted_lines(lines, "c", lexing_deadline() - 1.8) == lines
-    assert highlighted_lines(["int"], "c", lexing_deadline()) == ['<span class="k">int</span>']
+    assert code_html(lines, "c", lexing_deadline() - 1.8).split("\n") == lines
+    assert code_html(["int"], "c", lexing_deadline()) == '<span class="k">int</span>'
 
 
 def test_the_server_answers_and_stops_while_a_lexer_is_stuck():

@@ -3,6 +3,8 @@
 import json
 import os
 import time
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -31,6 +33,56 @@ def session(portal):
 def write_and_leave(session, text="half a thought", arguments=QUESTION, **settings):
     with session(**settings) as agent:
         web.post(agent.call("ask_operator", **arguments).url + "draft", json={"message": [text]})
+
+
+def test_two_live_agents_that_ask_the_same_each_have_their_own_draft(stack):
+    def ask():
+        server = stack.enter_context(process("mcp", "--browser-open=false"))
+        return server, raw_call(server, "ask_operator", QUESTION)
+
+    one, first = ask()
+    web.post(first + "draft", json={"message": ["for one"]})
+    eventually(lambda: b"for one" in on_disk())
+    _, second = ask()
+    assert draft_at(second)["entries"] == {}
+    web.post(second + "draft", json={"message": ["for two"]})
+    eventually(lambda: b"for two" in on_disk())
+    web.post(second, data={"status": "answered", "message": "for two"})
+    eventually(lambda: b"for two" not in on_disk())
+    one.kill()
+    one.wait()
+    assert draft_at(ask()[1])["entries"] == {"message": ["for one"]}
+
+
+@pytest.mark.parametrize("host", ["claude-code", "codex-mcp-client"])
+def test_a_draft_stays_in_its_conversation(host):
+    @contextmanager
+    def ask(conversation):
+        is_claude = host == "claude-code"
+        env = {"CLAUDE_CODE_SESSION_ID": conversation if is_claude else "inherited"}
+        meta = {} if is_claude else {"threadId": conversation}
+        with process("mcp", "--browser-open=false", env=env) as server:
+            yield raw_call(server, "ask_operator", QUESTION, host=host, meta=meta)
+
+    with ask("one") as url:
+        web.post(url + "draft", json={"message": ["for one"]})
+        eventually(lambda: b"for one" in on_disk())
+    with ask("two") as url:
+        assert draft_at(url)["entries"] == {}
+    with ask("one") as url:
+        assert draft_at(url)["entries"] == {"message": ["for one"]}
+
+
+def test_a_choice_does_not_outlast_a_change_to_its_picture(session):
+    options = [{"label": "Mock-up", "image": "a.png"}, "Neither"]
+    Path("a.png").write_bytes(picture())
+    with session() as agent:
+        web.post(agent.ask(options=options).url + "draft", json={"options": ["0"]})
+    Path("a.png").write_bytes(picture(colour="red"))
+    with session() as agent:
+        document = draft_at(agent.ask(options=options).url)
+    assert "options" not in document["entries"]
+    assert "has changed" in document["asked_again"]
 
 
 def test_a_draft_returns_unsent_after_a_kill_and_goes_once_delivered(cli):

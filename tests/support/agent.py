@@ -185,11 +185,11 @@ def process(*arguments, env=None, command=COMMAND):
             child.kill()
 
 
-def raw_call(child, tool, arguments):
+def raw_call(child, tool, arguments, host="raw", meta=()):
     """Call a tool on a `process("mcp")` by hand, and return its page's URL."""
-    client = {"name": "raw", "version": "1"}
+    client = {"name": host, "version": "1"}
     hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
-    call = {"name": tool, "arguments": arguments, "_meta": {"progressToken": 1}}
+    call = {"name": tool, "arguments": arguments, "_meta": {"progressToken": 1, **dict(meta)}}
     send(child, id=1, method="initialize", params=hello)
     assert "result" in json.loads(child.stdout.readline())
     send(child, method="notifications/initialized")

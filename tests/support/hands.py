@@ -6,6 +6,10 @@ STILL = (
     "window.now = 0; performance.now = () => now;"
     "window.submits = 0; addEventListener('submit', () => submits++, true);"
 )
+SKIP_THE_HOLD = (
+    "const skip = () => document.getAnimations().forEach((a) => a.animationName && a.finish());"
+    "for (const type of ['animationstart', 'DOMContentLoaded']) addEventListener(type, skip);"
+)
 CHOICES = (
     "[...document.querySelectorAll('.field :checked')]"
     ".map((c) => `${c.name ?? c.parentElement.name}=${c.value}`)"

@@ -76,8 +76,7 @@ class Call:
         """
         request = self.registry.rejoin(self.origin) or self.open(form)
         try:
-            if not isinstance(request.outcome, NoReply):
-                request = self._afresh_if_changed(request, form)
+            request = self._afresh_if_changed(request, form)
             while request.is_open and await self._wait_for_end(request, companion):
                 if reread and isinstance(request.outcome, Reply) and request.outcome.is_yes:
                     request = self._afresh_if_changed(request, await reread())
@@ -138,11 +137,18 @@ class Call:
                 beside.cancel()
 
     def _afresh_if_changed(self, request: Request, form: Form) -> Request:
-        """Return `request` if it shows exactly `form`, and otherwise a new one."""
-        if request.form == self._fitted(form):
-            return request
+        """Return `request`, or a new one if it could approve something other than `form`."""
+        form = self._fitted(form)
+        match request.outcome:
+            case NoReply():
+                return request
+            case Reply() as reply if not reply.approves_a_change(request.form, form):
+                return request
+            case None if request.form == form:
+                return request
         self.registry.outdate(request)
-        afresh = self.open(form)
+        # The person is dealing with it now, so the new page does not wait for the terminal.
+        afresh = self.registry.open(form, replace(self.origin, quiet_seconds=0), self.started)
         afresh.keep_time_of(request)
         return afresh
 

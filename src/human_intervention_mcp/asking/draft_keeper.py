@@ -1,6 +1,8 @@
 """Keep each request's draft on disk as it is typed, until its answer has been delivered."""
 
 from functools import partial
+from itertools import count
+from pathlib import Path
 
 import anyio.to_thread
 
@@ -16,24 +18,33 @@ _GATHERING_SECONDS = 0.05  # an answer that is collected at once is never writte
 class DraftKeeper:
     def __init__(self) -> None:
         self._warning = WarnOnce("Drafts cannot be kept on disk")
-        self._followed: set[Request] = set()
+        self._folders: dict[Request, Path] = {}  # of the requests that are still followed
 
     def restore(self, request: Request) -> None:
-        """Give a new request the draft that an earlier process kept for it."""
-        # If a twin is here, the draft on disk is that one's, and the registry knows it better.
-        has_twin = any(other.origin == request.origin for other in self._followed)
-        self._followed.add(request)
-        kept = None if has_twin else drafts.load(request.origin, request.form)
-        if kept:
-            request.take_draft(*kept)
+        """Give a new request a folder of its own, and any draft that was left for it."""
+        in_use = {folder for other, folder in self._folders.items() if not other.is_finished}
+        try:
+            folders = (drafts.own_folder(request.origin, twin) for twin in count())
+            folder = next(folder for folder in folders if folder not in in_use)
+        except OSError as error:
+            self._warning.report(str(error))
+            return
+        # A request that has only just ended has a newer draft in memory than the one on disk.
+        if folder not in self._folders.values():
+            drafts.adopt(folder)
+            if kept := drafts.load(folder, request.form):
+                request.take_draft(*kept)
+        self._folders[request] = folder
 
     async def follow(self, request: Request) -> None:
+        if request not in self._folders:
+            return
         try:
-            await self._write_changes(request)
+            await self._write_changes(request, self._folders[request])
         finally:
-            self._followed.discard(request)
+            del self._folders[request]
 
-    async def _write_changes(self, request: Request) -> None:
+    async def _write_changes(self, request: Request, folder: Path) -> None:
         written = _unsent(request)
         is_first = True
 
@@ -47,16 +58,14 @@ class DraftKeeper:
                 break
             if _unsent(request) != written:
                 written = _unsent(request)
-                save = partial(
-                    drafts.save, request.origin, request.form, written, is_first=is_first
-                )
+                save = partial(drafts.save, folder, request.form, written, is_first=is_first)
                 try:
                     await anyio.to_thread.run_sync(save)
                     is_first = False
                 except OSError as error:
                     self._warning.report(str(error))
         if _is_delivered(request) and (not is_first or written != Draft()):
-            await anyio.to_thread.run_sync(drafts.delete, request.origin)
+            await anyio.to_thread.run_sync(drafts.delete, folder)
 
 
 def _is_delivered(request: Request) -> bool:

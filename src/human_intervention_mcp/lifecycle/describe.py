@@ -51,6 +51,7 @@ def state_of(request: Request) -> RequestState:
         remaining=wording.remaining(request),
         settled={field.id: wording.settlement(request, field) for field in settled},
         settled_entries=request.settled_entries(),
+        sent_entries=request.sent_entries,
     )
 
 

@@ -55,9 +55,12 @@ class Registry:
         if past_deadline:
             self._held_past_deadline.add(request)
 
+    def held_for(self, origin: Origin) -> Request | None:
+        return next((held for held in self._held if held.origin == origin), None)
+
     def rejoin(self, origin: Origin) -> Request | None:
         """Hand a held request to a repeat of its call. Each hold is handed over once."""
-        request = next((held for held in self._held if held.origin == origin), None)
+        request = self.held_for(origin)
         if request:
             self._release(request)
         return request

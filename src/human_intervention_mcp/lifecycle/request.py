@@ -43,6 +43,7 @@ from human_intervention_mcp.model.form import (
     note,
     walk,
 )
+from human_intervention_mcp.model.questions import skipped_questions
 from human_intervention_mcp.model.rounds import Revision
 
 MORE_TIME_SECONDS = 900
@@ -73,6 +74,7 @@ class Request:
         self.ended_at: datetime | None = None
         self.settled: dict[str, Settled] = {}
         self.sent: list[Row] = []  # the reply in readable words, without settled questions
+        self.sent_entries: dict[str, list[str]] | None = None  # the same by control, for other tabs
         self.has_earlier_draft = False
         self.revisions: dict[str, Revision] = {}  # by the id of an item that was reviewed before
         self.accepted = ""  # the last attempt to answer that was taken
@@ -255,12 +257,14 @@ class Request:
         )
         fields = [field for field in self.form.fields if field.id in answers]
         written = read_values(self.form, [note()], submission.entries)[NOTE]
-        text = _note_with_unsent(written, fields, fields, submission) or ""
+        text = _note_with_unsent(written, fields, fields, submission, is_yes=True) or ""
         self._warn_if_long([text, *(settled.values for settled in answers.values())], submission)
         self.settle({name: replace(settled, note=text) for name, settled in answers.items()})
 
     def _answer_all(self, action: Action, submission: Submission) -> None:
-        fields, entries = action.sent_fields(self.form), submission.entries
+        fields = action.sent_fields(self.form)
+        entries = self.form.with_edits_chosen(submission.entries)
+        submission = replace(submission, entries=entries)
         values = read_values(self.form, fields, entries, submission.decimal_comma)
         filled = frozenset(field.id for field in fields if is_filled(field, entries))
         if action.empty_error and not _says_something(fields, submission):
@@ -268,13 +272,18 @@ class Request:
         unsettled = [field for field in self.form.fields if field.id not in self.settled]
         if submission.unsent == "note" and not action.takes_note:
             submission = replace(submission, unsent="ask")
-        values[NOTE] = _note_with_unsent(values.get(NOTE), unsettled, list(fields), submission)
+        values[NOTE] = _note_with_unsent(
+            values.get(NOTE), unsettled, list(fields), submission, is_yes=action.is_yes
+        )
         self._warn_if_long(values, submission)
         values = self.hide_secrets(fields, values)
         # If the answer is never collected, it comes back as the draft.
         self.draft.save(self.form, {name: e for name, e in entries.items() if any(e)}, Writer())
         as_sent = {**entries, NOTE: [values[NOTE] or ""]}
         self.sent = sent_rows((f for f in fields if f.id not in self.settled), as_sent)
+        self.sent_entries = self.form.draftable(
+            {row.name: as_sent[row.name] for row in self.sent if row.name in as_sent}
+        )
         self.end(Reply(action, values, submission.by, submission.pictures, filled))
 
     def _warn_if_long(self, values: object, submission: Submission) -> None:
@@ -323,16 +332,24 @@ def _refuse_secrets(fields: Iterable[Field], values: dict[str, Any]) -> dict[str
 
 
 def _note_with_unsent(
-    written: str | None, fields: list[Field], sent: list[Field], submission: Submission
+    written: str | None,
+    fields: list[Field],
+    sent: list[Field],
+    submission: Submission,
+    *,
+    is_yes: bool,
 ) -> str | None:
     """Return the note, with what would be left out if the person wants it. Else ask them."""
     rows = [*left_out_rows(fields, sent, submission.entries), *submission.elsewhere]
-    if rows and submission.unsent == "ask":
-        raise WouldDrop(rows)
+    unanswered = skipped_questions(sent, submission.entries) if submission.can_confirm else []
+    if (rows or unanswered) and submission.unsent == "ask":
+        raise WouldDrop(rows, unanswered)
     unsent = as_markdown(rows)
     if submission.unsent == "discard" or not unsent:
         return written
-    return f"{written or ''}\n\nEntered, but not part of the answer:\n\n{unsent}".lstrip()
+    # Beside a no, a choice or a value must not read as if it had been given.
+    label = "Also written on the page" if is_yes else "Entered, but not part of the answer"
+    return f"{written or ''}\n\n{label}:\n\n{unsent}".lstrip()
 
 
 async def until(

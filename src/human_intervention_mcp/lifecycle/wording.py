@@ -2,9 +2,10 @@
 
 from human_intervention_mcp.config.settings import BROWSER_CHANNEL
 from human_intervention_mcp.lifecycle.request import Request
+from human_intervention_mcp.model.answers import WouldDrop
 from human_intervention_mcp.model.document import DeliveryReport
 from human_intervention_mcp.model.entered import Row, own_rows, sent_rows
-from human_intervention_mcp.model.form import Field, NoReply, Reply, Responder
+from human_intervention_mcp.model.form import Action, Field, NoReply, Reply, Responder
 
 _ENDINGS = {
     "timeout": "Time ran out, so the agent stopped waiting.",
@@ -99,6 +100,15 @@ def _in_a_line(rows: list[Row]) -> str:
     return ", ".join(row.text for row in rows)
 
 
+def asking_first(action: Action, dropping: WouldDrop) -> tuple[str, str]:
+    """Return why an answer was not sent yet, and the label of the button that sends it anyway."""
+    if dropping.rows:
+        return f"Not sent yet: “{action.label}” would leave this out", "Send without it"
+    count = len(dropping.unanswered)
+    questions = "1 question is" if count == 1 else f"{count} questions are"
+    return f"Not sent yet: {questions} unanswered", "Send anyway"
+
+
 def remaining(request: Request) -> str:
     done, total = len(request.settled), len(request.form.fields)
     if not done:
@@ -115,7 +125,8 @@ def asked_again(request: Request) -> str:
         item.label for item in request.form.review_items if item not in request.replaces.fields
     ]
     what = ", ".join(changed) or "What it shows"
+    verb = "have" if len(changed) > 1 else "has"
     return (
-        f"{what} has changed since you last saw this request, so you are asked again. "
+        f"{what} {verb} changed since you last saw this request, so you are asked again. "
         "Your words are kept here as a draft, and the agent has not been given them."
     )

@@ -1,7 +1,7 @@
 """The one validator: it turns what was entered into values, wherever it was entered."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Literal
@@ -40,15 +40,20 @@ class Submission:
     elsewhere: tuple[Row, ...] = ()  # what the person entered that `entries` lacks
     attempt: str = ""  # the sender's name for this try, by which it can learn that it was taken
     can_be_warned: bool = True  # false for a program, which would not press the button again
+    can_confirm: bool = False  # it comes from a page or an inbox, which can ask "Send anyway?"
     decimal_comma: bool = False  # the person's language writes one and a half as 1,5
 
 
 class WouldDrop(Exception):
-    """The answer is valid, but would leave out `rows`. The person has to say what they want."""
+    """The answer is valid, but would leave out `rows`, or leave some questions unanswered.
 
-    def __init__(self, rows: list[Row]) -> None:
+    The person has to say what they want.
+    """
+
+    def __init__(self, rows: list[Row], unanswered: Sequence[str] = ()) -> None:
         super().__init__()
         self.rows = rows
+        self.unanswered = unanswered
 
 
 class InvalidAnswer(Exception):
@@ -115,6 +120,8 @@ def read_partial_answers(
 def _read(form: Form, field: Field, entries: Entries, decimal_comma: bool) -> Any:
     typed = next(iter(entries.get(field.id, ())), "")
     match field:
+        case Text(style="edit") if not entries.get(field.id):  # the sender has no editor
+            return _read_text(field, field.default, form.context.directory)
         case Text():
             return _read_text(field, typed, form.context.directory)
         case Number():
@@ -133,6 +140,8 @@ def _read_text(field: Text, typed: str, directory: str) -> str | None:
         raise ValueError("Type the word yes to go ahead")
     if field.style == "edit" and field.required and text == unix_newlines(field.default):
         raise ValueError("Change something, or choose another option")
+    if field.style == "edit" and field.default.strip() and not text.strip():
+        raise ValueError("Your edit has left nothing. Write what you want, or undo the edit")
     if field.required and not text.strip():
         raise ValueError("Enter a value")
     if not text:

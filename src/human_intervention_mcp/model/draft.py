@@ -100,8 +100,10 @@ class Draft:
                 self.entries.pop(control.id, None)
             return rows
         # A rejection stands until it is changed. Any other verdict was about the old text.
-        if [option.value for option in before.chosen(self.entries)] != ["reject"]:
+        if before.verdict(self.entries) != "reject":
             self.entries.pop(before.id, None)
+        if not before.is_edited(self.entries):  # or the old text would pass for an edit
+            self.entries.pop(before.edit_id, None)
         homeless, moved = [], {}
         for comment in before.comments(self.entries):
             texts = self.entries.pop(comment.name)

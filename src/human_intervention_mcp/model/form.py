@@ -202,6 +202,7 @@ class ReviewItem(Selection):
     """A text whose lines can be commented on. Its options are the verdicts on it."""
 
     subject: Listing
+    remark: str = ""  # what we know about its file, such as where a link leads
     kind: Literal["review_item"] = "review_item"
 
     @property
@@ -235,6 +236,14 @@ class ReviewItem(Selection):
         )
         return replace(self, options=options)
 
+    def verdict(self, entries: Entries) -> str:
+        """Return the value of the option that is chosen, or "" while it is undecided."""
+        return next((str(option.value) for option in self.chosen(entries)), "")
+
+    def is_edited(self, entries: Entries) -> bool:
+        typed = entries.get(self.edit_id) or [self.subject.text]
+        return unix_newlines("".join(typed)) != unix_newlines(self.subject.text)
+
     def comment_name(self, span: range) -> str:
         place = str(span[0]) if len(span) == 1 else f"{span[0]}_{span[-1]}"
         return f"{self.comments_id}-{place}"
@@ -257,6 +266,7 @@ Field = Text | Number | Toggle | Choice | ReviewItem
 
 # Each verdict on a review item, and the word that counts it in a tally.
 TALLY_WORDS = {"approve": "approved", "modify": "modified", "reject": "rejected", "skip": "skipped"}
+APPROVING_VERDICTS = ("approve", "modify")
 
 NOTE = "message"
 CONSENT = Text(id="consent", label="Type “yes” to confirm", style="consent", required=True)
@@ -388,6 +398,15 @@ class Form:
     def action(self, action_id: str) -> Action | None:
         return next((action for action in self.actions if action.id == action_id), None)
 
+    def with_edits_chosen(self, entries: Entries) -> Entries:
+        """Return `entries` with Modify in place of Approve, for each item that was edited."""
+        chosen = dict(entries)
+        for item in self.review_items:
+            if item.verdict(entries) == "approve" and item.is_edited(entries):
+                verdicts = [option.value for option in item.options]
+                chosen[item.id] = [str(verdicts.index("modify"))]
+        return chosen
+
     def draftable(self, entries: Entries) -> dict[str, list[str]]:
         """Return those of `entries` that a draft may hold."""
         names = {field.id for field in walk(self.fields) if is_drafted(field)}
@@ -436,6 +455,17 @@ class Reply:
     @property
     def note(self) -> str:
         return self.values.get(NOTE) or ""
+
+    def approves_a_change(self, shown: Form, now: Form) -> bool:
+        """Whether it says yes to something that is no longer as it was shown."""
+        if not self.is_yes:
+            return False
+        if not shown.has_verdicts:
+            return shown != now
+        approved = (
+            item for item in shown.review_items if self.values.get(item.id) in APPROVING_VERDICTS
+        )
+        return any(item not in now.fields for item in approved)
 
 
 @dataclass(frozen=True)

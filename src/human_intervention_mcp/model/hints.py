@@ -1,6 +1,6 @@
 """What the page and the inbox say beside a field or a countdown."""
 
-from human_intervention_mcp.model.form import Choice, Field, Number, Text
+from human_intervention_mcp.model.form import Choice, Field, Number, ReviewItem, Text
 
 _STYLE_HINTS = {
     "password": "The agent will see this value.",
@@ -16,6 +16,8 @@ def hint(field: Field) -> str:
         case Number():
             step = f" In steps of {field.step}." if field.step else ""
             return (_bounds(field.min, field.max, "") + step).strip()
+        case ReviewItem():
+            return field.remark
         case Choice(multiple=True):
             return _bounds(field.min_chosen, field.max_chosen, " options")
     return ""

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from human_intervention_mcp.model.form import Choice, Field, Option, Text
+from human_intervention_mcp.model.entered import is_filled
+from human_intervention_mcp.model.form import Choice, Entries, Field, Option, Text
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,20 @@ def answers_to(questions: Sequence[Question], values: Mapping[str, Any]) -> list
         words = values.get(f"question{index}-words") or ""
         answers.append({"question": question.text, "selected": selected, "note": words})
     return answers
+
+
+def skipped_questions(fields: Iterable[Field], entries: Entries) -> list[str]:
+    """Return the questions that have no answer, if some others have one."""
+    controls: dict[str, list[Field]] = {}
+    for field in fields:
+        if field.id.startswith("question"):
+            controls.setdefault(field.id.removesuffix("-words"), []).append(field)
+    skipped = [
+        group[0].label
+        for group in controls.values()
+        if not any(is_filled(field, entries) for field in group)
+    ]
+    return skipped if len(skipped) < len(controls) else []
 
 
 def title_for(questions: Sequence[Question]) -> str:

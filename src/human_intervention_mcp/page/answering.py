@@ -8,6 +8,7 @@ from typing import Any
 from starlette.requests import Request as HttpRequest
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
+from human_intervention_mcp.lifecycle import wording
 from human_intervention_mcp.lifecycle.request import AlreadyEnded
 from human_intervention_mcp.model.answers import InvalidAnswer, WouldDrop
 from human_intervention_mcp.model.draft import Writer
@@ -38,7 +39,7 @@ async def submit(http: HttpRequest) -> Response:
     except InvalidAnswer as invalid:
         return await _refusal(http, posted, 422, invalid)
     except WouldDrop as dropping:
-        return await _ask_first(http, posted, dropping.rows)
+        return await _ask_first(http, posted, dropping)
     except AlreadyEnded:
         return await _refusal(http, posted, 409, _NO_ERRORS)
     if not isinstance(request.outcome, Reply):  # some answers of a questionnaire
@@ -86,16 +87,21 @@ async def _refusal(
     return await _form(http, posted, status, invalid)
 
 
-async def _ask_first(http: HttpRequest, posted: Posted, rows: list[Row]) -> Response:
-    """Show what the button would leave out, and offer to send it in the note."""
+async def _ask_first(http: HttpRequest, posted: Posted, dropping: WouldDrop) -> Response:
+    """Show what the button would leave out or leave unanswered, and offer ways to go on."""
     page = page_of(http)
-    unsent = {"action": page.request.form.action(posted.text("status")), "rows": rows}
+    action = page.request.form.action(posted.text("status"))
+    assert action  # an unknown button is refused before this
+    heading, go_ahead = wording.asking_first(action, dropping)
+    unsent = {"action": action, "dropping": dropping, "heading": heading, "go_ahead": go_ahead}
     if not _wants_json(http):
         return await _form(http, posted, 422, unsent=unsent)
-    message = "That button would leave out some of what you entered"
+    gaps = [Row("", question, "Not answered", is_private=True) for question in dropping.unanswered]
     reply = {
-        "errors": InvalidAnswer({"": message}).listed(page.request.form),
-        "unsent": [asdict(row) for row in rows],
+        "errors": InvalidAnswer({"": heading}).listed(page.request.form),
+        "unsent": [asdict(row) for row in (*dropping.rows, *gaps)],
+        "heading": heading,
+        "go_ahead": go_ahead,
         "question": page.view.render("unsent.html", unsent=unsent),
         "state": page.state(),
     }
@@ -137,6 +143,7 @@ async def _form(
         writer=writer,
         invalid=invalid,
         unsent=unsent,
+        is_posted=posted is not None,
         in_inbox=IN_INBOX_HEADER in http.headers,
     )
     return HTMLResponse(html, status)

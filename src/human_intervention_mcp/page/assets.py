@@ -24,11 +24,21 @@ def scripts(folder: str = "js") -> dict[str, bytes]:
 
 
 @cache
+def early_script() -> str:
+    """Return the script that is inlined, since it must run before any file can be fetched."""
+    return (STATIC / "early.js").read_text("utf-8")
+
+
+def _source_hash(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+@cache
 def security_headers() -> dict[str, str]:
-    digest = base64.b64encode(hashlib.sha256(styles().encode()).digest()).decode()
     return {
         "Content-Security-Policy": (
-            f"default-src 'none'; style-src 'sha256-{digest}'; script-src 'self'; "
+            f"default-src 'none'; style-src {_source_hash(styles())}; "
+            f"script-src 'self' {_source_hash(early_script())}; "
             "img-src 'self' data:; connect-src 'self'; form-action 'self'; base-uri 'none'; "
             "frame-ancestors 'none'"
         ),

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from html import escape
 from typing import Any
 
 from markdown_it.presets import js_default
@@ -12,9 +11,10 @@ from markdown_it.token import Token
 from markdown_it.utils import OptionsDict
 from markupsafe import Markup
 
-from human_intervention_mcp.page.highlight import highlighted_lines, visible
+from human_intervention_mcp.page.highlight import code_html, visible
 from human_intervention_mcp.text.markdown import is_inflated, parse_markdown, parse_title
 from human_intervention_mcp.text.markdown_blocks import is_diagram
+from human_intervention_mcp.text.terminal import INVISIBLE_IN_PROSE
 
 _OPTIONS = OptionsDict(js_default.make()["options"])
 _LINK_ATTRIBUTES = {"target": "_blank", "rel": "noopener noreferrer"}
@@ -62,7 +62,7 @@ class _Renderer(RendererHTML):
         token = tokens[idx]
         language = next(iter(token.info.split()), "")
         lines = token.content.removesuffix("\n").split("\n")
-        code = "\n".join(highlighted_lines(lines, language, env["deadline"]))
+        code = code_html(lines, language, env["deadline"])
         kind, focus = "code", ""
         if token.meta.get("is_front_matter"):
             kind = "code front-matter"
@@ -73,13 +73,16 @@ class _Renderer(RendererHTML):
 
     code_block = fence
 
+    def text(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        return visible(tokens[idx].content, INVISIBLE_IN_PROSE)
+
     def code_inline(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         return f"<code>{visible(tokens[idx].content)}</code>"
 
     def image(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         token = tokens[idx]
         link = Token("link_open", "a", 1, attrs={"href": token.attrs["src"], **_LINK_ATTRIBUTES})
-        label = escape(token.content or str(token.attrs["src"]))
+        label = visible(token.content or str(token.attrs["src"]), INVISIBLE_IN_PROSE)
         return f"<a{self.renderAttrs(link)}>Image: {label}</a>"
 
     def list_item_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:

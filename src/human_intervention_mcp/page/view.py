@@ -2,6 +2,7 @@
 
 import colorsys
 import os
+import re
 import threading
 import zlib
 from functools import cache, lru_cache, partial
@@ -22,14 +23,21 @@ from human_intervention_mcp.model.listing import Listing
 from human_intervention_mcp.page import assets
 from human_intervention_mcp.page.brief import is_brief
 from human_intervention_mcp.page.compiled_templates import CompiledTemplates
-from human_intervention_mcp.page.highlight import highlighted_lines, visible
+from human_intervention_mcp.page.highlight import code_html, visible
 from human_intervention_mcp.page.listing_view import ListingView
 from human_intervention_mcp.page.markdown import as_source, render_markdown, render_title
 from human_intervention_mcp.page.terminal import terminal_html
 from human_intervention_mcp.text.colouring import lexing_deadline, work_clock
+from human_intervention_mcp.text.line_ends import unix_newlines
+from human_intervention_mcp.text.terminal import INVISIBLE_IN_PROSE, code_point
 
 # How long Markdown may take beyond the lexers' time. The rest is shown as its source.
 _MARKDOWN_SECONDS = 5
+# Columns, an indented line that is no part of a list, or a drawn box.
+_LAID_OUT = re.compile(
+    r"\S {2,}\S|^ +(?![ >]|[-*+] |\d+[.)] )|^[|+\[\u2500-\u259f](?!.*\]\()(?! \w+$)", re.MULTILINE
+)
+_FENCE_OR_TABLE = re.compile(r"^ *(```|~~~|\|? *:?-+:? *\| *:?-)", re.MULTILINE)
 _PRELOAD = Markup('<link rel="modulepreload" href="static/{}">')
 
 
@@ -39,6 +47,7 @@ def environment() -> Environment:
         loader=FileSystemLoader(assets.TEMPLATES),
         bytecode_cache=CompiledTemplates(),
         autoescape=True,
+        finalize=_with_invisibles_named,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -46,6 +55,7 @@ def environment() -> Environment:
     )
     environment.globals.update(
         styles=Markup(assets.styles()),
+        early_script=Markup(assets.early_script()),
         preloads=Markup().join(map(_PRELOAD.format, assets.scripts())),
         wording=wording,
         hints=hints,
@@ -54,8 +64,19 @@ def environment() -> Environment:
         own_rows=own_rows,
         render_title=render_title,
     )
-    environment.filters.update(icon=_icon, visible=lambda text: Markup(visible(text)))
+    environment.filters.update(
+        icon=_icon,
+        visible=lambda text: Markup(visible(text)),
+        has_invisibles=lambda text: INVISIBLE_IN_PROSE.search(unix_newlines(text)) is not None,
+    )
     return environment
+
+
+def _with_invisibles_named(value: object) -> object:
+    """Jinja passes every value through this. One that is escaped with `e` stays exact."""
+    if not isinstance(value, str) or isinstance(value, Markup):
+        return value
+    return INVISIBLE_IN_PROSE.sub(lambda found: f"<{code_point(found[0])}>", unix_newlines(value))
 
 
 class View:
@@ -115,8 +136,16 @@ class View:
         return None
 
     def code(self, block: Code) -> Markup:
-        lines = block.text.split("\n")
-        return Markup("\n".join(highlighted_lines(lines, block.language, self._lexing_deadline)))
+        return Markup(code_html(block.text.split("\n"), block.language, self._lexing_deadline))
+
+    def preview(self, text: str) -> Markup:
+        """Render an option's preview. A mock-up that is laid out with spaces keeps its layout."""
+        is_laid_out = _LAID_OUT.search(text.strip("\r\n")) and not _FENCE_OR_TABLE.search(text)
+        if not is_laid_out:
+            return self.markdown(text)
+        return Markup('<div class="code diagram"><pre tabindex="0">{}</pre></div>').format(
+            Markup(visible(unix_newlines(text)))
+        )
 
     def terminal(self, text: str) -> Markup:
         return terminal_html(text)

@@ -4,7 +4,8 @@ import asyncio
 import base64
 import json
 import logging
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
@@ -57,7 +58,10 @@ def build_server(service: Service) -> Server[Any]:
             with _ended_by_hanging_up(context):
                 arguments = params.arguments or {}
                 caller = _caller(context, service.settings.server)
-                return _result(await service.call(params.name, arguments, caller, progress))
+                conversation = _conversation(caller, params.meta or {})
+                return _result(
+                    await service.call(params.name, arguments, caller, progress, conversation)
+                )
             return _error("The connection was closed.")
         except ToolError as error:
             return _error(str(error))
@@ -123,6 +127,13 @@ def _caller(context: ServerRequestContext[Any], settings: ServerSettings) -> Cal
     if session and context.protocol_version < _FIRST_SESSIONLESS_VERSION:
         return replace(caller, client=f"session {session}")
     return replace(caller, client=f"anonymous {caller.name}", is_anonymous=True)
+
+
+def _conversation(caller: Caller, meta: Mapping[str, Any]) -> str:
+    """Return the host's id for the conversation that is calling, if it gives one."""
+    if caller.host == "claude-code":
+        return os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+    return str(meta.get("threadId") or "")  # Codex's
 
 
 def _result(result: Result) -> types.CallToolResult:

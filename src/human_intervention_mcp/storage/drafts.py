@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 import time
+import zlib
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,8 +13,8 @@ from typing import Any
 from human_intervention_mcp.config import limits
 from human_intervention_mcp.model.caller import Origin
 from human_intervention_mcp.model.draft import Draft
-from human_intervention_mcp.model.form import Field, Form, Image, ReviewItem, walk
-from human_intervention_mcp.storage import state
+from human_intervention_mcp.model.form import Choice, Field, Form, Image, ReviewItem, Toggle, walk
+from human_intervention_mcp.storage import process_folders, state
 
 VERSION = 1
 _INDEX = "draft.json"
@@ -39,14 +40,38 @@ def make_folder(folder: Path) -> None:
         state.private_folder(level)
 
 
+def own_folder(origin: Origin, twin: int) -> Path:
+    """Return the folder for a draft of this process. `twin` tells identical open requests apart."""
+    shared = folder_for(origin, origin.digest)
+    owner = process_folders.own_folder().name
+    return shared.with_name(f"{shared.name}.{_digest(origin.conversation)[:8]}.{owner}.{twin}")
+
+
+def adopt(folder: Path) -> None:
+    """Move in the newest draft that a process which has ended left for the same request."""
+    key, conversation, *_ = folder.name.split(".")
+    left = list(_root().glob(f"{key}.{conversation}.*.*"))
+    if left:
+        running = {process.name for process in process_folders.live_folders()}
+        left = [other for other in left if other.name.split(".")[2] not in running]
+    left += _root().glob(key)  # release 0.2.0 named a folder by its key alone
+    if left and not folder.exists():
+        with suppress(OSError):  # another process was quicker
+            max(left, key=lambda other: other.stat().st_mtime).rename(folder)
+
+
 def _shape(form: Form) -> str:
     """Identify a form's controls, which another version may lay out differently."""
     return _digest(*((field.id, field.kind, field.label) for field in walk(form.fields)))
 
 
-def save(origin: Origin, form: Form, draft: Draft, *, is_first: bool) -> None:
+def _shown(form: Form) -> str:
+    """Identify what a form has from files, apart from its review items."""
+    return _digest(form.fingerprint, *(zlib.crc32(image.data) for image in form.images))
+
+
+def save(folder: Path, form: Form, draft: Draft, *, is_first: bool) -> None:
     """Write a draft, or raise `OSError`. A request's first write includes what it reviews."""
-    folder = folder_for(origin, origin.digest)
     if not folder.exists():
         prune()
     make_folder(folder)
@@ -61,6 +86,7 @@ def save(origin: Origin, form: Form, draft: Draft, *, is_first: bool) -> None:
     stored = {
         "version": VERSION,
         "shape": _shape(form),
+        "shown": _shown(form),
         "entries": form.draftable(draft.entries),
         "pictures": pictures,
     }
@@ -70,22 +96,31 @@ def save(origin: Origin, form: Form, draft: Draft, *, is_first: bool) -> None:
     state.write_private(folder / _INDEX, json.dumps(stored).encode())
 
 
-def load(origin: Origin, form: Form) -> tuple[Form, Draft] | None:
+def load(folder: Path, form: Form) -> tuple[Form, Draft] | None:
     """Return a kept draft and the form that it was written on, whose files may have differed."""
-    folder = folder_for(origin, origin.digest)
     try:
         if is_expired(folder):
             return None
         stored = json.loads((folder / _INDEX).read_bytes())
-        if stored["version"] != VERSION or stored["shape"] != _shape(form):
+        if stored["version"] != VERSION:
             return None
         entries = {name: list(map(str, texts)) for name, texts in stored["entries"].items()}
         subjects = json.loads((folder / _SUBJECTS).read_bytes())
-        fields = tuple(_as_it_was(field, subjects) for field in form.fields)
+        if stored["shape"] != _shape(form):
+            entries = _written_words(form, entries)
+        earlier = replace(form, fields=tuple(_as_it_was(field, subjects) for field in form.fields))
+        if stored.get("shown") not in (None, _shown(form)):
+            earlier = _with_other_files(earlier)
         draft = Draft(form.draftable(entries), _pictures(folder, stored["pictures"]))
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return None  # there is none, or it is damaged
-    return replace(form, fields=fields), draft
+    return earlier, draft
+
+
+def _written_words(form: Form, entries: dict[str, list[str]]) -> dict[str, list[str]]:
+    """Leave out the choices, whose numbers may mean something else in another version's form."""
+    picked = {field.id for field in walk(form.fields) if isinstance(field, Choice | Toggle)}
+    return {name: texts for name, texts in entries.items() if name not in picked}
 
 
 def _as_it_was(field: Field, subjects: dict[str, str]) -> Field:
@@ -93,6 +128,16 @@ def _as_it_was(field: Field, subjects: dict[str, str]) -> Field:
         return field
     item = replace(field, subject=replace(field.subject, text=str(subjects[field.id])))
     return item.with_verdicts() if item.options else item
+
+
+def _with_other_files(form: Form) -> Form:
+    """Stand in for a form whose pictures or files were different, and were not kept."""
+    fields = []
+    for field in form.fields:
+        if isinstance(field, Choice):
+            field = replace(field, options=tuple(replace(o, image=None) for o in field.options))
+        fields.append(field)
+    return replace(form, fields=tuple(fields), fingerprint="another")
 
 
 def _pictures(folder: Path, described: dict[str, Any]) -> dict[str, Image]:
@@ -103,8 +148,8 @@ def _pictures(folder: Path, described: dict[str, Any]) -> dict[str, Image]:
     }
 
 
-def delete(origin: Origin) -> None:
-    shutil.rmtree(folder_for(origin, origin.digest), ignore_errors=True)
+def delete(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def prune() -> None:

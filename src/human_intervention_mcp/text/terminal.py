@@ -6,9 +6,15 @@ from datetime import datetime
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,64}m")
 
 # Characters that hide or reorder text, and so can make code read as what it is not.
-INVISIBLE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u180e\u200b-\u200f\u2028-\u202e\u2060-\u2069"
-    "\u034f\u115f\u1160\u3164\ud800-\udfff\ufeff\uffa0\U000e0000-\U000e007f\U000e0100-\U000e01ef]"
+_HIDING = (
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f"
+    r"\u200b-\u200f\u2028-\u202e\u2060-\u206f\u3164\ud800-\udfff\ufe00-\ufe0d\ufeff\uffa0"
+    r"\ufff9-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
+)
+INVISIBLE = re.compile(_HIDING)
+# In prose, a joiner between two characters beyond ASCII is how an emoji or a Persian word is spelt.
+INVISIBLE_IN_PROSE = re.compile(
+    rf"(?!(?<=[^\x00-\x7f\u200c\u200d])[\u200c\u200d][^\x00-\x7f]){_HIDING}"
 )
 
 

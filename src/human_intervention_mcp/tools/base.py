@@ -60,6 +60,13 @@ class BlockingTool(Tool):
         """Build the form. Unless `is_quick`, this runs in a thread, where it may be slow."""
         raise NotImplementedError
 
+    def form_again(self, call: Call, shown: Form) -> Form:
+        """Build the form from its files as they are now. This never fails, or an answer would."""
+        try:
+            return self.form(call)
+        except ToolError:  # doing the step may well have removed its screenshot
+            return shown
+
     def is_quick(self) -> bool:
         """Whether the form is built in a moment, whatever the size of the arguments."""
         return False
@@ -75,7 +82,8 @@ class BlockingTool(Tool):
         return reply.is_yes
 
     async def run(self, call: Call) -> Result:
-        form = await self._build(call)
+        held = call.registry.held_for(call.origin)
+        form = await (self._rebuild(call, held.form) if held else self._build(call))
         reread = partial(self._rebuild, call, form) if self.reads_files() else None
         return self._result_of(await call.ask(form, reread=reread))
 
@@ -85,14 +93,7 @@ class BlockingTool(Tool):
         return await anyio.to_thread.run_sync(self.form, call, abandon_on_cancel=True)
 
     async def _rebuild(self, call: Call, shown: Form) -> Form:
-        try:
-            return await self._build(call)
-        except ToolError as error:
-            if not shown.review_items:  # doing the step may well have removed its screenshot
-                return shown
-            raise ToolError(
-                f"A file changed during the review, so nothing is approved: {error}"
-            ) from None
+        return await anyio.to_thread.run_sync(self.form_again, call, shown, abandon_on_cancel=True)
 
     def _result_of(self, request: Request) -> Result:
         outcome = request.outcome

@@ -12,6 +12,7 @@ from human_intervention_mcp.errors import ToolError
 from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model import form
 from human_intervention_mcp.model.form import (
+    APPROVING_VERDICTS,
     TALLY_WORDS,
     Action,
     Form,
@@ -24,6 +25,7 @@ from human_intervention_mcp.model.listing import Listing
 from human_intervention_mcp.storage.files import locate, read_file
 from human_intervention_mcp.text.diff_text import is_diff
 from human_intervention_mcp.text.line_ends import with_line_ends_of
+from human_intervention_mcp.text.surrogates import readable_name
 from human_intervention_mcp.tools.arguments import (
     AnyCase,
     Arguments,
@@ -96,16 +98,24 @@ class Item(Arguments):
             text, language, rendered=language == "markdown" and len(text) <= markdown_limit
         )
 
-    def as_field(self, name: str, subject: Listing) -> ReviewItem:
+    def as_field(self, name: str, subject: Listing, remark: str) -> ReviewItem:
         item = ReviewItem(
             id=name,
             key=self.id,
             label=self.title,
             description=self.description_markdown,
             subject=subject,
+            remark=remark,
             options=(),
         )
         return item.with_verdicts()
+
+    def link_remark(self, directory: str) -> str:
+        """Name the file that is really shown, if the path is a link."""
+        path = locate(self.path, directory)
+        if not self.path or not os.path.islink(path):
+            return ""
+        return f"{self.path} is a link to {readable_name(os.path.realpath(path))}."
 
 
 class RequestReview(BlockingTool):
@@ -132,6 +142,13 @@ class RequestReview(BlockingTool):
         return items
 
     def form(self, call: Call) -> Form:
+        return self._form(call, is_first=True)
+
+    def form_again(self, call: Call, shown: Form) -> Form:
+        return self._form(call, is_first=False)
+
+    def _form(self, call: Call, *, is_first: bool) -> Form:
+        """At first an item that cannot be read is the agent's error. Later it is a change."""
         context = call.context(self.agent_name, self.working_directory)
         fields = []
         size = 0
@@ -139,16 +156,19 @@ class RequestReview(BlockingTool):
         for index, item in enumerate(self.items):
             try:
                 subject = item.listing(context.directory, call.settings.max_markdown_chars)
+                size += len(subject.text)
+                lines += subject.text.count("\n")
+                if size > limits.REVIEW_CHARS or lines > limits.REVIEW_LINES:
+                    raise ValueError(
+                        f"takes the items past {limits.REVIEW_CHARS} characters or "
+                        f"{limits.REVIEW_LINES} lines in all. Split the review"
+                    )
+                remark = item.link_remark(context.directory)
             except ValueError as error:
-                raise ToolError(f"items[{index}] {error}.") from None
-            size += len(subject.text)
-            lines += subject.text.count("\n")
-            if size > limits.REVIEW_CHARS or lines > limits.REVIEW_LINES:
-                raise ToolError(
-                    f"items hold more than {limits.REVIEW_CHARS} characters or "
-                    f"{limits.REVIEW_LINES} lines in all. Split the review."
-                )
-            fields.append(item.as_field(f"item{index}", subject))
+                if is_first:
+                    raise ToolError(f"items[{index}] {error}.") from None
+                subject, remark = Listing(""), f"This can no longer be shown: {error}."
+            fields.append(item.as_field(f"item{index}", subject, remark))
         return Form(
             title=self.title,
             context=context,
@@ -171,7 +191,7 @@ class RequestReview(BlockingTool):
 
     def is_yes(self, reply: Reply) -> bool:
         actions = {reply.values.get(f"item{index}") for index in range(len(self.items))}
-        return actions <= {"approve", "modify"}
+        return actions <= set(APPROVING_VERDICTS)
 
 
 def decisions(review: Form, values: dict[str, Any] | None) -> dict[str, Any]:

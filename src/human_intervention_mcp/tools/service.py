@@ -44,13 +44,14 @@ class Service(Asker):
         arguments: dict[str, Any],
         caller: Caller,
         progress: Progress = no_progress,
+        conversation: str = "",
     ) -> Result:
         """Run a tool, or raise `ToolError`."""
         if name not in self.tools:
             raise ToolError(
                 f"The tool {excerpt(name)} is not available here. Use: {', '.join(self.tools)}."
             )
-        tool, call = await self.prepare(self.tools[name], arguments, caller, progress)
+        tool, call = await self.prepare(self.tools[name], arguments, caller, progress, conversation)
         return await tool.run(call)
 
     async def prepare(
@@ -59,11 +60,13 @@ class Service(Asker):
         arguments: dict[str, Any],
         caller: Caller,
         progress: Progress = no_progress,
+        conversation: str = "",
     ) -> tuple[T, Call]:
         """Check a call's arguments, or raise `ToolError`."""
         arguments = {name: arguments[name] for name in arguments if name != _HOSTS_OWN_ARGUMENT}
         digest, size = self._digest_and_size(arguments)
-        call = self.start_call(Origin(caller, kind.name, caller.subject or digest), progress)
+        origin = Origin(caller, kind.name, caller.subject or digest, conversation)
+        call = self.start_call(origin, progress)
         if size <= _QUICK_BYTES:
             return self._validated(kind, arguments), call
         validate = partial(self._validated, kind, arguments)

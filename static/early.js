@@ -1,0 +1,34 @@
+// This is inlined in the page. On a slow link a person can type, and reload, before the other
+// scripts arrive, so it keeps what happens until they take over.
+{
+  const form = document.querySelector("#answer");
+  const key = `unsaved ${location.pathname}`;
+  const early = { key, events: [], names: new Set(), kept: { disputed: [], entries: {} } };
+  window.early = early;
+
+  const isOver = () => document.documentElement.classList.contains("scripted");
+  try {
+    early.kept = JSON.parse(sessionStorage.getItem(key)) ?? early.kept;
+  } catch {
+    // The tab's storage is switched off, and only a reload needs it.
+  }
+  for (const [name, texts] of Object.entries(early.kept.entries)) {
+    const control = form.elements.namedItem(name);
+    if (control?.matches?.("textarea, [type=text]")) control.value = texts.join("");
+  }
+
+  for (const type of ["keydown", "pointerdown"]) {
+    addEventListener(type, (event) => isOver() || early.events.push(event), true);
+  }
+  form.addEventListener("input", ({ target }) => {
+    if (isOver() || !target.name || !target.closest(".field")) return;
+    early.names.add(target.name);
+    if (target.matches("[data-private]")) return;
+    early.kept.entries[target.name] = new FormData(form).getAll(target.name);
+    try {
+      sessionStorage.setItem(key, JSON.stringify(early.kept));
+    } catch {
+      // As above.
+    }
+  });
+}
