@@ -5,7 +5,7 @@ import pytest
 from textual.events import Key, MouseDown, MouseUp
 
 from human_intervention_mcp.config.settings import Settings
-from human_intervention_mcp.inbox.terminal import aim
+from human_intervention_mcp.inbox.terminal import stray
 from human_intervention_mcp.inbox.terminal.app import Inbox
 from human_intervention_mcp.inbox.terminal.request import RequestScreen
 from tests.support.agent import PATIENCE
@@ -35,7 +35,7 @@ class Terminal:
     async def until(self, condition):
         async with asyncio.timeout(PATIENCE):
             while not condition():
-                await self.pilot.pause()
+                await asyncio.sleep(0.02)  # on a busy machine, the pilot's pause can stall
 
     async def sees(self, text):
         try:
@@ -54,7 +54,7 @@ class Terminal:
 @pytest.fixture
 def in_inbox(monkeypatch):
     """Run `async def steps(terminal)` at 80 by 24, where keys count at once."""
-    monkeypatch.setattr(aim, "GUARD_SECONDS", 0)
+    monkeypatch.setattr(stray, "GUARD_SECONDS", 0)
 
     async def drive(steps):
         async with Inbox(Settings()).run_test(size=(80, 24)) as pilot:

@@ -15,8 +15,8 @@ from tests.support.samples import program
 BACKSPACE, CTRL_S = b"\x7f", b"\x13"
 UNGUARDED = """
 from human_intervention_mcp import cli
-from human_intervention_mcp.inbox.terminal import aim
-aim.GUARD_SECONDS = 0
+from human_intervention_mcp.inbox.terminal import stray
+stray.GUARD_SECONDS = 0
 raise SystemExit(cli.main(["inbox"]))
 """
 

@@ -74,7 +74,7 @@ def test_a_review_with_the_editor(connect, in_inbox, home, monkeypatch):
         await terminal.open_first()
         await terminal.press("tab", "end", "enter", *"hm", "tab", "s", "e")
         await terminal.sees("+more")
-        await terminal.press("j", "r", *"no", "ctrl+g", "ctrl+s")
+        await terminal.press("j", "r", *"no", "ctrl+g", "ctrl+s", "enter")
         await terminal.sees("Nothing is waiting")
 
     first, *rest = asking.value()["decisions"]
@@ -103,10 +103,10 @@ def test_100_items_are_tallied_and_an_error_leads_to_its_item(connect, in_inbox)
         await terminal.sees("1 waiting")
         await terminal.open_first()
         await terminal.sees("↳ hm")
-        await terminal.press("ctrl+s")
+        await terminal.press("tab", "ctrl+s")
         await terminal.sees("Part 1, Reason: Enter a value")
         await terminal.sees("Item 2 of 100")
-        await terminal.press("r", *"no", "ctrl+s")
+        await terminal.press("r", *"no", "ctrl+s", "enter")
         await terminal.sees("Nothing is waiting")
 
     first, second, *rest = asking.value()["decisions"]
@@ -125,7 +125,7 @@ def test_enter_in_the_filter_picks_the_match_over_the_default(connect, in_inbox)
     @in_inbox
     async def _(terminal):
         await terminal.open_first()
-        await terminal.press(*"prod", "enter", "ctrl+s")
+        await terminal.press("tab", *"prod", "enter", "ctrl+s")
         await terminal.sees("Nothing is waiting")
 
     assert asking.text() == "prod"
@@ -137,7 +137,7 @@ def test_many_options_are_filtered_and_what_is_chosen_stays_in_view(agent, in_in
     @in_inbox
     async def _(terminal):
         await terminal.open_first()
-        await terminal.press("tab", "3", "shift+tab", *"N15")
+        await terminal.press("tab", "tab", "3", "shift+tab", *"N15")
         await terminal.sees("[ ] 16. n15")
         assert "[x] 3. n2" in terminal.text
         assert "n14" not in terminal.text
@@ -155,7 +155,7 @@ def test_a_path_is_completed_only_on_request(connect, in_inbox, keys, sent):
     @in_inbox
     async def _(terminal):
         await terminal.open_first()
-        await terminal.press(*"so")
+        await terminal.press("tab", *"so")
         await terminal.sees("source/")
         await terminal.press(*keys, "ctrl+s")
         await terminal.sees("Nothing is waiting")
@@ -202,7 +202,7 @@ def test_the_draft_is_shared_with_the_page(agent, in_inbox):
     @in_inbox
     async def _(terminal):
         await terminal.open_first()
-        await terminal.press("end", "!", "escape")
+        await terminal.press("tab", "end", "!", "escape")
         await terminal.sees("1 waiting")
 
     assert "from the 👩\u200d💻!" in asking.get().text
@@ -269,7 +269,7 @@ def test_one_request_answered_from_each_place_while_the_others_watch(
 
     async def watch(terminal):
         await terminal.open_first()
-        await terminal.press("f7", *"inbox")
+        await terminal.press("tab", "f7", *"inbox")
         await terminal.until(lambda: not terminal.app.screen.drafting.only_here())
         turn.set()
         if winner == "inbox":

@@ -16,7 +16,7 @@ def test_a_click_waits_for_the_keys_before_it(agent, in_inbox):
     @in_inbox
     async def _(terminal):
         await terminal.open_first()
-        terminal.burst(*"samuel")
+        terminal.burst("tab", *"samuel")
         terminal.burst_click("#field1 Input")
         terminal.burst(*"db1")
         terminal.burst_click("#actions Button")
@@ -49,10 +49,10 @@ def test_typing_goes_on_from_the_end_of_a_draft(agent, in_inbox):
     @in_inbox
     async def _(terminal):
         await terminal.open_first()
-        await terminal.press(*"sa", "tab", *"on", "shift+tab", "m", "escape")
+        await terminal.press("tab", *"sa", "tab", *"on", "shift+tab", "m", "escape")
         await terminal.sees("1 waiting")
         await terminal.open_first()
-        await terminal.press("s", "tab", "e", "ctrl+s")
+        await terminal.press("tab", "s", "tab", "e", "ctrl+s")
         await terminal.sees("Nothing is waiting")
 
     assert (asking.value()["input_values"], asking.value()["message"]) == ({"name": "sams"}, "one")
@@ -84,6 +84,7 @@ def test_a_paste_arrives_whole(agent, in_inbox):
     @in_inbox
     async def _(terminal):
         await terminal.open_first()
+        terminal.burst("tab")
         terminal.app.post_message(Paste(f"\r{odd}\r"))
         terminal.burst("tab")
         terminal.app.post_message(Paste(f"{odd}\rd"))

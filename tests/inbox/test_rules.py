@@ -5,7 +5,6 @@ import asyncio
 import httpx
 import pytest
 
-from human_intervention_mcp.inbox.terminal import aim
 from human_intervention_mcp.inbox.terminal.remote import Remote
 from tests.support.agent import web
 from tests.support.samples import field
@@ -31,7 +30,7 @@ def test_scroll_keys_scroll_and_change_nothing(agent, in_inbox, kind):
     async def _(terminal):
         await terminal.open_first()
         await terminal.press("1")
-        await terminal.sees("out of view")
+        await terminal.sees("out of view" if "options" in kind else "Shortcuts are off")
         for key in ("space", "down", "enter", "pagedown"):
             before = terminal.app.screen.query_one("#sheet").scroll_y
             await terminal.press(key)
@@ -40,27 +39,6 @@ def test_scroll_keys_scroll_and_change_nothing(agent, in_inbox, kind):
         await terminal.sees("1 waiting")
 
     assert draft_of(asking) == {}
-
-
-def test_typing_as_a_request_opens_is_ignored_until_it_pauses(agent, in_inbox, monkeypatch):
-    asking, now = agent.ask(), [0]
-    monkeypatch.setattr(aim, "GUARD_SECONDS", 1.5)
-    monkeypatch.setattr(aim, "monotonic", lambda: now[0])
-
-    @in_inbox
-    async def _(terminal):
-        await terminal.open_first()
-        for key in (*"see", "space", "u", "ctrl+s"):
-            now[0] += 0.9
-            await terminal.press(key)
-        await terminal.sees("Typing ignored")
-        now[0] += 1.1
-        await terminal.press(*"ok")
-        assert "Typing ignored" not in terminal.text
-        await terminal.press("ctrl+s")
-        await terminal.sees("Sent:")
-
-    assert asking.value()["message"] == "ok"
 
 
 def test_one_key_changes_neither_a_reason_nor_an_item_out_of_view(connect, in_inbox):
@@ -90,8 +68,8 @@ def test_one_key_changes_neither_a_reason_nor_an_item_out_of_view(connect, in_in
     ("keys", "reason"),
     [
         ([], "you have not entered anything"),
-        ([*"no"], "a note can go with a yes or a no"),
-        ([*"no", "tab", "tab"], "the focus is on “I'm blocked”"),
+        (["tab", *"no"], "a note can go with a yes or a no"),
+        (["tab", *"no", "tab", "tab"], "the focus is on “I'm blocked”"),
     ],
 )
 def test_the_shortcut_never_guesses_a_yes(agent, in_inbox, keys, reason):
@@ -112,7 +90,7 @@ def test_at_high_risk_a_note_leaves_the_decision_to_a_button(agent, in_inbox):
     @in_inbox
     async def _(terminal):
         await terminal.open_first()
-        await terminal.press("1", "tab", *"hm", "ctrl+s")
+        await terminal.press("tab", "1", "tab", *"hm", "ctrl+s")
         await terminal.sees("a note can go with")
         assert asking.waiting
         await terminal.press("enter")
@@ -128,7 +106,7 @@ def test_a_button_asks_before_it_drops_words(agent, in_inbox, tabs, is_kept):
     @in_inbox
     async def _(terminal):
         await terminal.open_first()
-        await terminal.press(*"db1", "tab", "tab", "tab", "enter")
+        await terminal.press("tab", *"db1", "tab", "tab", "tab", "enter")
         await terminal.sees("would leave this out")
         await terminal.press(*["tab"] * tabs, "enter")
         await terminal.sees("Sent:")
@@ -144,7 +122,7 @@ def test_a_newer_draft_stays_and_leaving_warns(agent, in_inbox):
     async def _(terminal):
         await terminal.open_first()
         web.post(asking.url + "draft?tab=phone&seen=0", json={"message": ["from the phone"]})
-        await terminal.press("x")
+        await terminal.press("tab", "x")
         await terminal.sees("Another tab has a newer draft")
         await terminal.press("y", "escape")
         await terminal.sees("If you leave")
@@ -165,7 +143,7 @@ def test_a_failed_save_is_tried_again(agent, in_inbox, monkeypatch):
         await terminal.open_first()
         with monkeypatch.context() as patch:
             patch.setattr(Remote, "save_draft", fail)
-            await terminal.press("x")
+            await terminal.press("tab", "x")
             await terminal.sees("Draft not saved")
         await terminal.until(lambda: "Draft not saved" not in terminal.text)
 
@@ -178,7 +156,7 @@ def test_a_password_warns_on_quitting_and_is_asked_for_again(agent, in_inbox):
     @in_inbox
     async def _(terminal):
         await terminal.open_first()
-        await terminal.press(*"pw", "ctrl+q")
+        await terminal.press("tab", *"pw", "ctrl+q")
         await terminal.sees("If you leave")
         await terminal.press("enter", "escape", "tab", "enter")
         await terminal.sees("1 waiting")
@@ -212,7 +190,7 @@ def test_a_send_with_no_reply(agent, in_inbox, monkeypatch, arrives, can_ask, sa
     @in_inbox
     async def _(terminal):
         await terminal.open_first()
-        await terminal.press("x", "ctrl+s")
+        await terminal.press("tab", "x", "ctrl+s")
         await terminal.sees(said)
 
     assert asking.value()["message"] == "x" if arrives else asking.waiting
@@ -234,7 +212,7 @@ def test_a_lost_connection_stops_the_clock_and_the_answer_can_be_copied(
     @in_inbox
     async def _(terminal):
         await terminal.open_first()
-        await terminal.press(*"hi")
+        await terminal.press("tab", *"hi")
         await terminal.sees(" left")
         cut.set()
         await terminal.sees("connection was lost")
@@ -260,7 +238,7 @@ def test_an_answer_awaits_collection_until_the_agent_comes_back(connect, in_inbo
     async def _(terminal):
         await terminal.open_first()
         monkeypatch.setattr(Remote, "states", watched)
-        await terminal.press("x", "ctrl+s")
+        await terminal.press("tab", "x", "ctrl+s")
         await terminal.sees("Waiting for the agent to collect it: Launch")
         await terminal.until(lambda: streamed)  # or the page goes before the queue can follow it
         agent.call("hitl_wait").value()
@@ -285,7 +263,7 @@ def test_the_locale_makes_a_number_ambiguous(agent, in_inbox, monkeypatch):
     @in_inbox
     async def _(terminal):
         await terminal.open_first()
-        await terminal.press(*"1.500", "ctrl+s")
+        await terminal.press("tab", *"1.500", "ctrl+s")
         await terminal.sees("1500")
 
     assert asking.waiting

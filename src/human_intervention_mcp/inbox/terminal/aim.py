@@ -1,5 +1,6 @@
 """The rule that a key changes only what the person can see and has aimed at."""
 
+import asyncio
 from collections.abc import Callable
 from time import monotonic
 from typing import Any
@@ -9,79 +10,102 @@ from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Input, TextArea
 
-from human_intervention_mcp.inbox.terminal.controls import Chosen
+from human_intervention_mcp.inbox.terminal import stray
+from human_intervention_mcp.inbox.terminal.controls import Chosen, Control
 from human_intervention_mcp.inbox.terminal.review import Review
 from human_intervention_mcp.inbox.terminal.sight import OUT_OF_VIEW, Options, is_in_view
+from human_intervention_mcp.inbox.terminal.stray import GuardedApp, is_deliberate, is_typing
 from human_intervention_mcp.inbox.terminal.verdict import Verdict
 
-# The queue can change under an Enter, so keys that were meant for one request can reach another.
-GUARD_SECONDS = 1.5
-PAUSE_SECONDS = 1.0
-STRAY = "Typing ignored: it may be meant for something else. Pause to go on."
+_TOO_SOON = "Nothing changed: this has only just appeared. Read it, and press again."
 _LINES = {"down": 1, "up": -1, "enter": 1}
 _PAGES = {"pagedown": 1, "pageup": -1, "space": 1}
 _PRESSES = ("space", "enter")
+_COMMANDS = ("ctrl+s", "ctrl+g")
 
 
 class Aim:
-    """Sees each key of a request's screen first. One that it takes reaches no control."""
+    """Sees each key and click on a request's screen first. One that it takes reaches no control."""
 
-    def __init__(self, screen: Screen[Any], say: Callable[[str], None]) -> None:
-        self._screen, self._say = screen, say
+    def __init__(self, app: GuardedApp, screen: Screen[Any], say: Callable[[str], None]) -> None:
+        self._app, self._screen, self._say = app, screen, say
+        self.has_acted = False  # by a click or Tab
+        self.has_typed_after_shortcut = False  # as the rest of a stray "really" would be
+        self._has_used_letter = False  # since the last click or Tab
         self._resting: Widget | None = None  # it has the focus, but the person did not move there
         self._has_refused = False
-        self._guarded_until = monotonic() + GUARD_SECONDS
-
-    @property
-    def is_guarded(self) -> bool:
-        return monotonic() < self._guarded_until
+        self._painted = asyncio.Event()
+        self._painted_at = 0.0
 
     def start(self) -> None:
-        """Offer a review, or a first control that is a text box in view. Never a choice."""
-        self.withdraw()
-        for first in self._sheet.query("Review, OptionList, Input, TextArea, Checkbox")[:1]:
-            is_box = isinstance(first, Input | TextArea)
-            if isinstance(first, Review) or (is_box and is_in_view(first)):
-                self._rest(first)
+        """Begin at the first paint, with the focus in no box and on no choice."""
+        self._rest(next(iter(self._screen.query(Review)), self._sheet))
+        self._painted_at = monotonic()
+        self._painted.set()
 
-    def withdraw(self) -> None:
-        """Take the focus off every control, and ignore any typing that is under way."""
-        self._guarded_until = monotonic() + GUARD_SECONDS
+    def withdraw(self, *, interrupts: bool = False) -> None:
+        """Take the focus off every control. Typing that this `interrupts` must act on nothing."""
         self._rest(self._sheet)
+        if interrupts:
+            self._app.are_shortcuts_off = True
 
     def refuse(self, reason: str) -> None:
-        """Say why a key changed nothing, until the next one that counts."""
+        """Say why a key changed nothing, until the next key or click."""
         self._has_refused = True
         self._say(reason)
 
     async def takes(self, event: Event) -> bool:
-        if isinstance(event, MouseDown):
-            self._resting = None
-        if not isinstance(event, Key | Paste):
+        if not isinstance(event, Key | Paste | MouseDown):
             return False
-        key = event.key if isinstance(event, Key) else "paste"
-        if key in ("escape", "ctrl+q"):
-            return False
-        if self.is_guarded:
-            self._guard(key)
-            return True
+        await self._painted.wait()
         if self._has_refused:
             self._has_refused = False
             self._say("")
+        if isinstance(event, MouseDown) and self._is_new and not self._is_on_a_box(event):
+            self.refuse(_TOO_SOON)  # the second half of a double click in the queue
+            return True
+        key = event.key if isinstance(event, Key) else ""
         focused = self._screen.focused or self._sheet
-        if key in _LINES or key in _PAGES:
-            if self._is_aimed_at(focused, key):
-                return False
-            self._scroll(key)
+        if is_deliberate(event):
+            self._app.are_shortcuts_off = False
+            self.has_acted, self._resting = True, None
+            self._has_used_letter = self.has_typed_after_shortcut = False
+            return key == "tab" and focused is self._sheet and self._focus_first_needed()
+        if (key in _LINES or key in _PAGES) and not self._is_aimed_at(focused, key):
+            rows = _LINES.get(key, 0) + _PAGES.get(key, 0) * (self._sheet.size.height - 1)
+            self._sheet.scroll_relative(y=rows, animate=False, immediate=True)
             return True
         if isinstance(focused, Input | TextArea):
-            if not is_in_view(focused):
-                focused.scroll_visible(animate=False)
-        elif key in tuple("123456789"):
-            await self._pick(int(key) - 1)
+            return self._takes_in_box(event, key, focused)
+        return await self._takes_outside_box(event, key)
+
+    def _takes_in_box(self, event: Event, key: str, box: Widget) -> bool:
+        if key in _COMMANDS and self._is_new:
+            self.refuse(_TOO_SOON)
             return True
-        self._resting = None
+        if self._has_used_letter and is_typing(event):
+            self.has_typed_after_shortcut = True
+        if not is_in_view(box):
+            box.scroll_visible(animate=False)
         return False
+
+    async def _takes_outside_box(self, event: Event, key: str) -> bool:
+        most_options = max((len(c.field.options) for c in self._screen.query(Chosen)), default=0)
+        is_digit = key in tuple("123456789"[:most_options])
+        is_letter = len(key) == 1 and key in self._screen.active_bindings
+        is_shortcut = is_digit or is_letter or key in _PRESSES or key in _COMMANDS
+        is_early = self._is_new or self._app.has_just_got_focus
+        if self._app.stops(event, is_shortcut=is_shortcut, is_early=is_early):
+            return True
+        self._has_used_letter |= is_letter
+        if is_digit:
+            await self._pick(int(key) - 1)
+        return is_digit
+
+    @property
+    def _is_new(self) -> bool:
+        """The queue can change under a press, so one that was meant for it can arrive here."""
+        return monotonic() < self._painted_at + stray.GUARD_SECONDS
 
     @property
     def _sheet(self) -> Widget:
@@ -91,14 +115,18 @@ class Aim:
         self._screen.set_focus(widget, scroll_visible=False)
         self._resting = widget
 
-    def _guard(self, key: str) -> None:
-        is_scroll = key in _LINES or key in _PAGES
-        if not is_scroll or key in _PRESSES:
-            self._guarded_until = max(self._guarded_until, monotonic() + PAUSE_SECONDS)
-        if is_scroll and not (self._has_refused and key in _PRESSES):
-            self._scroll(key)
-        else:
-            self.refuse(STRAY)
+    def _is_on_a_box(self, click: MouseDown) -> bool:
+        widgets = self._screen.get_widgets_at(click.x, click.y)
+        return any(isinstance(widget, Input | TextArea) for widget, _ in widgets)
+
+    def _focus_first_needed(self) -> bool:
+        """Move to the first control that needs an answer, and say whether there is one."""
+        for widget in self._screen.focus_chain:
+            control = next((c for c in widget.ancestors if isinstance(c, Control)), None)
+            if control and control.needs_answer:
+                self._screen.set_focus(widget)
+                return True
+        return False
 
     def _is_aimed_at(self, focused: Widget, key: str) -> bool:
         if focused in (self._resting, self._sheet) or isinstance(focused, Review):
@@ -109,14 +137,16 @@ class Aim:
             return focused.shows(focused.highlighted)
         return is_in_view(focused)
 
-    def _scroll(self, key: str) -> None:
-        rows = _LINES.get(key, 0) + _PAGES.get(key, 0) * (self._sheet.size.height - 1)
-        self._sheet.scroll_relative(y=rows, animate=False, immediate=True)
+    def _choice_for_digits(self) -> Chosen[Any] | None:
+        """The one in view that was moved to or takes several, or else the first unanswered."""
+        seen = [c for c in self._screen.query(Chosen) if is_in_view(c.choices)]
+        current = [c for c in seen if c.choices.has_focus]
+        held = [c for c in current if c.choices is not self._resting or c.field.multiple]
+        unanswered = [c for c in seen if c.needs_answer]
+        return next(iter(held or unanswered or current or seen), None)
 
     async def _pick(self, index: int) -> None:
-        """Pick from the choice that has the focus, or else from the first one in view."""
-        seen = [c for c in self._screen.query(Chosen) if is_in_view(c.choices)]
-        choice = next((c for c in seen if c.choices.has_focus), seen[0] if seen else None)
+        choice = self._choice_for_digits()
         if choice is None or not choice.shows(index):
             self.refuse(OUT_OF_VIEW)
         elif not (isinstance(choice, Verdict) and choice.refuses_key_for(index)):

@@ -16,9 +16,10 @@ from textual.widgets.option_list import Option
 
 from human_intervention_mcp.channels.launcher import launch
 from human_intervention_mcp.config.settings import Settings
-from human_intervention_mcp.inbox.terminal.input_order import OrderedInputApp
+from human_intervention_mcp.inbox.owner_client import OwnerClient
 from human_intervention_mcp.inbox.terminal.remote import Remote, new_client
 from human_intervention_mcp.inbox.terminal.request import SEE_HISTORY, RequestScreen
+from human_intervention_mcp.inbox.terminal.stray import GuardedApp, ShortcutsOff
 from human_intervention_mcp.model.document import (
     DeliveryReport,
     RequestDocument,
@@ -50,6 +51,7 @@ class HistoryScreen(Screen[None]):
     def compose(self) -> ComposeResult:
         yield Static("History, newest first", id="asker")
         yield DataTable[Text](cursor_type="row")
+        yield ShortcutsOff()
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
@@ -71,7 +73,7 @@ class QueueScreen(Screen[None]):
         Binding("q", "app.quit", "Quit"),
     ]
 
-    def __init__(self, settings: Settings, client: httpx.AsyncClient) -> None:
+    def __init__(self, settings: Settings, client: OwnerClient) -> None:
         super().__init__()
         self._settings, self._client = settings, client
         self.waiting: dict[str, RequestSummary] = {}
@@ -81,6 +83,7 @@ class QueueScreen(Screen[None]):
         yield Static("Nothing is waiting. Requests appear here as agents ask.", id="asker")
         yield OptionList(id="queue", compact=True)
         yield Static(id="sent")
+        yield ShortcutsOff()
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
@@ -119,7 +122,7 @@ class QueueScreen(Screen[None]):
         if not self.is_current:
             self.app.notify(one_line(f"{record.agent}: {record.title}"), markup=False)
         with suppress(httpx.HTTPError):
-            await Remote(self._client, record.local_url).mark_shown()
+            await Remote(self._client, record).mark_shown()
 
     def _current(self) -> RequestSummary | None:
         option = self.query_one(OptionList).highlighted_option
@@ -130,7 +133,7 @@ class QueueScreen(Screen[None]):
 
     async def action_answer(self) -> None:
         if record := self._current():
-            remote = Remote(self._client, record.local_url)
+            remote = Remote(self._client, record)
             try:
                 self.app.push_screen(
                     RequestScreen(remote, _drawable(await remote.document())),
@@ -158,7 +161,7 @@ class QueueScreen(Screen[None]):
         if state.finished:
             return
         with suppress(httpx.HTTPError):
-            async for state in Remote(self._client, record.local_url).states():
+            async for state in Remote(self._client, record).states():
                 self._note_delivery(record, state)
         if not state.finished:
             unknown = f"Collection could not be confirmed: {one_line(record.title)}. {SEE_HISTORY}"
@@ -180,14 +183,16 @@ class QueueScreen(Screen[None]):
 
     async def action_open(self) -> None:
         record = self._current()
-        if record and (problem := await launch(self._settings.browser.command, record.url, 1)):
+        if record is None or not records.is_served(record.id):
+            return
+        if problem := await launch(self._settings.browser.command, record.url, 1):
             self.notify(f"{problem}. The page is at {record.url}", markup=False, timeout=30)
 
     def action_history(self) -> None:
         self.app.push_screen(HistoryScreen())
 
 
-class Inbox(OrderedInputApp):
+class Inbox(GuardedApp):
     CSS_PATH = "inbox.tcss"
     ENABLE_COMMAND_PALETTE = False
 
@@ -200,7 +205,10 @@ class Inbox(OrderedInputApp):
         self.push_screen(QueueScreen(self._settings, self._client))
 
     async def intercepts(self, event: Event) -> bool:
-        return isinstance(self.screen, RequestScreen) and await self.screen.aim.takes(event)
+        self.note_focus(event)
+        if isinstance(self.screen, RequestScreen):
+            return await self.screen.aim.takes(event)
+        return self.stops_outside_request(event)
 
     async def action_quit(self) -> None:
         for screen in self.screen_stack:

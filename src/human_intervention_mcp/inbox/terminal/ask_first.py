@@ -9,6 +9,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Static
 
 from human_intervention_mcp.inbox.terminal import rendering
+from human_intervention_mcp.inbox.terminal.stray import ShortcutsOff
 from human_intervention_mcp.model.entered import Row
 
 
@@ -28,9 +29,10 @@ class AskFirst(ModalScreen[str]):
             for row in self._rows:
                 yield Static(rendering.plain(row.label, "dim"), classes="block")
                 yield Static(rendering.plain(row.text))
+        yield ShortcutsOff()
         with HorizontalGroup():
             for name, label in self._choices.items():
-                yield Button(label, name=name, compact=True)
+                yield Button(rendering.plain(label), name=name, compact=True)
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
         self.dismiss(event.button.name)

@@ -1,5 +1,6 @@
 """A widget for each kind of field. Each writes what is entered into one shared sheet."""
 
+from collections.abc import Sequence
 from typing import ClassVar, Generic, TypeVar
 
 from rich.console import Group, RenderableType
@@ -17,6 +18,7 @@ from human_intervention_mcp.inbox.terminal import rendering
 from human_intervention_mcp.inbox.terminal.boxes import ManyLines, OneLine
 from human_intervention_mcp.inbox.terminal.editor import edited
 from human_intervention_mcp.inbox.terminal.sight import Options
+from human_intervention_mcp.model import form
 from human_intervention_mcp.model.form import Choice, Field, Number, ReviewItem, Text, Toggle
 from human_intervention_mcp.model.hints import hint
 from human_intervention_mcp.text.line_ends import unix_newlines
@@ -43,6 +45,11 @@ class Control(VerticalGroup, Generic[F]):
     @property
     def text(self) -> str:
         return "".join(self.sheet[self.field.id])
+
+    @property
+    def needs_answer(self) -> bool:
+        is_asked = self.field.required or isinstance(self.field, Choice)
+        return is_asked and not self.text.strip() and not self.sheet.get(self.field.skip_id)
 
     def heading(self) -> ComposeResult:
         label = rendering.plain(self.field.label, "bold")
@@ -181,8 +188,11 @@ class Chosen(Control[S]):
         return [Option(self._prompt(index), str(index)) for index in indexes if str(index) in shown]
 
     def _revealed(self) -> list[VerticalGroup]:
-        chosen = self.field.chosen(self.sheet)
-        return [control_for(field, self.sheet) for option in chosen for field in option.reveals]
+        fields = self.follow_ups_of(self.field.chosen(self.sheet))
+        return [control_for(field, self.sheet) for field in fields]
+
+    def follow_ups_of(self, options: Sequence[form.Option]) -> list[Field]:
+        return [field for option in options for field in option.reveals]
 
     def _prompt(self, index: int) -> RenderableType:
         option, is_on = self.field.options[index], str(index) in self.sheet[self.field.id]

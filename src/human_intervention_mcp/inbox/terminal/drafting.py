@@ -31,6 +31,11 @@ class Drafting:
         self._changed.update(names)
         self._unsaved.update(names)
 
+    @property
+    def is_changed(self) -> bool:
+        """Whether anything was changed here, and not only restored."""
+        return bool(self._changed)
+
     def only_here(self) -> set[str]:
         """Return the controls that were changed here, and whose entries the draft lacks."""
         private = {field.id for field in walk(self._form.fields) if field.sensitive}

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from textual.app import App
-from textual.events import Event, Key, MouseDown, MouseUp, Paste
+from textual.events import AppBlur, AppFocus, Event, Key, MouseDown, MouseUp, Paste
 from textual.message_pump import MessagePump
 
 _REMOVAL_CHECK_SECONDS = 0.02
@@ -26,7 +26,8 @@ class OrderedInputApp(App[None]):
         self.run_worker(self._release_in_turn())
 
     async def on_event(self, event: Event) -> None:
-        if isinstance(event, Key | Paste | MouseDown | MouseUp) and not event.is_forwarded:
+        is_input = isinstance(event, Key | Paste | MouseDown | MouseUp | AppFocus | AppBlur)
+        if is_input and not event.is_forwarded:
             if event not in self._released_input:
                 self._held_input.put_nowait(event)
                 return

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from itertools import groupby
 from typing import ClassVar, Self
 
 from markdown_it.token import Token
@@ -29,6 +30,8 @@ _CODE_STYLES = {
     "added": "green",
     "removed": "red",
 }
+_LONG_CODE_LINES = 10
+_MOST_BLANK_LINES = 2
 _LEXING_SECONDS = 0.3  # the inbox takes no key meanwhile
 
 
@@ -76,9 +79,15 @@ def markdown(text: str) -> RenderableType:
 
 def _code(text: str, language: str, deadline: float) -> Text:
     code = Text(tab_size=4)
-    for pieces in coloured_lines(printable(text).split("\n"), language, deadline):
-        code.append_tokens((piece, _CODE_STYLES.get(style)) for style, piece in pieces)
-        code.append("\n")
+    lines = coloured_lines(printable(text).split("\n"), language, deadline)
+    for is_blank, group in groupby(lines, lambda line: not any(text.strip() for _, text in line)):
+        run = list(group)
+        if is_blank and len(run) > _MOST_BLANK_LINES:  # they would push what follows out of sight
+            code.append(f"({len(run)} blank lines)\n", "reverse")
+            continue
+        for pieces in run:
+            code.append_tokens((piece, _CODE_STYLES.get(style)) for style, piece in pieces)
+            code.append("\n")
     code.remove_suffix("\n")
     return code
 
@@ -100,11 +109,15 @@ def _fit_to_rich(tokens: list[Token]) -> None:
 
 def block(content: form.Block) -> RenderableType:
     body: RenderableType
+    heading = content.heading
     match content:
         case form.Markdown():
             body = markdown(content.text)
         case form.Code():
             body = _code(content.text, content.language, work_clock() + _LEXING_SECONDS)
+            count = content.text.removesuffix("\n").count("\n") + 1
+            if count > _LONG_CODE_LINES:
+                heading = f"{heading} ({count} lines)" if heading else f"{count} lines"
         case form.Terminal():  # only colour codes pass, and rich turns those into styles
             pieces = re.split(r"(\x1b\[[0-9;]*m)", content.text)
             body = Text.from_ansi(
@@ -112,7 +125,7 @@ def block(content: form.Block) -> RenderableType:
             )
         case form.Image():
             body = Text(f"{content.width}×{content.height}. Open the page in a browser to see it.")
-    return Group(plain(content.heading, "bold dim"), body) if content.heading else body
+    return Group(plain(heading, "bold dim"), body) if heading else body
 
 
 def line(shown: Line, comment: str = "") -> Text:

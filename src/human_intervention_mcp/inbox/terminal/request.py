@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import httpx
 from textual.app import ComposeResult
@@ -26,18 +26,21 @@ from human_intervention_mcp.inbox.terminal.remote import Remote
 from human_intervention_mcp.inbox.terminal.review import Review
 from human_intervention_mcp.inbox.terminal.shortcut import hesitation
 from human_intervention_mcp.inbox.terminal.sight import Refused
+from human_intervention_mcp.inbox.terminal.stray import GuardedApp, ShortcutsOff
 from human_intervention_mcp.inbox.terminal.verdict import CommentBox
 from human_intervention_mcp.model import hints
 from human_intervention_mcp.model.document import RequestDocument, RequestState
 from human_intervention_mcp.model.document_json import load_state
-from human_intervention_mcp.model.entered import Row, as_markdown, own_rows, sent_rows
-from human_intervention_mcp.model.form import Field, Markdown, Text, Toggle, walk
+from human_intervention_mcp.model.entered import Row, as_markdown, own_rows, same_texts, sent_rows
+from human_intervention_mcp.model.form import Field, Markdown, Selection, Text, Toggle, walk
+from human_intervention_mcp.text.line_ends import unix_newlines
 from human_intervention_mcp.text.terminal import one_line
 
 SEE_HISTORY = "Run `human-intervention-mcp history` to find out."
 _UNCONFIRMED = f"Your answer could not be confirmed: it may have arrived. {SEE_HISTORY}"
 _LOST = "The connection was lost, so whether this is still open is not known. Trying again."
 _NEWER = "Another tab has a newer draft, which is not overwritten. Open this again to see it."
+_NOT_SAVED = "Anything that you type from now on is not saved."
 _RETRY_SECONDS = 1
 
 
@@ -58,13 +61,14 @@ class RequestScreen(Screen[RequestState | None]):
         self.remote, self.form = remote, document.form
         self.drafting = Drafting(remote, document)
         self.sheet = self.drafting.sheet
-        self.aim = Aim(self, self._report)
+        self.aim = Aim(cast(GuardedApp, self.app), self, partial(self._report, place="#refused"))
         self.state = RequestState()
         self._asked_again = document.asked_again
         self._deadline: float | None = None
         self._is_lost = False
         self._attempt = ""  # names the last send, which the state repeats if it was taken
         self._is_unconfirmed = False
+        self._errors: list[dict[str, str]] = []  # those that are on the screen
 
     def compose(self) -> ComposeResult:
         form = self.form
@@ -77,7 +81,7 @@ class RequestScreen(Screen[RequestState | None]):
                 if not isinstance(block, Markdown) or block.text.strip():
                     yield Static(rendering.block(block), classes="block")
             if form.review_items:
-                yield Review(form.review_items, self.sheet)
+                yield Review(form, self.sheet)
             for field in form.fields:
                 if field not in form.review_items:
                     yield VerticalGroup(*self._controls(field), id=f"{field.id}-question")
@@ -85,6 +89,8 @@ class RequestScreen(Screen[RequestState | None]):
                 yield Static(f"Pictures attached in the browser: {len(pictures)}", classes="block")
         yield Static(id="draft")
         yield Static(id="problems")
+        yield Static(id="refused")
+        yield ShortcutsOff()
         primary, *others = form.actions
         buttons = [
             Button(primary.label, "primary", name=primary.id, compact=True),
@@ -145,10 +151,16 @@ class RequestScreen(Screen[RequestState | None]):
         self.query_one("#asker", Static).update(line)
 
     def _report(self, message: str, place: str = "#problems") -> None:
+        if place == "#problems":
+            self._errors = []
         if not self._is_closed:
             line = self.query_one(place, Static)
             line.update(rendering.plain(message))
             line.display = bool(message)
+
+    def _report_errors(self, errors: list[dict[str, str]]) -> None:
+        self._report("\n".join(": ".join(filter(None, (e["label"], e["message"]))) for e in errors))
+        self._errors = errors
 
     def on_refused(self, event: Refused) -> None:
         self.aim.refuse(event.reason)
@@ -189,18 +201,41 @@ class RequestScreen(Screen[RequestState | None]):
         self.state, left = state, state.seconds_left
         self._deadline = None if left is None else time.monotonic() + left
         for name, settlement in state.settled.items():
-            self._show_settled(self.query_one(f"#{name}-question"), settlement)
+            self._show_settled(self.query_one(f"#{name}-question"), settlement, is_taken)
         if is_taken:  # some answers of a questionnaire, which may yet be ended by something else
             self._attempt = ""
         if state.ending:
-            is_unsent = bool(own_rows(self._unsettled, self.sheet))
-            what = "The rest of what you entered" if state.settled else "What you entered here"
-            self._report(state.ending + (f" {what} was not sent." if is_unsent else ""))
+            self._report(" ".join(filter(None, (state.ending, self._unsent_note(), _NOT_SAVED))))
+            self._report("", "#draft")
         self._show_what_is_possible()
 
-    def _show_settled(self, question: Widget, settlement: str) -> None:
-        if question.has_focus_within:  # the rest of a sentence must not reach the next question
-            self.aim.withdraw()
+    def _unsent_rows(self) -> list[Row]:
+        """Return what was entered here, except what an answer is known to have held."""
+        sent = self.state.sent_entries or {}
+        texts = [unix_newlines(text) for entry in sent.values() for text in entry]
+        picked = {f.id for f in walk(self.form.fields) if isinstance(f, Selection | Toggle)}
+
+        def was_sent(row: Row) -> bool:
+            if row.name in picked:
+                return same_texts(sent.get(row.name, []), self.sheet[row.name])
+            return not row.is_private and any(row.text.strip() in text for text in texts)
+
+        return [row for row in own_rows(self._unsettled, self.sheet) if not was_sent(row)]
+
+    def _unsent_note(self) -> str:
+        rows, state = self._unsent_rows(), self.state
+        if not rows:
+            return ""
+        is_all = not state.settled and rows == own_rows(self._unsettled, self.sheet)
+        what = "What you entered here" if is_all else "Some of what you entered"
+        is_known = state.sent_entries is not None and not all(row.is_private for row in rows)
+        if state.delivery and not is_known:  # there was an answer, which may have held it
+            return f"{what} may not have been sent."
+        return f"{what} was not sent."
+
+    def _show_settled(self, question: Widget, settlement: str, is_from_here: bool) -> None:
+        if question.has_focus_within:
+            self.aim.withdraw(interrupts=not is_from_here)
         question.disabled = True
         question.add_class("is-settled")
         question.query_one(".settled", Static).update(rendering.plain(settlement))
@@ -216,6 +251,12 @@ class RequestScreen(Screen[RequestState | None]):
     def on_entered(self, event: Entered) -> None:
         self.drafting.note_change(event.names)
         self._save_soon()
+        if self._errors:
+            corrected = {""}  # an error about the whole answer
+            for field in walk(self.form.fields):
+                if field.id in event.names or field.skip_id in event.names:
+                    corrected.update(control.id for control in walk([field]))
+            self._report_errors([e for e in self._errors if e.get("field", "") not in corrected])
 
     def _save_soon(self) -> None:
         if not self.state.ending:
@@ -236,22 +277,26 @@ class RequestScreen(Screen[RequestState | None]):
         return {name: texts for name, texts in self.sheet.items() if name not in left_out}
 
     async def on_button_pressed(self, event: Button.Pressed) -> None:
-        if self.aim.is_guarded:  # the second half of a double click in the queue
-            self._report("Not sent: this has only just appeared. Read it, and press again.")
-        else:
-            await self._send(event.button.name or "")
+        await self._send(event.button.name or "")
 
     async def action_send(self) -> None:
         primary = self.query_one("#actions Button")
         if isinstance(self.focused, CommentBox):
             self.query_one(Review).end_comment()
         elif isinstance(self.focused, Button) and self.focused is not primary:
-            self._report(f"Not sent: the focus is on “{self.focused.label}”. Enter presses it.")
-        elif reason := hesitation(self.form, self._open_entries()):
-            self._report(f"Not sent: {reason}. Tab to a button, and press Enter.")
+            self.aim.refuse(f"Not sent: the focus is on “{self.focused.label}”. Enter presses it.")
+        elif reason := self._hesitation():
+            self.aim.refuse(f"Not sent: {reason}. Tab to a button, and press Enter.")
             self.set_focus(primary)
         else:
             await self._send(self.form.actions[0].id)
+
+    def _hesitation(self) -> str:
+        if not (self.aim.has_acted or self.drafting.is_changed):
+            return "you have not entered anything since opening this"
+        if self.aim.has_typed_after_shortcut:
+            return "a shortcut opened the box that you typed in"
+        return hesitation(self.form, self._open_entries())
 
     async def _send(self, action: str, unsent: str = "ask") -> None:
         if not self._is_answerable:
@@ -269,11 +314,10 @@ class RequestScreen(Screen[RequestState | None]):
 
     async def _show_reply(self, action: str, reply: dict[str, Any]) -> None:
         errors = reply.get("errors", [])
-        lines = (": ".join(filter(None, (e["label"], e["message"]))) for e in errors)
-        self._report("\n".join(lines))
+        self._report_errors([] if "unsent" in reply else errors)
         await self._show_state(load_state(reply["state"]))
         if "unsent" in reply:
-            self._ask_first(action, [Row(**row) for row in reply["unsent"]])
+            self._ask_first(action, reply)
         elif errors:
             for review in self.query(Review):
                 await review.show_first_of({error.get("field") for error in errors})
@@ -297,18 +341,19 @@ class RequestScreen(Screen[RequestState | None]):
                 self._report("Not sent: that did not get through. Try again.")
             await self._show_state(state)
 
-    def _ask_first(self, action: str, rows: list[Row]) -> None:
+    def _ask_first(self, action: str, reply: dict[str, Any]) -> None:
         def send(choice: str | None) -> None:
             if choice:
                 self.call_later(self._send, action, choice)
 
-        question = "Not sent yet: that button would leave this out."
-        if any(row.is_private for row in rows):
-            question += " A password or secret never goes in the note."
-        choices = {"discard": "Send without it"}
+        rows = [Row(**row) for row in reply["unsent"]]
+        question = reply.get("heading") or "Not sent yet: that button would leave this out."
+        choices = {"discard": reply.get("go_ahead") or "Send without it"}
         pressed = self.form.action(action)
         if pressed and pressed.takes_note and not all(row.is_private for row in rows):
             choices = {"note": "Send it in the note", **choices}
+        if any(row.is_private and row.name for row in rows):  # an unanswered question has no name
+            question += " A password or secret never goes in the note."
         self.app.push_screen(AskFirst(question, rows, choices), send)
 
     async def action_back(self) -> None:
@@ -324,7 +369,7 @@ class RequestScreen(Screen[RequestState | None]):
             if choice:
                 go()
 
-        rows = own_rows(self._unsettled, self.sheet)
+        rows = self._unsent_rows()
         if self._is_answerable:
             await self.drafting.save()
             rows = [row for row in rows if row.name in self.drafting.only_here()]

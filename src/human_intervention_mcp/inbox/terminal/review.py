@@ -12,7 +12,8 @@ from human_intervention_mcp.inbox.terminal import rendering
 from human_intervention_mcp.inbox.terminal.controls import Edited, Entered, Sheet
 from human_intervention_mcp.inbox.terminal.sight import OUT_OF_VIEW, Refused, is_in_view
 from human_intervention_mcp.inbox.terminal.verdict import Verdict
-from human_intervention_mcp.model.form import TALLY_WORDS, ReviewItem, walk
+from human_intervention_mcp.model.entered import own_rows
+from human_intervention_mcp.model.form import TALLY_WORDS, Form, walk
 
 _KEYS = {"a": "Approve", "e": "Edit", "r": "Reject", "s": "Skip"}
 
@@ -24,10 +25,10 @@ class Review(VerticalGroup, can_focus=True):
         Binding("k", "move(-1)", show=False),
     ]
 
-    def __init__(self, items: list[ReviewItem], sheet: Sheet) -> None:
+    def __init__(self, form: Form, sheet: Sheet) -> None:
         super().__init__(classes="block")
-        self._items, self._sheet, self._position = items, sheet, 0
-        self._shown = Verdict(items[0], sheet)
+        self._form, self._items, self._sheet, self._position = form, form.review_items, sheet, 0
+        self._shown = Verdict(self._items[0], sheet)
 
     def compose(self) -> ComposeResult:
         yield Static(self._tally(), id="tally")
@@ -47,8 +48,8 @@ class Review(VerticalGroup, can_focus=True):
             return
         item.listing.focus()  # the focused widget may be a follow-up that is about to go
         await item.choose(index)
-        if editors := item.follow_ups.query(Edited):
-            editors.first().edit()
+        if item.field.options[index].value == "modify":
+            item.follow_ups.query_one(Edited).edit()
         elif boxes := item.follow_ups.query(TextArea):
             boxes.first().focus()
         else:
@@ -65,9 +66,14 @@ class Review(VerticalGroup, can_focus=True):
         await self._show(self._position + step)
 
     async def approve_rest(self) -> None:
-        if not self._shown.text:
+        """Approve each undecided item, unless the person has written something about it."""
+        undecided = [
+            item.id
+            for item in self._items
+            if not item.verdict(self._sheet) and not own_rows([item], self._sheet)
+        ]
+        if self._shown.field.id in undecided:
             await self._shown.choose(0)
-        undecided = [item.id for item in self._items if not self._sheet[item.id]]
         self._sheet |= {name: ["0"] for name in undecided}
         self.post_message(Entered(*undecided))
 
@@ -91,10 +97,8 @@ class Review(VerticalGroup, can_focus=True):
         self.call_after_refresh(self.scroll_visible, animate=False, top=True)
 
     def _tally(self) -> str:
-        chosen = (item.chosen(self._sheet) for item in self._items)
         undecided = "undecided (sent as skipped, with any comments)"
-        counts = Counter(
-            TALLY_WORDS[options[0].value] if options else undecided for options in chosen
-        )
+        entries = self._form.with_edits_chosen(self._sheet)
+        counts = Counter(TALLY_WORDS.get(item.verdict(entries), undecided) for item in self._items)
         place = f"Item {self._position + 1} of {len(self._items)}"
         return " · ".join([place, *(f"{counts[word]} {word}" for word in sorted(counts))])

@@ -1,5 +1,7 @@
 """A review item: its lines, their comments, and the decision."""
 
+from collections.abc import Sequence
+
 from textual.app import ComposeResult
 from textual.widgets import OptionList, Static, TextArea
 
@@ -8,7 +10,7 @@ from human_intervention_mcp.inbox.terminal.boxes import ManyLines
 from human_intervention_mcp.inbox.terminal.controls import Chosen
 from human_intervention_mcp.inbox.terminal.sight import Options, Refused
 from human_intervention_mcp.model.entered import own_rows
-from human_intervention_mcp.model.form import NOTE, ReviewItem
+from human_intervention_mcp.model.form import NOTE, Field, Option, ReviewItem, walk
 
 
 class CommentBox(ManyLines):
@@ -33,12 +35,17 @@ class Verdict(Chosen[ReviewItem]):
             yield Static(rendering.markdown(self.field.subject.text))
         yield from (self.listing, choices, follow_ups)
 
+    def follow_ups_of(self, options: Sequence[Option]) -> list[Field]:
+        """An edit goes with Approve too, so it stays in view."""
+        if [option.value for option in options] == ["approve"] and self.field.is_edited(self.sheet):
+            return [field for field in walk([self.field]) if field.id == self.field.edit_id]
+        return super().follow_ups_of(options)
+
     def refuses_key_for(self, index: int) -> bool:
         """Refuse, and say so, where one key would set aside a typed reason or an edit."""
-        chosen = self.field.chosen(self.sheet)
-        if self.field.options[index] in chosen:
-            return False
-        if not any(own_rows(option.reveals, self.sheet) for option in chosen):
+        shown = self.follow_ups_of(self.field.chosen(self.sheet))
+        kept = self.follow_ups_of([self.field.options[index]])
+        if not own_rows((field for field in shown if field not in kept), self.sheet):
             return False
         advice = "Nothing changed: you wrote something here. Pick a verdict with Space."
         self.post_message(Refused(advice))
