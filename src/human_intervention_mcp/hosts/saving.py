@@ -122,8 +122,12 @@ def _overwrite(path: Path, text: str) -> None:
     """Write into a file that has hard links, from which a rename would part it."""
     data = _encoded(text)
     with path.open("r+b") as file:
-        # Padded, so that a kill before the cut leaves spaces rather than the old text's end.
-        file.write(data.ljust(path.stat().st_size))
+        # Spaces first make the room, so that a full disk harms no text. They also cover the old
+        # text's end, which a kill before the cut would leave.
+        size = file.seek(0, os.SEEK_END)
+        file.write(b" " * (len(data) - size))
+        file.seek(0)
+        file.write(data.ljust(size))
         file.truncate(len(data))
         os.fsync(file.fileno())
 
