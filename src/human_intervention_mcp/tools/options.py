@@ -69,7 +69,7 @@ def indexes_of(
 
     With `by_label`, a label comes before all of those.
     """
-    exact: dict[Hashable, int] = {}
+    exact: dict[tuple[type, Hashable], int] = {}
     texts: dict[str, int] = {}
     labels: dict[Hashable, int] = {}
     keys: dict[Hashable, int] = {}
