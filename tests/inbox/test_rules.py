@@ -50,6 +50,7 @@ def test_one_key_changes_neither_a_reason_nor_an_item_out_of_view(connect, in_in
         await terminal.press("r", *"no", "shift+tab", "a", "1")
         await terminal.sees("you wrote something here")
         await terminal.press("j", "enter", *"hm", "escape")
+        await terminal.sees("↳ hm")
         screen = terminal.app.screen
         screen.query_one("#message").styles.height = 80
         await terminal.pilot.pause()

@@ -198,6 +198,7 @@ class Inbox(GuardedApp):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
+        # The client keeps no connection, and is never closed: a worker can start as we quit.
         self._settings, self._client = settings, new_client()
         self.animation_level = "none"  # what is in view must be known when the next key comes
 
@@ -216,6 +217,3 @@ class Inbox(GuardedApp):
                 await screen.leave(self.exit)
                 return
         self.exit()
-
-    async def on_unmount(self) -> None:
-        await self._client.aclose()
