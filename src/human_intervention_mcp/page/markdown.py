@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
-from markdown_it.presets import js_default
+from markdown_it import presets
 from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 from markdown_it.utils import OptionsDict
@@ -16,7 +16,7 @@ from human_intervention_mcp.text.markdown import is_inflated, parse_markdown, pa
 from human_intervention_mcp.text.markdown_blocks import is_diagram
 from human_intervention_mcp.text.terminal import INVISIBLE_IN_PROSE
 
-_OPTIONS = OptionsDict(js_default.make()["options"])
+_OPTIONS = OptionsDict(presets.js_default.make()["options"])
 _LINK_ATTRIBUTES = {"target": "_blank", "rel": "noopener noreferrer"}
 _PLAIN_SENTENCE = re.compile(r"[A-Za-z][A-Za-z0-9 ,;'-]{0,300}[A-Za-z0-9.?!]")
 _COMMENTED = {"paragraph_open", "heading_open", "list_item_open", "tr_open", "fence", "code_block"}
