@@ -58,7 +58,7 @@ def test_one_key_changes_neither_a_reason_nor_an_item_out_of_view(connect, in_in
         await terminal.pilot.pause()
         await terminal.press("a")
         await terminal.sees("out of view")
-        await terminal.press("ctrl+s")
+        await terminal.press("ctrl+s", "enter")
         await terminal.sees("Sent:")
 
     first, second = asking.value()["decisions"]
