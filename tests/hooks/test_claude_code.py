@@ -100,7 +100,10 @@ def test_half_an_emoji_gives_a_page_that_follows_its_call(session, tool, given, 
         decision = decision_for(hook, url, status, **{"question0-words": "Yes"})
         session.call_ends("hook")
         assert delivery_in(events) == "collected"
-    assert decision["behavior"] == "allow"
+    if tool == "AskUserQuestion":
+        assert '"Go \ufffd?": "Yes"' in decision["message"]
+    else:
+        assert decision["behavior"] == "allow"
 
 
 @pytest.mark.parametrize(
@@ -164,6 +167,16 @@ def test_an_allow_spares_an_identical_prompt_and_is_no_receipt_for_it(session, i
         session.call_ends("user_temporary", call="b")
         session.call_ends("hook", call="a")
         assert delivery_in(events) == ("collected" if is_recorded else "unconfirmed")
+
+
+def test_pages_swap_calls_if_the_host_asked_out_of_order(session):
+    (first, first_url), (second, second_url) = ask_twice(session)
+    with web.stream("GET", second_url + "events") as events:
+        decision_for(second, second_url, "allow")
+        call_has_run(session, "a")
+        session.call_ends("hook", call="a")
+        assert delivery_in(events) == "collected"
+    assert decision_for(first, first_url, "deny")["behavior"] == "deny"
 
 
 def test_the_late_end_of_an_earlier_call_withdraws_nothing(session):

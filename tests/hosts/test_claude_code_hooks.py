@@ -158,7 +158,7 @@ def test_an_mcp_tool_that_requires_interaction_is_a_notice(start, visit, home, t
     model, terminal = start(f"mcp__other__{tool}", {})
     page = visit(url_of(f"mcp__other__{tool}", terminal))
     if is_notice:
-        expect(page.get_by_text("Answer it in its terminal")).to_be_visible()
+        expect(page.get_by_text("Answer it in its terminal").first).to_be_visible()
         expect(page.get_by_role("button", name="Allow")).to_have_count(0)
         terminal.wait_for("Do you want to proceed?")
         terminal.press("Enter")

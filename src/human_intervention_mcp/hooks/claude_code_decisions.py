@@ -36,6 +36,10 @@ def questions_prompt(event: Event, context: Context) -> Prompt:
         answered = _answers(questions, reply)
         if not answered["answers"]:
             return _denial("The person answered with a note, and chose nothing.", reply)
+        # The host finds no answer under a text with half an emoji, but passes on any message.
+        if any("\ufffd" in text for text in answered["answers"]):
+            written = json.dumps(answered, ensure_ascii=False)
+            return {"behavior": "deny", "message": f"The person answered: {written}"}
         return {"behavior": "allow", "updatedInput": event.tool_input | answered}
 
     return Prompt(forms.questions_form(context, questions), decide)

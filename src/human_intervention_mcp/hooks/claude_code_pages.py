@@ -51,18 +51,21 @@ def show_prompt(event: Event, kind: str) -> None:
         if is_decided():
             return "ignored"
         output = {"hookEventName": "PermissionRequest", "decision": latest.decide(reply)}
-        marker.close()  # before the call can end, which must not withdraw an identical one
+        marker.close_as_answered()  # first, or the call's end could withdraw an identical one
         sent_at = time.time()
         if not send_decision(event, {"hookSpecificOutput": output}):
             return "uncollected"
         only_allows = kind == "permissions" and reply.is_yes
         give_up = time.monotonic() + _CONFIRMATION_SECONDS
         while time.monotonic() < give_up:
-            if delivery := _delivery(transcript.signs(), sent_at, only_allows=only_allows):
+            signs = transcript.signs_of_answer(sent_at)
+            if delivery := _delivery(signs, sent_at, only_allows=only_allows):
                 return delivery
             await asyncio.sleep(0.05)
         # A tool that started anyway cannot have been denied.
-        return "ignored" if transcript.signs() and not reply.is_yes else "unconfirmed"
+        return (
+            "ignored" if transcript.signs_of_answer(sent_at) and not reply.is_yes else "unconfirmed"
+        )
 
     prompt(
         event,

@@ -45,14 +45,28 @@ class Transcript:
 
     def signs(self) -> list[Sign]:
         """Read what has been added, and return every sign so far of the prompt's own call."""
+        self._read_new_rows()
+        undecided = [call for call, signs in self._calls.items() if not signs]
+        if self._own not in self._calls:
+            self._own = self._marker.claim(list(self._calls))
+        if self._own and _hook_time(self._calls[self._own]):  # it was an identical page's call
+            self._own = self._marker.claim(undecided) or self._own
+        return self._calls[self._own] if self._own else []
+
+    def signs_of_answer(self, sent_at: float) -> list[Sign]:
+        """Return the signs of the call that took our answer, or else of the one claimed."""
+        self._read_new_rows()
+        own = self._calls.get(self._own or next(iter(self._calls), ""), [])
+        # Rows are stamped in whole milliseconds.
+        taken = (s for s in (own, *self._calls.values()) if _hook_time(s) > sent_at - 0.001)
+        return next(taken, own)
+
+    def _read_new_rows(self) -> None:
         for line in self._new_lines():
             try:
                 self._read(read_json(line))
             except (ValueError, TypeError):  # not a row that we know
                 continue
-        if self._own not in self._calls:
-            self._own = self._marker.claim(list(self._calls))
-        return self._calls[self._own] if self._own else []
 
     def _new_lines(self) -> Iterator[bytes]:
         if not os.path.isfile(self._path):
@@ -63,7 +77,7 @@ class Transcript:
                 if not line.endswith(b"\n"):  # still being written
                     return
                 self._position += len(line)
-                if b'"tool_use' in line or b'"call-started"' in line:
+                if b'"tool_use' in line or b'"toolUseI' in line:
                     yield line
 
     def _read(self, row: Any) -> None:
@@ -71,6 +85,9 @@ class Transcript:
             case {"type": "call-started", "toolUseId": str(call)}:
                 if call in self._calls or self._is_ours(row):
                     self._note(call, Sign(_time_of(row), has_started=True))
+            case {"attachment": {"type": "hook_permission_decision", "toolUseID": str(call)}}:
+                if call in self._calls:
+                    self._note(call, Sign(_time_of(row), source="hook"))
             case {"message": {"content": list(blocks)}}:
                 for block in blocks:
                     self._read_block(row, block)
@@ -103,6 +120,11 @@ class Transcript:
         # The host also fills in defaults, so only what both have is compared.
         asked = self._event.tool_input
         return all(asked.get(name, value) == value for name, value in call["input"].items())
+
+
+def _hook_time(signs: list[Sign]) -> float:
+    """Return when a hook's decision was taken for a call, or 0."""
+    return next((sign.time for sign in signs if sign.source == "hook"), 0)
 
 
 def _time_of(row: dict[str, Any]) -> float:

@@ -16,6 +16,7 @@ from human_intervention_mcp.hooks.event import Event
 from human_intervention_mcp.storage.state import private_folder, state_folder
 
 _CLOSED = "closed"
+_UNKNOWN = "unknown"
 _KEPT_SECONDS = 24 * 3600
 
 
@@ -44,10 +45,11 @@ class Marker:
     @property
     def call(self) -> str:
         """The digest of its call's id, or "" if that is not known."""
-        return next((line for line in reversed(self._lines()) if line != _CLOSED), "")
+        last = next((line for line in reversed(self._lines()) if line != _CLOSED), _UNKNOWN)
+        return "" if last == _UNKNOWN else last
 
     def claim(self, call_ids: Sequence[str]) -> str | None:
-        """Return which of these identical calls is its own. A host asks about them in order."""
+        """Return which of these identical calls is its own. As a rule they come in order."""
         free = {digest(call_id): call_id for call_id in call_ids}
         if own := free.get(self.call):
             return own
@@ -68,6 +70,10 @@ class Marker:
 
     def close(self) -> None:
         self._add(_CLOSED)
+
+    def close_as_answered(self) -> None:
+        """Give up the claim too, since the host will now show which call was its own."""
+        self._add(f"{_CLOSED}\n{_UNKNOWN}")
 
     def delete(self) -> None:
         with suppress(OSError):
@@ -119,9 +125,9 @@ def withdraw_call(event: Event, kind: str) -> None:
     twins = _markers(f"{_session(event)}.{_agent(event)}.{kind}.{_input(event)}.*")
     call_id = event.text("tool_use_id")
     if call_id:
-        # Failing its own, it is a call that was already answered, or else the one asked first.
-        unknown = sorted((twin for twin in twins if not twin.call), key=lambda twin: twin.is_open)
-        candidates = [twin for twin in twins if twin.call == digest(call_id)] + unknown
+        # One that was already answered comes first, and a claim on this call before none.
+        candidates = [twin for twin in twins if twin.call in (digest(call_id), "")]
+        candidates.sort(key=lambda twin: (twin.is_open, not twin.call))
     else:
         candidates = [twin for twin in twins if twin.is_open]
     if candidates:
