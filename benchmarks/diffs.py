@@ -59,10 +59,18 @@ def one_round(server, browser, review):
     return usable, key
 
 
-def measure(env):
-    """Yield each size, the median time from the call to an open comment box, and a key's."""
+def start_seconds(command, env):
+    with Session(command, env) as server:
+        return server.start_seconds
+
+
+def measure(env, empty_server):
+    """Yield each size, and the median times of a call to an open comment box, a key, and S."""
     flags = ["--tools=review", "--browser-open=false", "--history-drafts=false"]
     with Session([PRODUCT, "mcp", *flags], env) as server, chromium() as browser:
         for lines in (5_000, 50_000):
-            rounds = [one_round(server, browser, review_of(lines)) for _ in range(ROUNDS)]
+            rounds = [
+                (*one_round(server, browser, review_of(lines)), start_seconds(empty_server, env))
+                for _ in range(ROUNDS)
+            ]
             yield lines, *map(median, zip(*rounds, strict=True))

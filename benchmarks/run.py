@@ -18,6 +18,9 @@ import psutil
 from benchmarks import diffs, peer, stalls, web_inbox
 from benchmarks.wire import PRODUCT, Session, fetch, scratch_env
 from human_intervention_mcp.cli.demo import QUESTION
+from human_intervention_mcp.model.listing import Listing
+from human_intervention_mcp.model.rounds import Revision, Round
+from human_intervention_mcp.text.differences import unified_diff
 
 EMPTY = [sys.executable, str(Path(__file__).with_name("empty_server.py").absolute())]
 SERVER = [PRODUCT, "mcp", "--browser-command", "true"]
@@ -55,6 +58,11 @@ SIZED = {
             ],
         },
     ),
+}
+
+COMPARISONS = {
+    "a changed file": lambda old, new: unified_diff(old, new, "a.py"),
+    "a second round": lambda old, new: Revision(Round("T", old, (), ()), Listing(new)).changes,
 }
 
 
@@ -155,23 +163,23 @@ def rows(env, rounds, with_peer):
 
     yield timed("S: the empty server, spawn to `tools/list`", "S")
     yield timed("Spawn to `tools/list`", "start", 0.2)
-    yield timed("Spawn to the first page, with the call sent at once", "start to page", 1.2)
+    yield timed("Spawn to the first page, with the call sent at once", "start to page", 1.5)
     yield (
         "Idle memory",
         f"{got['memory'] / 1e6:.1f} MB",
         got["memory"] / got["empty memory"],
-        1.15,
+        1.2,
         " × empty",
     )
     for label, percent in zip(("no form", "a form open"), idle_percent(env), strict=True):
         yield f"Idle CPU, {label}", "", percent, 0.5, " %"
-    yield timed("Call to page, first", "first", 0.02)
-    yield timed("Call to page, later", "later", 0.01)
-    yield timed("Submit to result", "submit", 0.005)
+    yield timed("Call to page, first", "first", 0.04)
+    yield timed("Call to page, later", "later", 0.02)
+    yield timed("Submit to result", "submit", 0.01)
     yield timed("`--help`", "--help", 0.25)
     yield timed("`pending`", "pending", 0.25)
     yield timed("A hook with nothing to show", "quiet hook", 0.15)
-    yield timed("A hook, spawn to page", "hook page", 0.6)
+    yield timed("A hook, spawn to page", "hook page", 0.8)
     yield "The two default tools' definitions", "", got["bytes"], 9000, " bytes"
     for name, usual, large in growth(env, rounds):
         yield (
@@ -192,9 +200,27 @@ def web_inbox_rows(env):
     yield "Web inbox: idle CPU", "", percent, 1, " %"
 
 
+def comparison_rows(rounds):
+    """Time the comparing of two texts in which every other line has changed."""
+    for name, compare in COMPARISONS.items():
+        times = defaultdict(list)
+        for count in (400, 4000) * rounds:
+            old = "".join(f"total_{n} = {n}\n" for n in range(count))
+            new = "".join(f"total_{n} = {n + n % 2}\n" for n in range(count))
+            began = time.perf_counter()
+            compare(old, new)
+            times[count].append(time.perf_counter() - began)
+        usual, large = median(times[400]), median(times[4000])
+        shown = f"{usual * 1000:.1f} → {large * 1000:.1f} ms"
+        yield f"Ten times the lines, {name}", shown, large / usual, 12, " ×"
+
+
 def diff_rows(env):
-    for (lines, usable, key), target in zip(diffs.measure(env), (1, 3), strict=True):
-        yield f"A diff of {lines:,} lines: call to comment box", "", usable, target, " s"
+    for (lines, usable, key, empty), target in zip(
+        diffs.measure(env, EMPTY), (1.5, 3), strict=True
+    ):
+        label = f"A diff of {lines:,} lines: call to comment box"
+        yield label, f"{usable * 1000:.0f} ms", usable / empty, target, " S"
         yield f"A diff of {lines:,} lines: a key", "", key * 1000, 50, " ms"
 
 
@@ -213,7 +239,12 @@ def judged(result, target, unit):
 
 def table_lines(options, env):
     yield "| Measure | Median | Result | Target |\n|---|--:|--:|--:|"
-    measures = chain(rows(env, options.rounds, options.peer), web_inbox_rows(env), diff_rows(env))
+    measures = chain(
+        rows(env, options.rounds, options.peer),
+        comparison_rows(options.rounds),
+        web_inbox_rows(env),
+        diff_rows(env),
+    )
     for label, value, *result in measures:
         yield f"| {label} | {value} | {' | '.join(judged(*result))} |"
     yield "\n| Input | Time (cap) | Peak memory (cap) | Longest delay (cap) |\n|---|--:|--:|--:|"

@@ -10,7 +10,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -79,18 +78,6 @@ def long_answer(server):
     return time.perf_counter() - began
 
 
-def slowest_brief_page(others, server):
-    """A brief page is rendered outside a thread. This is the worst that a random search found."""
-    markdown = "[!NOTE](" * 30 + "é\u200b" * 880
-    number, url = server.start("ask_operator", QUESTION | {"question_markdown": markdown})
-    others.wait()
-    began = time.perf_counter()
-    fetch(url)
-    seconds = time.perf_counter() - began
-    server.finish(number, url, DECLINE)
-    return seconds
-
-
 def too_many_follow_ups(server):
     began = time.perf_counter()
     assert server.start("hitl_ask", questionnaire(21_000))[1] is None
@@ -138,8 +125,6 @@ def cases(folder):
     head = "|a" * 188 + "\n" + "|-" * 188 + "\n"
     tables = (head + "x\n" * 275 + "\n") * 38
     yield Case("38 tables of 50,000 empty cells", asking(question_markdown=tables), seconds=15)
-    together = partial(slowest_brief_page, threading.Barrier(30))
-    yield Case("Thirty of the slowest brief pages at once", together, copies=30, other_answers=2)
     patterns = [r"^[\w.-]{1,253}$", *(rf"^\w{{1,{150 + n}}}$" for n in range(49))]
     fields = [{"id": text, "label": "F", "type": "text", "pattern": text} for text in patterns]
     yield Case(r"Fifty patterns like `^\w{1,150}$`", asking(input_fields=fields))

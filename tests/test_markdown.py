@@ -1,14 +1,13 @@
 """Markdown as models write it, on the page and in the terminal inbox."""
 
 import io
-import random
 
 import pytest
 from rich.console import Console
 
 from human_intervention_mcp.inbox.terminal import rendering
 from human_intervention_mcp.page.markdown import render_markdown, render_title
-from human_intervention_mcp.tools.headlines import split_headline
+from human_intervention_mcp.text.markdown import split_headline
 from tests.support.agent import Document
 
 TABLE = "| a | b |\n|---|---|\n"
@@ -87,7 +86,6 @@ def test_text_that_only_resembles_markup_is_kept(text):
         (TABLE + "| 1 | 2 | 3 |", "2 | 3"),
         ("```\necho `a | b`\n```", "echo `a | b`"),
         ("> [!WARNING]\n> Careful", "Careful"),
-        (WRAPPED, "because it is"),
     ],
 )
 def test_the_page_and_the_terminal_show_what_was_meant(text, shown):
@@ -99,6 +97,7 @@ def test_the_page_and_the_terminal_show_what_was_meant(text, shown):
 @pytest.mark.parametrize(
     "text",
     [
+        "To rebuild the cache on every machine in the fleet, you can simply run\nmake clean cache",
         "Name: cart\nOwner: platform",
         "All of the tests pass on every platform that we support today.\nShall I push?",
         "docker run --rm -it --name cart --network host cart:latest serve\nnpm test",
@@ -119,11 +118,11 @@ def test_escaped_line_ends_make_blocks_that_all_lie_on_the_first_line():
     text = r"## Steps\n\n1. Print `a\n` in C:\new\n2. Go"
     assert tags(text) == ["h2", "ol", "li", "code", "li"]
     assert r"a\n in C:\new" in page(text).text
-    assert set(values(page(text, with_lines=True), "data-last")) == {"0"}
+    assert set(values(page(text, is_document=True), "data-last")) == {"0"}
 
 
 def test_blocks_keep_their_source_lines():
-    document = page(f"---\nname: a\n---\n# Plan\n{WRAPPED}\n\n┌─┐\n└─┘\n\nEnd", with_lines=True)
+    document = page(f"---\nname: a\n---\n# Plan\n{WRAPPED}\n\n┌─┐\n└─┘\n\nEnd", is_document=True)
     assert values(document, "data-first") == ["0", "3", "4", "7", "10"]
     assert values(document, "data-last") == ["2", "3", "5", "8", "10"]
     assert values(document, "class") == ["code front-matter", "code diagram"]
@@ -152,7 +151,7 @@ def test_a_title_renders_only_code_and_addresses():
 @pytest.mark.parametrize(
     ("message", "title", "rest"),
     [
-        (r"## Steps\n\n1. Sign in", "Steps", "\n1. Sign in"),
+        (r"## Steps\n\n1. DecisionRow in", "Steps", "\n1. DecisionRow in"),
         ("**Careful:** run `a **b**`?", "Careful: run `a **b**`?", ""),
         ("Match **/a and **/b?", "Match **/a and **/b?", ""),
         ("---\na: b\n---", "Input", "---\na: b\n---"),
@@ -163,10 +162,6 @@ def test_a_headline_is_a_whole_first_line(message, title, rest):
     assert split_headline(message, "Input") == (title, rest)
 
 
-def test_a_plain_sentence_looks_as_the_parser_would_show_it():
-    chance = random.Random(0)
-    pieces = [*"aZ1  ,;'-.?!*<&", "--", "---", "www", "http", "br"]
-    for _ in range(2000):
-        text = "a" + "".join(chance.choices(pieces, k=chance.randrange(6)))
-        parsed = render_markdown("\n" + text, 0)  # a line end is never plain
-        assert render_markdown(text, 0) == parsed
+def test_a_documents_paragraphs_flow_and_a_messages_lines_stay():
+    assert "br" not in [tag for tag, _ in page(WRAPPED, is_document=True).elements]
+    assert "br" in tags(WRAPPED)

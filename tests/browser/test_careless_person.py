@@ -13,12 +13,12 @@ from playwright.sync_api import Error
 
 from human_intervention_mcp.hooks import forms
 from human_intervention_mcp.model.form import NoReply, Reply
-from tests.support.agent import PATIENCE
+from tests.support.agent import PATIENCE, eventually
 from tests.support.examples import DIFF
 from tests.support.gallery import CONTEXT, PLAN, open_form
 from tests.support.samples import field
 from tests.support.slow_link import slow_link
-from tests.support.web_inbox import eventually, running_inbox
+from tests.support.web_inbox import running_inbox
 
 SEQUENCES = int(os.environ.get("CARELESS_SEQUENCES", "18"))
 BATCH = 9 if SEQUENCES <= 18 else 36
@@ -30,7 +30,7 @@ SENTENCES = (
 NOTE_LATE_PRESSES = """
 addEventListener("pointerdown", (event) => {
   const [paint] = performance.getEntriesByType("paint");
-  if (paint && performance.now() - paint.startTime > 1450) console.debug(`pressed ${location.href}`);
+  if (paint && performance.now() - paint.startTime > 1450) console.debug(location.href);
 }, true);
 """
 ITEMS = [{"id": name, "title": name, "content": DIFF, "language": "diff"} for name in "ab"]

@@ -6,11 +6,11 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from human_intervention_mcp.storage import history, web_inbox
-from tests.support.agent import QUESTION, free_port, process, raw_call, web
+from tests.support.agent import QUESTION, eventually, free_port, process, raw_call, web
 from tests.support.examples import DIFF
 from tests.support.gallery import press
 from tests.support.samples import picture, program
-from tests.support.web_inbox import eventually, nginx, running_inbox, until_watched
+from tests.support.web_inbox import nginx, running_inbox, until_watched
 
 RECORD_ALERTS = """
 window.alerts = [];

@@ -6,10 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from human_intervention_mcp.hooks import forms
-from tests.support.agent import web
+from tests.support.agent import eventually, web
 from tests.support.gallery import CONTEXT, PLAN, open_form, press
 from tests.support.samples import field, picture
-from tests.support.web_inbox import eventually
 
 ITEMS = [{"id": name, "title": name, "content": "one\ntwo\n"} for name in "abc"]
 QUESTIONS = [{"question": f"Question {number}?", "options": ["A", "B"]} for number in range(4)]

@@ -7,8 +7,7 @@ from mcp.types import Implementation
 
 from human_intervention_mcp.storage import browser_environments
 from human_intervention_mcp.storage.state import state_folder
-from tests.hosts.terminal import eventually
-from tests.support.agent import over_stdio
+from tests.support.agent import eventually, over_stdio
 from tests.support.doctor import checks_by_subject
 from tests.support.samples import program, saved
 

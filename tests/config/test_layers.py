@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
+from human_intervention_mcp.cli.config import starter_text
 from human_intervention_mcp.config.layers import default_path, load
 from human_intervention_mcp.config.settings import KEYS, Settings
-from human_intervention_mcp.config.starter import starter_text
 from human_intervention_mcp.errors import ConfigError
 from tests.support.agent import process
 

@@ -5,8 +5,7 @@ import time
 import pytest
 
 from human_intervention_mcp.storage import records
-from tests.hosts.terminal import eventually
-from tests.support.agent import PATIENCE, text_of, web
+from tests.support.agent import PATIENCE, eventually, text_of, web
 from tests.support.claude_hook import COMMAND, ClaudeSession, decision_for, delivery_in, output_of
 
 OPTIONS = [{"label": "Auth"}, {"label": "Logs"}]

@@ -10,8 +10,7 @@ import pytest
 
 from human_intervention_mcp.storage import records
 from human_intervention_mcp.storage.state import state_folder
-from tests.hosts.terminal import eventually
-from tests.support.agent import COMMAND, PATIENCE, web
+from tests.support.agent import COMMAND, PATIENCE, eventually, web
 from tests.support.samples import program, saved
 
 QUESTIONS = {"questions": [{"question": "Which?"}]}

@@ -2,19 +2,14 @@
 
 import subprocess
 import time
+from functools import partial
 
 from tests.support import agent
 
 PATIENCE = 2 * agent.PATIENCE  # a host is slow to start
 
 
-def eventually(probe, describe=lambda: "it never happened", seconds=PATIENCE):
-    """Return the first true value of `probe`. A screen and a folder send no events to wait on."""
-    give_up = time.monotonic() + seconds
-    while not (found := probe()):
-        assert time.monotonic() < give_up, describe()
-        time.sleep(0.05)
-    return found
+eventually = partial(agent.eventually, seconds=PATIENCE)
 
 
 class Terminal:

@@ -3,9 +3,9 @@
 import re
 
 import pytest
+from human_intervention_mcp.config.answer_limits import uncut_bytes
 from playwright.sync_api import expect
 
-from human_intervention_mcp.config.answer_limits import uncut_bytes
 from tests.hosts.person import answer, heard
 from tests.support.agent import QUESTION
 from tests.support.samples import saved

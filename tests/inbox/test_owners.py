@@ -15,9 +15,9 @@ from human_intervention_mcp.inbox.web.board import Board
 from human_intervention_mcp.model.document import RequestSummary
 from human_intervention_mcp.model.draft import Writer
 from human_intervention_mcp.storage import records, state, web_inbox
-from tests.support.agent import PATIENCE, web
+from tests.support.agent import PATIENCE, eventually, web
 from tests.support.samples import saved
-from tests.support.web_inbox import eventually, running_inbox
+from tests.support.web_inbox import running_inbox
 
 
 @pytest.fixture

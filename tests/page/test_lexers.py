@@ -7,8 +7,7 @@ from human_intervention_mcp.inbox.terminal import rendering
 from human_intervention_mcp.model.form import Code
 from human_intervention_mcp.page.highlight import code_html
 from human_intervention_mcp.text.colouring import lexing_deadline
-from tests.support.agent import QUESTION, process, raw_call, send, web
-from tests.support.web_inbox import eventually
+from tests.support.agent import QUESTION, eventually, process, raw_call, send, web
 
 ENDLESS = "int a" + "\n" * 45_000 + "!"  # the C lexer takes hours over this
 

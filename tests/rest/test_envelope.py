@@ -2,6 +2,10 @@
 
 import pytest
 
+from human_intervention_mcp.hooks.forms import permission_form
+from human_intervention_mcp.model.document import RequestDocument
+from human_intervention_mcp.model.envelope import envelope
+from human_intervention_mcp.model.form import Context
 from tests.support.agent import over_http
 from tests.support.samples import field
 from tests.support.web import TOKEN
@@ -103,3 +107,9 @@ def test_terminal_output_is_plain(api, agent):
     output = "\x1b]0;title\x07\x1b[1;31mFAILED\x1b[0m a\n10%\r\x1b[38:5:2m100%\x1b[m"
     envelope = envelope_of(api, agent.ask(terminal_output=output))
     assert envelope["payload"]["message"] == "Please pick.\n\n    FAILED a\n    100%"
+
+
+def test_a_permission_prompts_command_is_in_its_envelope():
+    form = permission_form(Context("Agent", "/", "shop"), "Bash", {"command": "git push\nmake"})
+    message = envelope(RequestDocument(form), [])["payload"]["message"]
+    assert "    git push\n    make" in message

@@ -5,15 +5,16 @@ import os
 import sys
 
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from mcp import types
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
+from pydantic import ValidationError
 
 from human_intervention_mcp.config.settings import ServerSettings
-from human_intervention_mcp.config.toolsets import TOOL_SETS
-from human_intervention_mcp.server import stored_replies
-from human_intervention_mcp.storage import state
+from human_intervention_mcp.server import early_replies
 from tests.support.agent import QUESTION, is_listening, process, send, web
 from tests.support.reference import default_replies
-from tests.support.web_inbox import eventually
 
 CLIENT = {"name": "raw", "version": "1"}
 VERSIONS = (*HANDSHAKE_PROTOCOL_VERSIONS, *MODERN_PROTOCOL_VERSIONS)
@@ -29,8 +30,8 @@ sys.meta_path.insert(0, Hold())
 {RUN}
 """
 SDK_ONLY = f"""
-from human_intervention_mcp.server import stored_replies
-stored_replies.load = lambda settings: {{}}
+from human_intervention_mcp.server import early_replies
+early_replies.packaged_replies = lambda settings: {{}}
 {RUN}
 """
 
@@ -83,21 +84,44 @@ def call(server, version, number, **more):
 
 
 def test_the_packaged_replies_are_current(portal):
-    assert stored_replies.PACKAGED.read_text() == portal.call(default_replies), "scripts/reference"
+    assert early_replies.PACKAGED.read_text() == portal.call(default_replies), "scripts/reference"
 
 
-@pytest.mark.parametrize("tools", TOOL_SETS)
-def test_early_replies_are_the_sdks_own_in_every_version(start, tools):
-    flag = f"--tools={tools}"
-    slow = [start(SDK_ONLY, flag) for _ in VERSIONS]
+def test_early_replies_are_the_sdks_own_in_every_version(start):
+    slow = [start(SDK_ONLY) for _ in VERSIONS]
     expected = [discover(server, version) for server, version in zip(slow, VERSIONS, strict=True)]
-    if tools != "core":
-        eventually(lambda: list(state.state_folder().glob("replies/*.json")))
-    assert [discover(start(HELD, flag), version) for version in VERSIONS] == expected
+    assert [discover(start(HELD), version) for version in VERSIONS] == expected
+
+
+JSON = st.recursive(
+    st.sampled_from([True, None, "text", 1, [], {}]),
+    lambda inner: st.dictionaries(
+        st.sampled_from(["form", "url", "tools", "listChanged", "requests", "other"]), inner
+    ),
+    max_leaves=4,
+)
+
+
+@given(
+    st.dictionaries(st.sampled_from(["title", "icons", "websiteUrl", "version"]), JSON, max_size=1),
+    st.dictionaries(st.sampled_from(list(types.ClientCapabilities.model_fields)), JSON, max_size=1),
+)
+@example({}, {"elicitation": {"form": True}})
+@settings(max_examples=500)
+def test_no_client_is_welcomed_early_that_the_sdk_would_refuse(info, capabilities):
+    hello = {
+        "protocolVersion": VERSIONS[0],
+        "clientInfo": CLIENT | info,
+        "capabilities": capabilities,
+    }
+    try:
+        types.InitializeRequestParams.model_validate(hello)
+    except ValidationError:
+        assert early_replies._protocol_version({"method": "initialize", "params": hello}) is None
 
 
 @pytest.mark.parametrize("version", VERSIONS[-2:])
-def test_calls_and_a_cancellation_during_the_hand_over(start, version):
+def test_calls_and_a_cancellation_while_the_sdk_loads(start, version):
     server = start(HELD)
     discover(server, version)
     call(server, version, 1, question_title="Cancelled")  # the id of tools/list, used again
@@ -115,7 +139,7 @@ def test_calls_and_a_cancellation_during_the_hand_over(start, version):
 
 
 @pytest.mark.parametrize("has_call", [False, True])
-def test_the_end_of_input_during_the_hand_over(start, has_call):
+def test_the_end_of_input_while_the_sdk_loads(start, has_call):
     server = start(HELD)
     discover(server, VERSIONS[0])
     if has_call:
@@ -133,7 +157,7 @@ def test_what_is_unusual_is_left_to_the_sdk(start):
     for messages in (
         [("initialize", hello | {"protocolVersion": "1999-01-01"}), ("tools/list", {})],
         [("initialize", {"protocolVersion": VERSIONS[0]})],
-        [("tools/list", {})],
+        [("initialize", hello | {"capabilities": {"elicitation": {"form": True}}})],
         [("initialize", hello), ("tools/list", {"_meta": envelope(VERSIONS[-1])}), ("ping", {})],
     ):
         replies = []
@@ -144,11 +168,14 @@ def test_what_is_unusual_is_left_to_the_sdk(start):
         assert replies[0] == replies[1]
 
 
-def test_replies_of_another_sdk_are_not_used(monkeypatch):
-    assert stored_replies.load(ServerSettings())
-    other = stored_replies.fingerprint(ServerSettings()) | {"sdk": ["mcp-2.0.0"]}
-    monkeypatch.setattr(stored_replies, "fingerprint", lambda settings: other)
-    assert stored_replies.load(ServerSettings()) == {}
+def test_the_packaged_replies_are_only_for_their_tools_code_and_sdk(monkeypatch):
+    assert early_replies.packaged_replies(ServerSettings())
+    assert not early_replies.packaged_replies(ServerSettings(tools=("core", "review")))
+    with monkeypatch.context() as edited:
+        edited.setattr(early_replies, "_DEFINING_FILES", ("tools/core.py",))
+        assert not early_replies.packaged_replies(ServerSettings())
+    monkeypatch.setattr(early_replies, "find_spec", lambda name: None)
+    assert not early_replies.packaged_replies(ServerSettings())
 
 
 def test_half_an_emoji_still_gets_a_page(start, serve_http):

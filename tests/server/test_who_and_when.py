@@ -9,6 +9,7 @@ from mcp.types import Implementation
 from human_intervention_mcp.config import limits
 from human_intervention_mcp.config.layers import load
 from tests.support.agent import (
+    eventually,
     flags,
     is_listening,
     over_http,
@@ -19,7 +20,6 @@ from tests.support.agent import (
     web,
 )
 from tests.support.samples import program
-from tests.support.web_inbox import eventually
 
 
 def git(*arguments):

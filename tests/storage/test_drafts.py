@@ -10,9 +10,8 @@ import pytest
 
 from human_intervention_mcp.config import limits
 from human_intervention_mcp.storage import drafts, state
-from tests.support.agent import ACTION, QUESTION, in_process, process, raw_call, web
+from tests.support.agent import ACTION, QUESTION, eventually, in_process, process, raw_call, web
 from tests.support.samples import field, picture, saved
-from tests.support.web_inbox import eventually
 
 RISKY = ACTION | {"risk_level": "critical", "input_fields": [field("pin", "password")]}
 

@@ -6,6 +6,7 @@ import queue
 import socket
 import subprocess
 import sys
+import time
 from contextlib import asynccontextmanager, contextmanager
 from functools import cached_property
 from html.parser import HTMLParser
@@ -200,6 +201,15 @@ def raw_call(child, tool, arguments, host="raw", meta=()):
 def send(child, **message):
     child.stdin.write(json.dumps({"jsonrpc": "2.0", **message}) + "\n")
     child.stdin.flush()
+
+
+def eventually(probe, describe=lambda: "it never happened", seconds=PATIENCE):
+    """Return the first true value of `probe`. A screen and a folder send no events to wait on."""
+    give_up = time.monotonic() + seconds
+    while not (found := probe()):
+        assert time.monotonic() < give_up, describe()
+        time.sleep(0.02)
+    return found
 
 
 def line_with(stream, text):

@@ -5,8 +5,7 @@ import time
 from datetime import UTC, datetime
 
 from human_intervention_mcp.storage import records
-from tests.hosts.terminal import eventually
-from tests.support.agent import PATIENCE, process, web
+from tests.support.agent import PATIENCE, eventually, process, web
 
 COMMAND = {"command": "npm publish", "description": "Publish"}
 

@@ -11,9 +11,8 @@ from human_intervention_mcp.hooks import forms
 from human_intervention_mcp.model.caller import Origin, script
 from human_intervention_mcp.model.form import Context
 from human_intervention_mcp.storage.state import state_folder
-from tests.support.agent import web
+from tests.support.agent import eventually, web
 from tests.support.samples import field
-from tests.support.web_inbox import eventually
 
 WHO = {"agent_name": "Claude Code", "working_directory": "/home/dev/orders-service"}
 SETTINGS = {

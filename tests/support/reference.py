@@ -11,11 +11,11 @@ from pathlib import Path
 from anyio.from_thread import start_blocking_portal
 
 from human_intervention_mcp.config.settings import Settings
-from human_intervention_mcp.server import stored_replies
-from human_intervention_mcp.server.recording import record_replies
+from human_intervention_mcp.server import early_replies
 from human_intervention_mcp.tools.service import Service
 from tests.support.agent import in_process
 from tests.support.examples import EXAMPLES
+from tests.support.recording import record_replies
 
 INTRODUCTION = """\
 # Tool reference
@@ -85,7 +85,8 @@ def reference(portal):
 async def default_replies():
     async with Service(Settings()) as service:
         replies = await record_replies(service)
-    return stored_replies.as_json(stored_replies.fingerprint(service.settings.server), replies)
+    stored = {"for": early_replies.fingerprint(service.settings.server), "replies": replies}
+    return json.dumps(stored) + "\n"
 
 
 if __name__ == "__main__":
@@ -93,4 +94,4 @@ if __name__ == "__main__":
     with start_blocking_portal() as portal, tempfile.TemporaryDirectory() as home:
         os.environ.update(HOME=home, XDG_CONFIG_HOME=home, XDG_STATE_HOME=home)
         Path("docs/tools.md").write_text(reference(portal))
-        stored_replies.PACKAGED.write_text(portal.call(default_replies))
+        early_replies.PACKAGED.write_text(portal.call(default_replies))

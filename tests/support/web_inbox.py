@@ -3,11 +3,10 @@
 import os
 import shutil
 import subprocess
-import time
 from contextlib import contextmanager
 
 from human_intervention_mcp.storage import web_inbox
-from tests.support.agent import PATIENCE, free_port, is_listening, process
+from tests.support.agent import eventually, free_port, is_listening, process
 
 
 @contextmanager
@@ -17,14 +16,6 @@ def running_inbox(*arguments):
         inbox.url = inbox.stdout.readline().strip()
         assert inbox.url, inbox.stderr.read()
         yield inbox
-
-
-def eventually(condition):
-    """Wait for what another process announces only through a file."""
-    give_up = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < give_up
-        time.sleep(0.02)
 
 
 def until_watched(is_watched=True):

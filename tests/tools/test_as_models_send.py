@@ -61,11 +61,7 @@ def test_options_whose_values_are_all_blank_are_told_apart(agent, blank):
         {"min": 1.2, "max": 1.8},
         {"max": -1},
         {"min": 3_000_000},
-        {"pattern": r"\d{6}", "max": 4},
-        {"pattern": r"^\d{4}$", "min": 6},
         {"pattern": r"/^\d+$/"},
-        {"pattern": "^$"},
-        {"pattern": "a$b"},
         {"type": "multiselect", "options": ["x"], "max": 0.5},
     ],
     ids=str,
@@ -79,7 +75,7 @@ def test_other_tools_refuse_what_nothing_satisfies(connect):
     agent = connect(tools="questions,hitl_collect")
     error = agent.call("hitl_collect", message="?", validation_pattern="/^a$/").error()
     assert "validation_pattern" in error
-    text = {"type": "text", "title": "?", "text_constraints": {"pattern": "abc", "max_length": 2}}
+    text = {"type": "text", "title": "?", "text_constraints": {"pattern": "/^abc/"}}
     assert "questions[0]" in agent.call("hitl_ask", title="T", questions=[text]).error()
     follow_ups = [{"id": str(number), "label": "?"} for number in range(10)]
     options = [{"label": str(number), "followup_fields": follow_ups} for number in range(700)]

@@ -3,8 +3,7 @@
 import pytest
 
 from human_intervention_mcp.model.form import Choice, Option
-from human_intervention_mcp.tools.json_answers import entries_for
-from human_intervention_mcp.tools.options import default_indexes, indexes_of
+from human_intervention_mcp.tools.options import default_indexes, entries_for, indexes_of
 
 
 def test_an_exact_value_comes_before_a_text_a_label_and_a_key():

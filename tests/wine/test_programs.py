@@ -11,7 +11,7 @@ from tests.wine.windows import COMMAND, OUR_PYTHON, batch_file, run, script
 
 EDITING = """
 from unittest.mock import Mock
-from human_intervention_mcp.inbox.terminal.editor import edited
+from human_intervention_mcp.inbox.terminal.controls import edited
 print(edited(Mock(is_headless=True, notify=lambda problem, **_: print(problem)), "text"))
 """
 # A browser that answers only once nothing leads to it from the server.

@@ -7,8 +7,7 @@ import tomllib
 
 import pytest
 
-from tests.hosts.terminal import eventually
-from tests.support.agent import PATIENCE, QUESTION, process, raw_call, web
+from tests.support.agent import PATIENCE, QUESTION, eventually, process, raw_call, web
 from tests.support.samples import program, saved
 from tests.wine.windows import OURS, PREFIX, on_windows, run
 

@@ -1,24 +1,24 @@
 """The requests of one process, and `ask` for a process that has a single one."""
 
 import asyncio
-from typing import TYPE_CHECKING, Any, Self
+import signal
+from typing import Any, Self
 
 from human_intervention_mcp.asking.call import (
     Call,
     Companion,
-    HandOver,
+    Deliver,
     Progress,
     Reread,
     no_progress,
 )
+from human_intervention_mcp.asking.dispatcher import Dispatcher
 from human_intervention_mcp.config.settings import Settings
 from human_intervention_mcp.lifecycle.registry import Registry
 from human_intervention_mcp.model.caller import Origin, script
-from human_intervention_mcp.model.form import Code, Form, NoReply, Outcome
-from human_intervention_mcp.text import lexer_process
-
-if TYPE_CHECKING:
-    from human_intervention_mcp.asking.dispatcher import Dispatcher
+from human_intervention_mcp.model.form import Form, NoReply, Outcome
+from human_intervention_mcp.page import view
+from human_intervention_mcp.storage import drafts, process_folders
 
 
 class Asker:
@@ -26,28 +26,23 @@ class Asker:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.registry = Registry(settings.server, lambda request: self.dispatcher.present(request))
+        self.dispatcher = Dispatcher(settings)
+        self.registry = Registry(settings.server, self.dispatcher.present)
         self._memory: dict[str, Any] = {}
-        self._dispatcher: Dispatcher | None = None
-
-    @property
-    def dispatcher(self) -> "Dispatcher":
-        if self._dispatcher is None:
-            # Imported on first use: a host waits for the list of tools, which needs no page.
-            from human_intervention_mcp.asking.dispatcher import Dispatcher
-
-            self._dispatcher = Dispatcher(self.settings)
-        return self._dispatcher
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        if self._dispatcher:
-            await self._dispatcher.keep_unread_notices()
+        await self.dispatcher.keep_unread_notices()
         self.registry.close()
-        if self._dispatcher:
-            await self._dispatcher.aclose()
+        await self.dispatcher.aclose()
+
+    def prepare_to_serve(self) -> None:
+        """Compile the page, and sweep up after servers that were killed. Call it in a thread."""
+        view.warm_up()
+        process_folders.live_folders()
+        drafts.prune()
 
     def start_call(self, origin: Origin, progress: Progress = no_progress) -> Call:
         started = asyncio.get_running_loop().time()
@@ -62,12 +57,22 @@ async def ask(
     progress: Progress = no_progress,
     reread: Reread | None = None,
     companion: Companion | None = None,
-    hand_over: HandOver | None = None,
+    deliver: Deliver | None = None,
 ) -> Outcome:
     """Put a form to the person, and return how it ended. Raises `ToolError` if it cannot open."""
-    if form.review_items or any(isinstance(block, Code) for block in form.blocks):
-        lexer_process.start_ahead()  # it loads while this process imports the page's code
     async with Asker(settings) as asker:
         call = asker.start_call(origin or Origin(script(), "ask", ""), progress)
-        request = await call.ask(form, reread=reread, companion=companion, hand_over=hand_over)
+        request = await call.ask(form, reread=reread, companion=companion, deliver=deliver)
     return request.outcome or NoReply("shutdown")
+
+
+def stop_event() -> asyncio.Event:
+    """Return an event that SIGINT, SIGTERM or SIGHUP sets."""
+    loop, event = asyncio.get_running_loop(), asyncio.Event()
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if number := getattr(signal, name, None):
+            try:
+                loop.add_signal_handler(number, event.set)
+            except NotImplementedError:  # Windows
+                signal.signal(number, lambda *_: loop.call_soon_threadsafe(event.set))
+    return event

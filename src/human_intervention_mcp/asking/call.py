@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from math import inf
 from typing import Any
 
+from human_intervention_mcp.config.hosts import host_of_client
 from human_intervention_mcp.config.settings import ServerSettings
 from human_intervention_mcp.errors import NobodyAnswered, ToolError
 from human_intervention_mcp.lifecycle.registry import Registry
@@ -24,8 +25,8 @@ Companion = Callable[[Request], Coroutine[Any, Any, None]]
 
 # Builds the form again, from the files as they are now.
 Reread = Callable[[], Awaitable[Form]]
-# Hands over a reply that the caller may ignore, and finds out what became of it.
-HandOver = Callable[[Reply], Awaitable[Delivery]]
+# Delivers a reply that the caller may ignore, and finds out what became of it.
+Deliver = Callable[[Reply], Awaitable[Delivery]]
 
 
 async def no_progress(seconds: float, message: str) -> None:
@@ -67,7 +68,7 @@ class Call:
         *,
         reread: Reread | None = None,
         companion: Companion | None = None,
-        hand_over: HandOver | None = None,
+        deliver: Deliver | None = None,
     ) -> Request:
         """Open or rejoin a request, wait, and collect its outcome.
 
@@ -80,8 +81,8 @@ class Call:
             while request.is_open and await self._wait_for_end(request, companion):
                 if reread and isinstance(request.outcome, Reply) and request.outcome.is_yes:
                     request = self._afresh_if_changed(request, await reread())
-            if hand_over and isinstance(request.outcome, Reply):
-                request.finish(await hand_over(request.outcome))
+            if deliver and isinstance(request.outcome, Reply):
+                request.finish(await deliver(request.outcome))
             if request.is_open and self.caller.is_anonymous:  # the repeat could be someone else's
                 raise NobodyAnswered(
                     "Nobody answered within the host's limit, so do not go ahead. To wait longer, "
@@ -101,14 +102,15 @@ class Call:
         has_secret = any(isinstance(f, Text) and f.style == "secret" for f in form.fields)
         if has_secret and not self.caller.takes_secrets:
             raise ToolError("A secret's file would be deleted as this command exits. Use password.")
-        return self.registry.open(self._fitted(form), self.origin, self.started)
+        return self.registry.open(self._without_unusable_pictures(form), self.origin, self.started)
 
     async def announce(self, requests: list[Request]) -> None:
         """Send the pages' URLs as progress, which hosts show to the person and not the model."""
         urls = " ".join(request.url for request in requests)
         elapsed = asyncio.get_running_loop().time() - self.started
         about = ""
-        if requests and self.caller.host == "claude-code":  # the one host that shows progress
+        host = host_of_client(self.caller.host)
+        if requests and host and host.shows_progress:
             about = f" to “{one_line(requests[0].form.title)}”"
         await self.progress(elapsed, f"Waiting for your answer{about} at {urls}")
 
@@ -138,19 +140,19 @@ class Call:
 
     def _afresh_if_changed(self, request: Request, form: Form) -> Request:
         """Return `request`, or a new one if it could approve something other than `form`."""
-        form = self._fitted(form)
-        match request.outcome:
-            case NoReply():
-                return request
-            case Reply() as reply if not reply.approves_a_change(request.form, form):
-                return request
-            case None if request.form == form:
-                return request
+        form = self._without_unusable_pictures(form)
+        outcome = request.outcome
+        if isinstance(outcome, Reply):
+            stands = not outcome.approves_a_change(request.form, form)
+        else:
+            stands = isinstance(outcome, NoReply) or request.form == form
+        if stands:
+            return request
         self.registry.outdate(request)
         # The person is dealing with it now, so the new page does not wait for the terminal.
         afresh = self.registry.open(form, replace(self.origin, quiet_seconds=0), self.started)
         afresh.keep_time_of(request)
         return afresh
 
-    def _fitted(self, form: Form) -> Form:
+    def _without_unusable_pictures(self, form: Form) -> Form:
         return form if self.caller.takes_pictures else replace(form, takes_pictures=False)

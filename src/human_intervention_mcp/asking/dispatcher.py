@@ -6,9 +6,8 @@ from collections import deque
 from collections.abc import Coroutine
 from typing import Any
 
-from human_intervention_mcp.asking.draft_keeper import DraftKeeper
+from human_intervention_mcp.asking.keepers import DraftKeeper, RoundKeeper
 from human_intervention_mcp.asking.recorder import Recorder
-from human_intervention_mcp.asking.round_keeper import RoundKeeper
 from human_intervention_mcp.channels import launcher
 from human_intervention_mcp.channels.extension import Extension
 from human_intervention_mcp.channels.notifications import Notifier
@@ -51,8 +50,9 @@ class Dispatcher:
     def present(self, request: Request) -> None:
         """Serve the request's page, and start every way of reaching the person."""
         request.hide_secrets = with_secrets_filed
-        self._ports.publish(request)
+        withdraw_page = self._ports.publish(request)
         self._recorder.note_open(request)
+        request.on_finish(withdraw_page)  # after its record has gone, which vouches for the port
         if self._settings.history.enabled:
             request.on_finish(lambda: _spawn(self._recorder.note_finished(request), self._writes))
         history = self._settings.history

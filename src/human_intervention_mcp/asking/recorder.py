@@ -6,15 +6,14 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from human_intervention_mcp.asking.history_entry import history_entry, notice_text
 from human_intervention_mcp.channels.warn_once import WarnOnce
+from human_intervention_mcp.config import limits
 from human_intervention_mcp.config.settings import HistorySettings
 from human_intervention_mcp.lifecycle.describe import state_of, summary_of
 from human_intervention_mcp.lifecycle.request import Request
-from human_intervention_mcp.model.form import NoReply
+from human_intervention_mcp.model.entered import Row, sent_rows
+from human_intervention_mcp.model.form import Form, Markdown, NoReply, Reply
 from human_intervention_mcp.storage import history, process_folders, records, web_inbox
-
-_RESULT_HEAD_START_SECONDS = 0.01  # the result goes out before the writing competes with it
 
 
 class Recorder:
@@ -34,19 +33,21 @@ class Recorder:
         self._prepare_for_a_kill(request)
         if request.form.notice:  # it can be read in the inbox even if we are killed
             self._report_to_inbox(request)
-        request.on_end(lambda: self._note_end(request, path))
 
-    def _note_end(self, request: Request, record: Path) -> None:
-        self._report_to_inbox(request)
-        if request.is_finished:
-            _remove(record)
-            return
-        with suppress(OSError):
-            record = records.mark_ended(record)
-        request.on_finish(lambda: _remove(record))
-        request.on_finish(lambda: self._report_to_inbox(request))
-        later = asyncio.get_running_loop().call_later
-        later(_RESULT_HEAD_START_SECONDS, self._prepare_for_a_kill, request)
+        def note_end() -> None:
+            nonlocal path
+            if not request.is_finished:
+                self._report_to_inbox(request)
+                with suppress(OSError):
+                    path = records.mark_ended(path)
+                self._prepare_for_a_kill(request)
+
+        def note_finish() -> None:
+            self._report_to_inbox(request)
+            _remove(path)
+
+        request.on_end(note_end)
+        request.on_finish(note_finish)
 
     def _report_to_inbox(self, request: Request) -> None:
         """Tell a running web inbox what it must know once the request's page has gone."""
@@ -76,7 +77,6 @@ class Recorder:
 
     async def note_finished(self, request: Request) -> None:
         """Write the request's line in the history."""
-        await asyncio.sleep(_RESULT_HEAD_START_SECONDS)
         entry = history_entry(request, with_answers=self._settings.answers)
         if_killed = self._if_killed.pop(request.id, None)
         try:
@@ -96,3 +96,62 @@ def _append(entry: dict[str, object], if_killed: Path | None) -> None:
 def _remove(path: Path) -> None:
     with suppress(OSError):
         path.unlink()
+
+
+def history_entry(request: Request, *, with_answers: bool) -> dict[str, object]:
+    """Describe how a request ended or, if it has not finished, how a kill now would leave it."""
+    form, outcome, summary = request.form, request.outcome, summary_of(request)
+    entry: dict[str, object] = {
+        "time": None,
+        "id": summary.id,
+        "agent": summary.agent,
+        "project": summary.project,
+        "directory": summary.directory,
+        "tool": summary.tool,
+        "question": summary.title,
+        "outcome": "killed",
+        "answered_by": None,
+        "channel": None,
+        "seconds": None,
+    }
+    if request.ended_at:
+        entry["time"] = request.ended_at.isoformat(timespec="seconds")
+        entry["seconds"] = round((request.ended_at - request.opened_at).total_seconds(), 1)
+    if isinstance(outcome, Reply):
+        by = outcome.by
+        unnamed = "agent" if by.channel == "agent" else "person"
+        entry.update(outcome=outcome.action.id, answered_by=by.name or unnamed, channel=by.channel)
+    elif outcome:
+        entry["outcome"] = outcome.reason
+    if request.delivery not in (None, "collected"):
+        entry["ended_as"] = entry["outcome"]
+        entry["outcome"] = "uncollected" if request.delivery == "awaiting" else request.delivery
+    if form.takes_partial_answers:
+        entry["answers_sent"] = request.sent_answers
+    optional = {
+        "branch": summary.branch,
+        "identity": summary.identity,
+        # A notice can outlive its server unread.
+        "notice": notice_text(form)[: limits.HISTORY_NOTICE_CHARS] if form.notice else "",
+        "answers": _answers(request) if with_answers else [],
+    }
+    return entry | {key: value for key, value in optional.items() if value}
+
+
+def notice_text(form: Form) -> str:
+    return "\n".join(block.text for block in form.blocks if isinstance(block, Markdown)).strip()
+
+
+def _answers(request: Request) -> list[dict[str, str]]:
+    rows: list[Row] = []
+    for field in request.form.fields:
+        if field.id in request.settled:
+            rows += sent_rows([field], request.settled[field.id].entries)
+    answers = []
+    room = limits.HISTORY_ANSWER_CHARS
+    for row in (*rows, *request.sent):
+        if not row.is_private and room > 0:
+            text = row.text if len(row.text) <= room else row.text[:room] + "…"
+            answers.append({"label": row.label, "text": text})
+            room -= len(row.label) + len(row.text)
+    return answers

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from human_intervention_mcp.channels import go_between
+from human_intervention_mcp.channels import windows_launch
 from human_intervention_mcp.channels.children import APART_FLAGS
 from human_intervention_mcp.config.programs import find_program, split_command, windows_program
 
@@ -135,7 +135,7 @@ def _start(command: list[str], seconds: float) -> subprocess.Popen[bytes]:
     """Start a launcher apart from our streams and signals, so that the browser outlives us."""
     if sys.platform != "win32":
         return _popen(command, APART_FLAGS)
-    command = [sys.executable, "-I", "-S", go_between.__file__, str(seconds), *command]
+    command = [sys.executable, "-I", "-S", windows_launch.__file__, str(seconds), *command]
     try:  # a host may also keep us in a job, all of which ends together
         return _popen(command, APART_FLAGS | subprocess.CREATE_BREAKAWAY_FROM_JOB)
     except PermissionError:  # that job lets nothing leave

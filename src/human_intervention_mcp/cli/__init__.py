@@ -1,15 +1,32 @@
 """The command line. A command's module is imported only when that command runs."""
 
+import gc
 import io
 import logging
 import os
 import sys
-from collections.abc import Sequence
-from importlib import import_module
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pkgutil import resolve_name
 
 from human_intervention_mcp.cli.parser import COMMANDS, parse
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.errors import ConfigError
+
+# With Python's 700, it would run several times a call, and often in the imports still to come.
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
+
+_FUNCTIONS = {
+    "mcp": "serve:run_mcp",
+    "serve-http": "serve:run_serve_http",
+    "inbox": "serve:run_inbox",
+    "install": "install:install",
+    "uninstall": "install:uninstall",
+    "pending": "requests:show_pending",
+    "open": "requests:reopen",
+    "history": "requests:show_history",
+    **{name: f"{name}:run" for name in ("call", "config", "demo", "doctor", "hook", "review")},
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -25,9 +42,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             return 0
         raise
     logging.basicConfig(stream=sys.stderr, format=f"{APP}: %(levelname)s: %(message)s")
-    command = import_module(f"{__name__}.{options.command.replace('-', '_')}")
+    run = resolve_name(f"{__name__}.{_FUNCTIONS[options.command]}")
     try:
-        status: int = command.run(options)
+        status: int = run(options)
         sys.stdout.flush()
     except ConfigError as error:
         print(f"{APP}: error: {error}", file=sys.stderr)
@@ -49,3 +66,16 @@ def _write_utf8() -> None:
 
 def _is_hook(argv: Sequence[str]) -> bool:
     return next((word for word in argv if word in COMMANDS), "") == "hook"
+
+
+@contextmanager
+def heavy_imports() -> Iterator[None]:
+    """Pause the garbage collector: the imports make many objects, and they all stay."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        # Full collections stay about as frequent as Python's, or ended requests would pile up.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 1, 1)
+        gc.enable()

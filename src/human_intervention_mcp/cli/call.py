@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from human_intervention_mcp.asking.signals import stop_event
+from human_intervention_mcp.asking.asker import stop_event
 from human_intervention_mcp.cli.common import announcer, configure
 from human_intervention_mcp.config.settings import Settings
 from human_intervention_mcp.errors import ConfigError, NobodyAnswered, ToolError

@@ -22,7 +22,7 @@ from human_intervention_mcp.hosts.checks import (
 )
 from human_intervention_mcp.hosts.codex import trust
 from human_intervention_mcp.hosts.examine import examine
-from human_intervention_mcp.hosts.registry import HOSTS
+from human_intervention_mcp.hosts.registry import SETUPS
 from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model.form import Form, Markdown, NoReply, main_action
 from human_intervention_mcp.text.terminal import one_line
@@ -125,7 +125,7 @@ def _own_checks(
 
 def _host_checks() -> list[Section]:
     sections = []
-    for name, host in HOSTS.items():
+    for name, host in SETUPS.items():
         try:
             for registration in host.registrations():
                 sections.append((registration.title, list(examine(registration))))
@@ -134,7 +134,7 @@ def _host_checks() -> list[Section]:
                 sections.append((f"Hooks of {name}", hook_checks))
         except ConfigError as error:
             sections.append((name, [Check("fail", "file", str(error), "Correct that file.")]))
-    problem = f"none of these hosts has an entry for us: {', '.join(HOSTS)}"
+    problem = f"none of these hosts has an entry for us: {', '.join(SETUPS)}"
     missing = Check("warn", "hosts", problem, f"Run `{APP} install`.")
     return sections or [("Hosts", [missing])]
 

@@ -1,20 +1,23 @@
-"""`install`: register with one host, or with every host that is found."""
+"""`install` and `uninstall`: change one host's settings or every host's, and say what changed."""
 
+import sys
 from argparse import Namespace
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
 from human_intervention_mcp.cli import doctor
-from human_intervention_mcp.cli.host_changes import change_each, change_one
 from human_intervention_mcp.config.flags import flags_of, with_absolute_config
-from human_intervention_mcp.config.hook_kinds import read_kinds
+from human_intervention_mcp.config.hosts import HOSTS_WITH_HOOKS, read_kinds
 from human_intervention_mcp.config.layers import load
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.config.toolsets import TOOL_SETS, select_tools
 from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.hosts import instructions, plans, registry
-from human_intervention_mcp.hosts.files import Plan
+from human_intervention_mcp.hosts.files import Plan, UserFile
+from human_intervention_mcp.storage.state import state_folder
+from human_intervention_mcp.text.terminal import printable
 
 _ADD_CORE = "server.tools replaces the default tools. Add core to it to keep them."
 
@@ -29,18 +32,18 @@ class _Setup:
     has_core_tools: bool
 
     def kinds_for(self, name: str) -> Collection[str] | None:
-        return self.kinds if name in registry.HOSTS_WITH_HOOKS else None
+        return self.kinds if name in HOSTS_WITH_HOOKS else None
 
     def plan_for(self, name: str) -> Plan:
         kinds = self.kinds_for(name)
         plan = plans.to_install(name, self.flags, kinds, with_instructions=self.with_instructions)
         if self.kinds and not kinds:
-            hosts = " and ".join(registry.HOSTS_WITH_HOOKS)
+            hosts = " and ".join(HOSTS_WITH_HOOKS)
             plan.notes.append(f"--hooks is for {hosts}, so {name} has the tools alone.")
         return plan
 
 
-def run(options: Namespace) -> int:
+def install(options: Namespace) -> int:
     flags = with_absolute_config(flags_of(options))
     settings = load(flags).settings  # an entry that could not start is never written
     setup = _Setup(
@@ -97,9 +100,77 @@ def _install_everywhere(options: Namespace, setup: _Setup) -> int:
 
 
 def _advise(names: Collection[str], setup: _Setup) -> None:
-    paths = (registry.HOSTS[name].instructions_path() for name in names)
+    paths = (registry.SETUPS[name].instructions_path() for name in names)
     if not setup.has_core_tools:
         print(f"Note: {_ADD_CORE}")
     elif not all(map(instructions.are_in, paths)):
         print("\nTo tell the agent when to ask, run this again with --instructions. It adds:\n")
         print(instructions.SENTENCES, end="")
+
+
+def uninstall(options: Namespace) -> int:
+    if options.host is not None:
+        name = registry.editable_name(options.host)
+        change_one(partial(plans.to_uninstall, name), dry_run=options.dry_run)
+        return 0
+    # Every host, found or not: its program may have been removed before its settings.
+    outcome = change_each(registry.SETUPS, plans.to_uninstall, dry_run=options.dry_run)
+    if outcome.changed:
+        print(f"Removed from {', '.join(outcome.changed)}. This counts from the next start.")
+        print(f"The backups stay, and so do your history and drafts in {state_folder()}.")
+    if outcome.failed:
+        print(f"Not removed from {', '.join(outcome.failed)}: see the error above.")
+    return 2 if outcome.failed else 0
+
+
+@dataclass
+class Outcome:
+    """The names of the hosts whose files were changed, and of those that could not be."""
+
+    changed: list[str] = field(default_factory=list)
+    failed: list[str] = field(default_factory=list)
+
+
+def change_one(make_plan: Callable[[], Plan], *, dry_run: bool, with_diff: bool = True) -> bool:
+    """Show a plan's changes and, unless this is a dry run, make them. True if any was made."""
+    plan, backups = (make_plan(), {}) if dry_run else plans.carry_out(make_plan)
+    changed = plan.changed_files()
+    for file in changed:
+        if with_diff:
+            _say(file.diff())
+        if not dry_run:
+            _say(_what_was_done(file, backups.get(file.path)))
+    if not changed:
+        print("Nothing to change.")
+    elif dry_run:
+        print("Dry run: nothing was written.")
+    for note in plan.notes:
+        _say(f"Note: {note}")
+    return bool(changed) and not dry_run
+
+
+def change_each(names: Iterable[str], plan_for: Callable[[str], Plan], *, dry_run: bool) -> Outcome:
+    """Change several hosts. One whose files are at fault does not hold up the others."""
+    outcome = Outcome()
+    for name in names:
+        print(f"{name}:", flush=True)
+        try:
+            if change_one(partial(plan_for, name), dry_run=dry_run, with_diff=dry_run):
+                outcome.changed.append(name)
+        except ConfigError as error:
+            print(f"{APP}: error: {error}", file=sys.stderr)
+            outcome.failed.append(name)
+        print()
+    return outcome
+
+
+def _what_was_done(file: UserFile, backup: Path | None) -> str:
+    if backup:
+        return f"Changed {file.path}; the backup is {backup}"
+    if file.new_text is None:
+        return f"Removed {file.path}, which install had made"
+    return f"Wrote {file.path}"
+
+
+def _say(text: str) -> None:
+    print(printable(text))

@@ -5,10 +5,18 @@ from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 from human_intervention_mcp.config import limits
+from human_intervention_mcp.config.hosts import Host
 from human_intervention_mcp.config.toolsets import TOOL_SETS
 from human_intervention_mcp.text.surrogates import read_json
 
-Output = dict[str, Any]
+
+@dataclass(frozen=True)
+class Output:
+    """What a hook gives its host."""
+
+    stdout: dict[str, Any]
+    stderr: str = ""
+    status: int = 0
 
 
 @dataclass(frozen=True)
@@ -18,7 +26,8 @@ class Event:
     payload: Mapping[str, Any]
     kinds: frozenset[str]
     flags: Mapping[str, str]
-    host: str
+    host: Host
+    call: object = None  # what stays the same in every event about one tool call
 
     def text(self, key: str) -> str:
         """Return a text of the payload, or "" if it is missing or null."""

@@ -22,8 +22,8 @@ from human_intervention_mcp.model.form import (
 )
 from human_intervention_mcp.model.listing import Listing
 from human_intervention_mcp.model.questions import Question, question_fields, title_for
-from human_intervention_mcp.text.differences import unified_diff
-from human_intervention_mcp.text.line_ends import unix_newlines, with_line_ends_of
+from human_intervention_mcp.text.differences import unified_diff, with_line_ends_of
+from human_intervention_mcp.text.lines import unix_newlines
 
 _TITLE_CHARS = 100
 _EDIT = "plan-edit"

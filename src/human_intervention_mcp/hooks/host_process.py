@@ -3,26 +3,25 @@
 import os
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 import psutil
 
-from human_intervention_mcp.hooks.codex_transcript import was_started_by_exec
 from human_intervention_mcp.hooks.event import Event
 
-_HOST_PROGRAMS = ("claude", "codex")
 _SHELLS = {"sh", "ash", "dash", "bash", "zsh", "ksh", "fish", "csh", "tcsh", "nu", "busybox"}
 _SHELLS |= {"cmd", "powershell", "pwsh"}
 
 
 @dataclass(frozen=True)
-class Host:
+class HostProcess:
     pid: int
     hook_order: str  # sorts hooks as the host started them, however long each took to load
     is_unattended: bool
 
 
-def find_host(event: Event) -> Host:
+def find_host(event: Event) -> HostProcess:
     """Return the nearest ancestor that is there for more than running this hook."""
     hook = psutil.Process()
     parent = hook.parent()
@@ -31,7 +30,8 @@ def find_host(event: Event) -> Host:
     if parent is None:
         raise ProcessLookupError("the host has gone")
     order = f"{round(hook.create_time() * 1000):015}-{hook.pid:010}"
-    return Host(parent.pid, order, _is_unattended(parent, event))
+    hooks = import_module(f"{__package__}.{event.host.package}")
+    return HostProcess(parent.pid, order, hooks.is_unattended(event, _command_of(parent)))
 
 
 class HostWatcher:
@@ -52,21 +52,11 @@ class HostWatcher:
 def _is_wrapper(process: psutil.Process, event: Event) -> bool:
     """Whether it is a shell, or a launcher such as uvx that was given our command."""
     words = _command_of(process)
-    if _program(words).startswith(_HOST_PROGRAMS):
+    if _program(words).startswith(event.host.program):
         return False
-    if event.host == "claude-code" and os.environ.get("CLAUDE_PID") == str(process.pid):
+    if os.environ.get(event.host.pid_variable) == str(process.pid):
         return False
-    return _program(words) in _SHELLS or f" hook {event.host}" in " ".join(words)
-
-
-def _is_unattended(host: psutil.Process, event: Event) -> bool:
-    if event.host == "claude-code":
-        return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0"
-    words = _command_of(host)
-    # The transcript tells only how a session began, and one can be resumed the other way.
-    if _program(words).startswith("codex"):
-        return not {"exec", "e"}.isdisjoint(words)
-    return was_started_by_exec(event.text("transcript_path"))
+    return _program(words) in _SHELLS or f" hook {event.host.name}" in " ".join(words)
 
 
 def _command_of(process: psutil.Process) -> list[str]:

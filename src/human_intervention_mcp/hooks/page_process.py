@@ -1,6 +1,7 @@
 """Serve a page from a second process, since a host acts only once its hook has exited.
 
-That process is the same command with the same payload, so it takes the same path through `handle`.
+That process is the same command with the same payload, to which is added the name of a function in
+the host's `pages` module. Most events have nothing to show, so only that process imports the pages.
 """
 
 import json
@@ -11,6 +12,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -27,23 +29,20 @@ def is_page_process(event: Event) -> bool:
     return _KEY in event.payload
 
 
-def is_detached(event: Event) -> bool:
+def outlives_its_hook(event: Event) -> bool:
     """Whether this process serves a page for a hook that has already returned."""
     return is_page_process(event) and not event.payload[_KEY]["is_awaited"]
 
 
-def detach(event: Event, kind: str) -> bool:
-    """Let a page outlive its hook. On True, show it; on False, return from the hook at once."""
-    if is_page_process(event):
-        return True
-    _start(event, kind, is_awaited=False)
-    return False
+def start_page(event: Event, kind: str, page: str) -> None:
+    """Start a page that outlives its hook, which returns at once."""
+    _start(event, kind, page, is_awaited=False)
 
 
-def await_decision(event: Event, kind: str) -> Output | None:
-    """Start the page's process, and return what it passes to `send_decision`, if anything."""
+def await_decision(event: Event, kind: str, page: str) -> Output | None:
+    """Start a page, and return what it passes to `send_decision`, if anything."""
     host_has_gone = _caller_watcher()
-    process = _start(event, kind, is_awaited=True)
+    process = _start(event, kind, page, is_awaited=True)
     if process is None:
         return None
     assert process.stdout
@@ -60,8 +59,22 @@ def await_decision(event: Event, kind: str) -> Output | None:
         if host_has_gone():
             return None
         reader.join(POLL_SECONDS)
-    decision: Output | None = json.loads(received or "null")
-    return decision
+    return Output(**json.loads(received)) if received else None
+
+
+def serve_page(event: Event) -> None:
+    """Be the second process. However that ends, it leaves no request standing."""
+    try:
+        pages = import_module(f"{__package__}.{event.host.package}.pages")
+        getattr(pages, event.payload[_KEY]["page"])(event)
+    finally:
+        if marker_of(event).is_open:
+            marker_of(event).delete()
+
+
+def kind_of(event: Event) -> str:
+    """Return the kind of hook that a page's process serves."""
+    return str(event.payload[_KEY]["kind"])
 
 
 def send_decision(event: Event, decision: Output) -> bool:
@@ -70,7 +83,7 @@ def send_decision(event: Event, decision: Output) -> bool:
         return False
     try:
         with open(sys.stdout.fileno(), "wb", closefd=False) as pipe:
-            pipe.write(json.dumps(decision).encode() + b"\n")
+            pipe.write(json.dumps(vars(decision)).encode() + b"\n")
     except OSError:
         return False
     return True
@@ -91,7 +104,7 @@ def host_watcher(event: Event) -> Callable[[], bool]:
     from human_intervention_mcp.hooks.host_process import HostWatcher
 
     host = HostWatcher(event.payload[_KEY]["host"])
-    if is_detached(event):
+    if outlives_its_hook(event):
         return host.has_gone
     hook_has_gone = _caller_watcher()
     return lambda: hook_has_gone() or host.has_gone()
@@ -102,7 +115,9 @@ def _caller_watcher() -> Callable[[], bool]:
     return lambda: os.getppid() != parent or _nobody_reads_stdout()
 
 
-def _start(event: Event, kind: str, *, is_awaited: bool) -> "subprocess.Popen[bytes] | None":
+def _start(
+    event: Event, kind: str, page: str, *, is_awaited: bool
+) -> "subprocess.Popen[bytes] | None":
     """Start a page's process, unless there is nobody for the page to serve."""
     # Most events have nothing to show, and need neither of these.
     from human_intervention_mcp.config.layers import load
@@ -117,7 +132,7 @@ def _start(event: Event, kind: str, *, is_awaited: bool) -> "subprocess.Popen[by
     if host.is_unattended and not settings.hooks.wait_unattended:
         return None
     marker = mark_open(event, kind, host.hook_order)
-    command = [*MODULE_COMMAND, "hook", event.host]
+    command = [*MODULE_COMMAND, "hook", event.host.name]
     command += ["--hooks", ",".join(sorted(event.kinds)), *as_arguments(event.flags)]
     apart: dict[str, Any] = {"start_new_session": True}
     if sys.platform == "win32":
@@ -127,6 +142,7 @@ def _start(event: Event, kind: str, *, is_awaited: bool) -> "subprocess.Popen[by
         command, stdin=subprocess.PIPE, stdout=stdout, stderr=subprocess.DEVNULL, **apart
     )
     handed = {"marker": str(marker.path), "host": host.pid, "time": now, "is_awaited": is_awaited}
+    handed |= {"kind": kind, "page": page}
     payload = json.dumps({**event.payload, _KEY: handed}, ensure_ascii=False)
     assert process.stdin
     with process.stdin:

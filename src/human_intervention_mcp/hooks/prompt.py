@@ -5,17 +5,17 @@ import logging
 from dataclasses import replace
 from math import inf
 
-from human_intervention_mcp.asking.asker import ask
-from human_intervention_mcp.asking.call import Companion, HandOver, Reread, context_of
-from human_intervention_mcp.asking.signals import stop_event
+from human_intervention_mcp.asking.asker import ask, stop_event
+from human_intervention_mcp.asking.call import Companion, Deliver, Reread, context_of
 from human_intervention_mcp.config.layers import load
 from human_intervention_mcp.config.settings import URL_LOGGER, Settings
 from human_intervention_mcp.hooks.event import Event
 from human_intervention_mcp.hooks.page_process import (
     POLL_SECONDS,
     host_watcher,
-    is_detached,
+    kind_of,
     marker_of,
+    outlives_its_hook,
 )
 from human_intervention_mcp.hooks.withdrawal import digest
 from human_intervention_mcp.lifecycle.request import Request
@@ -36,8 +36,8 @@ def settings_of(event: Event) -> Settings:
     return settings
 
 
-def context_of_event(event: Event, agent_name: str) -> Context:
-    return context_of(agent_name, event.text("cwd"))
+def context_of_event(event: Event) -> Context:
+    return context_of(event.host.title, event.text("cwd"))
 
 
 def prompt(
@@ -45,12 +45,11 @@ def prompt(
     settings: Settings,
     form: Form,
     *,
-    quiet_seconds: float = 0,
     opens_tab: bool = True,
     also_shown: str = "",
     reread: Reread | None = None,
     companion: Companion | None = None,
-    hand_over: HandOver | None = None,
+    deliver: Deliver | None = None,
 ) -> Outcome:
     """Show a form until it is answered, withdrawn or out of time. It may raise `ToolError`.
 
@@ -61,12 +60,12 @@ def prompt(
     settings = _within_hook_timeout(event, settings)
     shown = [event.tool_name, event.tool_input, event.text("last_assistant_message")]
     origin = Origin(
-        Caller(event.host, form.context.directory, name=form.context.agent),
+        Caller(event.host.name, form.context.directory, name=form.context.agent),
         tool=event.tool_name or event.name,
         digest=digest([*shown, also_shown] if also_shown else shown),
         conversation=f"{event.text('session_id')}/{event.text('agent_id')}",
         session_id=event.text("session_id"),
-        quiet_seconds=quiet_seconds,
+        quiet_seconds=settings.hooks.after_seconds if _is_in_terminal_first(event) else 0,
         # Without a state folder nothing lists the request, so a tab is the only way to it.
         opens_tab=opens_tab or not marker.is_in_state_folder,
     )
@@ -84,17 +83,21 @@ def prompt(
                 if beside:
                     beside.cancel()
 
-        return await ask(
-            form, settings, origin, reread=reread, companion=watch, hand_over=hand_over
-        )
+        return await ask(form, settings, origin, reread=reread, companion=watch, deliver=deliver)
 
     return asyncio.run(run())
+
+
+def _is_in_terminal_first(event: Event) -> bool:
+    # A terminal shows a background subagent's prompt only once the hook has returned.
+    is_held_back = bool(event.text("agent_id")) and not outlives_its_hook(event)
+    return kind_of(event) in event.host.terminal_first and not is_held_back
 
 
 def _within_hook_timeout(event: Event, settings: Settings) -> Settings:
     """Bring the deadline inside the host's limit, since a hook is never repeated as a call is."""
     limit = settings.server.host_timeout_seconds or _HOSTS_DEFAULT_SECONDS
-    if is_detached(event):
+    if outlives_its_hook(event):
         limit = max(limit, _DETACHED_SECONDS)
     server = replace(settings.server, host_timeout_seconds=limit)
     allowed = min(server.response_timeout_seconds or inf, server.longest_call or limit)

@@ -94,7 +94,7 @@ class Marker:
 def mark_open(event: Event, kind: str, order: str) -> Marker:
     """Make a request's marker. `order` sorts it among those of identical calls."""
     _delete_forgotten()
-    name = f"{_session(event)}.{_agent(event)}.{kind}.{_input(event)}.{order}-{os.getpid()}"
+    name = f"{_session(event)}.{_agent(event)}.{kind}.{digest(event.call)}.{order}-{os.getpid()}"
     try:
         private_folder(state_folder())
         path = private_folder(_usual_folder()) / name
@@ -122,7 +122,7 @@ def withdraw(event: Event, kinds: Iterable[str]) -> None:
 
 def withdraw_call(event: Event, kind: str) -> None:
     """Withdraw the request of the one call that has ended, and spare those of identical calls."""
-    twins = _markers(f"{_session(event)}.{_agent(event)}.{kind}.{_input(event)}.*")
+    twins = _markers(f"{_session(event)}.{_agent(event)}.{kind}.{digest(event.call)}.*")
     call_id = event.text("tool_use_id")
     if call_id:
         # One that was already answered comes first, and a claim on this call before none.
@@ -172,13 +172,3 @@ def _session(event: Event) -> str:
 
 def _agent(event: Event) -> str:
     return digest(event.text("agent_id"))
-
-
-def _input(event: Event) -> str:
-    """Identify a call's input by what stays the same once the person's answer is added to it."""
-    match event.tool_name, event.tool_input:
-        case "AskUserQuestion", {"questions": questions}:
-            return digest([event.tool_name, questions])
-        case "ExitPlanMode", _:
-            return digest(event.tool_name)
-    return digest([event.tool_name, event.tool_input])

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import count
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any, TypeVar
 
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.errors import ConfigError
+from human_intervention_mcp.text.differences import changes
 
 _BOM = "\ufeff"
 T = TypeVar("T")
@@ -118,16 +118,12 @@ class UserFile:
             for content in (self.original_content, self.content)
         )
         # A line that only gains or loses its comma has not changed.
-        matcher = SequenceMatcher(
-            a=[line.removesuffix(",") for line in before],
-            b=[line.removesuffix(",") for line in after],
-        )
+        old, new = ([line.removesuffix(",") for line in lines] for lines in (before, after))
         shown = [f"--- {self.path}", f"+++ {self.path}"]
-        for change, old, old_end, new, new_end in matcher.get_opcodes():
-            if change != "equal":
-                shown.append("@@")
-                shown += (f"-{line}" for line in before[old:old_end])
-                shown += (f"+{line}" for line in after[new:new_end])
+        for removed, added in changes(old, new):
+            shown.append("@@")
+            shown += (f"-{line}" for line in before[removed])
+            shown += (f"+{line}" for line in after[added])
         return "\n".join(shown)
 
     def read(self) -> str | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from os.path import expanduser, expandvars
 
 from human_intervention_mcp.config.flags import parse_flags
-from human_intervention_mcp.config.hook_kinds import HOOK_KINDS
+from human_intervention_mcp.config.hosts import HOOK_KINDS
 from human_intervention_mcp.config.layers import load
 from human_intervention_mcp.config.programs import find_program
 from human_intervention_mcp.config.settings import APP, Settings

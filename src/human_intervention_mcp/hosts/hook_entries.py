@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from human_intervention_mcp.config.flags import as_arguments, parse_flags
-from human_intervention_mcp.config.hook_kinds import HOOK_KINDS
+from human_intervention_mcp.config.hosts import HOOK_KINDS
 from human_intervention_mcp.config.layers import load
 from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.hosts import entries

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from human_intervention_mcp.hosts.list_changes import differing_spans
+from human_intervention_mcp.text.differences import changes
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _COMMENT = r"//[^\r\n]*|/\*[\s\S]*?\*/"
@@ -192,7 +192,9 @@ class _Editor:
             container.remove(index)
 
     def _change_items(self, container: _Container, current: list[Any], wanted: list[Any]) -> None:
-        for old, old_end, new, new_end in reversed(differing_spans(current, wanted, _meaning)):
+        found = changes(list(map(_meaning, current)), list(map(_meaning, wanted)))
+        for removed, added in reversed(found):
+            old, old_end, new, new_end = removed.start, removed.stop, added.start, added.stop
             paired = min(old_end - old, new_end - new)
             for offset in range(paired):
                 item = container.items[old + offset]

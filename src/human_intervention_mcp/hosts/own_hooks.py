@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from human_intervention_mcp.config.hook_kinds import read_kinds
+from human_intervention_mcp.config.hosts import read_kinds
 from human_intervention_mcp.hosts import entries, shell_line
 from human_intervention_mcp.hosts.files import UserFile
 

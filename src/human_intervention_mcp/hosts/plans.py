@@ -6,7 +6,7 @@ from pathlib import Path
 
 from human_intervention_mcp.hosts import instructions
 from human_intervention_mcp.hosts.files import Plan, distinct, is_same_file, value_at
-from human_intervention_mcp.hosts.registry import HOSTS
+from human_intervention_mcp.hosts.registry import SETUPS
 from human_intervention_mcp.hosts.saving import ChangedMeanwhileError, save
 from human_intervention_mcp.hosts.undo_record import UndoRecord
 
@@ -16,7 +16,7 @@ _RETRIES = 4
 def to_install(
     name: str, flags: Mapping[str, str], kinds: Collection[str] | None, *, with_instructions: bool
 ) -> Plan:
-    host = HOSTS[name]
+    host = SETUPS[name]
     record = UndoRecord()
     plan = host.install(flags, kinds, record)
     plan.record_before = record
@@ -31,7 +31,7 @@ def to_install(
 
 
 def to_uninstall(name: str) -> Plan:
-    host = HOSTS[name]
+    host = SETUPS[name]
     record = UndoRecord()
     plan = host.uninstall(record)
     plan.record_after = record
@@ -58,7 +58,7 @@ def to_uninstall(name: str) -> Plan:
 
 def _other_reader(instructions_path: Path, name: str) -> str | None:
     """Name another host that has our tools and reads this file, by its name or through a link."""
-    for other, host in HOSTS.items():
+    for other, host in SETUPS.items():
         reads_it = other != name and is_same_file(host.instructions_path(), instructions_path)
         if reads_it and next(host.registrations(), None):
             return other

@@ -1,11 +1,12 @@
 """The hosts by name."""
 
 from collections.abc import Collection, Iterator, Mapping
+from importlib import import_module
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, cast
 
+from human_intervention_mcp.config.hosts import HOSTS, HOSTS_WITH_HOOKS
 from human_intervention_mcp.errors import ConfigError, excerpt
-from human_intervention_mcp.hosts import claude_code, codex, gemini_cli, opencode
 from human_intervention_mcp.hosts.checks import Check
 from human_intervention_mcp.hosts.entries import Registration
 from human_intervention_mcp.hosts.files import Plan
@@ -13,7 +14,7 @@ from human_intervention_mcp.hosts.others import OTHER_HOSTS
 from human_intervention_mcp.hosts.undo_record import UndoRecord
 
 
-class Host(Protocol):
+class HostSetup(Protocol):
     """A host whose files we edit and check. Each is a module.
 
     `kinds` are the hooks to have; None leaves them as they are. `install` and `uninstall` change
@@ -37,18 +38,15 @@ class Host(Protocol):
     def hook_checks(self) -> Iterator[Check]: ...
 
 
-HOSTS: dict[str, Host] = {
-    "codex": codex,
-    "claude-code": claude_code,
-    "gemini-cli": gemini_cli,
-    "opencode": opencode,
+SETUPS = {
+    name: cast(HostSetup, import_module(f"{__package__}.{host.package}"))
+    for name, host in HOSTS.items()
 }
-HOSTS_WITH_HOOKS = ("codex", "claude-code")
-_ALIASES = {"claude": "claude-code", "gemini": "gemini-cli", "vs-code": "vscode"}
+_ALIASES = {host.program: name for name, host in HOSTS.items()} | {"vs-code": "vscode"}
 
 
 def found_hosts() -> list[str]:
-    found = [name for name, host in HOSTS.items() if host.is_present()]
+    found = [name for name, host in SETUPS.items() if host.is_present()]
     if not found:
         raise ConfigError(
             f"found none of these hosts, on PATH or by their files: {', '.join(HOSTS)}. Name one "
@@ -76,7 +74,7 @@ def snippet(name: str, flags: Mapping[str, str], kinds: Collection[str] | None) 
     name = _canonical(name)
     require_hooks(name, kinds)
     if name in HOSTS:
-        return HOSTS[name].snippet(flags, kinds)
+        return SETUPS[name].snippet(flags, kinds)
     return OTHER_HOSTS[name].snippet(flags)
 
 

@@ -9,8 +9,8 @@ import tomli
 import tomli_w
 
 from human_intervention_mcp.hosts import lines
-from human_intervention_mcp.hosts.list_changes import differing_spans
 from human_intervention_mcp.hosts.toml_layout import Item, Keys, Statement, items, statements
+from human_intervention_mcp.text.differences import changes
 
 Table = dict[str, Any]
 _HEADER_DEPTH = 2  # as in [mcp_servers.NAME]; a deeper table is written as dotted keys
@@ -71,7 +71,9 @@ class _Editor:
             self._replace(keys, wanted)
 
     def _change_items(self, keys: Keys, current: list[Any], wanted: list[Any]) -> None:
-        for old, old_end, new, new_end in reversed(differing_spans(current, wanted, repr)):
+        found = changes(list(map(repr, current)), list(map(repr, wanted)))
+        for removed, added in reversed(found):
+            old, old_end, new, new_end = removed.start, removed.stop, added.start, added.stop
             paired = min(old_end - old, new_end - new)
             for offset in range(paired):
                 self.change((*keys, old + offset), current[old + offset], wanted[new + offset])

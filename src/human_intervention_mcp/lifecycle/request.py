@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from human_intervention_mcp.config import limits
-from human_intervention_mcp.lifecycle.length_warning import LengthWarning
 from human_intervention_mcp.model.answers import (
     InvalidAnswer,
+    LengthWarning,
     Submission,
     WouldDrop,
     read_partial_answers,
@@ -184,7 +184,7 @@ class Request:
         self._changed()
         return name
 
-    def detach(self, name: str) -> None:
+    def remove_picture(self, name: str) -> None:
         self.draft.pictures.pop(name, None)
         self._changed()
 

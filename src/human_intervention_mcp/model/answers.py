@@ -1,14 +1,18 @@
 """The one validator: it turns what was entered into values, wherever it was entered."""
 
+import json
 import os
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Any, Literal, assert_never
 
 from human_intervention_mcp.config import limits
+from human_intervention_mcp.model.caller import Caller
 from human_intervention_mcp.model.entered import Row, is_filled
 from human_intervention_mcp.model.form import (
+    Choice,
     Entries,
     Field,
     Form,
@@ -22,9 +26,12 @@ from human_intervention_mcp.model.form import (
     Toggle,
     walk,
 )
-from human_intervention_mcp.text.line_ends import unix_newlines
+from human_intervention_mcp.text.lines import unix_newlines
 from human_intervention_mcp.text.numerals import read_number
 from human_intervention_mcp.text.patterns import matches
+
+_READING_SECONDS = 1  # a double press must not pass for having read it
+_RESULT_OVERHEAD_BYTES = 500  # what a tool's result adds around the values
 
 
 @dataclass(frozen=True)
@@ -130,6 +137,8 @@ def _read(form: Form, field: Field, entries: Entries, decimal_comma: bool) -> An
             return typed == "on"
         case Selection():
             return _read_choice(field, entries)
+        case _:
+            assert_never(field)
 
 
 def _read_text(field: Text, typed: str, directory: str) -> str | None:
@@ -206,3 +215,55 @@ def _check_bounds(count: float, least: float | None, most: float | None, advice:
         raise ValueError(advice.format(f"at least {least}"))
     if most is not None and count > most:
         raise ValueError(advice.format(f"at most {most}"))
+
+
+class LengthWarning:
+    def __init__(self, caller: Caller) -> None:
+        self._caller = caller
+        self._given: tuple[int, float] | None = None  # for which size, and when
+
+    def check(self, values: Any) -> None:
+        """Raise `InvalidAnswer` for a long answer, unless the person has been told about it."""
+        limit = self._caller.uncut_bytes
+        if limit is None:
+            return
+        size = len(json.dumps(values, ensure_ascii=False).encode(errors="replace"))
+        size += _RESULT_OVERHEAD_BYTES
+        if size <= limit:
+            return
+        if self._given is None or self._given[0] != size:
+            self._given = (size, time.monotonic())
+        if time.monotonic() - self._given[1] < _READING_SECONDS:
+            message = (
+                f"{self._caller.name} may cut an answer of over {limit:,} bytes, and this one has "
+                f"about {size:,}. Shorten it, or save the text to a file and name that instead. "
+                "To send it as it is, press the button again"
+            )
+            raise InvalidAnswer({"": message})
+
+
+def check_answerable(field: Field) -> None:
+    """Raise `ValueError`, to say what to change, if nothing can be entered in `field`."""
+    if isinstance(field, Choice) and field.multiple:
+        _check_choice(field)
+    elif isinstance(field, Text) and field.required:
+        _check_text(field)
+
+
+def _check_choice(field: Choice) -> None:
+    least = max(field.min_chosen or 0, 1)
+    if least > len(field.options):
+        raise ValueError("has a min above its number of options. Lower it")
+    if field.required and field.max_chosen is not None and least > field.max_chosen:
+        raise ValueError("allows no number of choices. Widen min and max")
+
+
+def _check_text(field: Text) -> None:
+    least = max(field.min_length or 0, 1)
+    most = limits.PATH_CHARS if field.style == "path" else limits.ANSWER_CHARS
+    if field.max_length is not None:
+        most = min(most, field.max_length)
+    if least > most:
+        raise ValueError("allows no length that an answer can have. Widen its bounds")
+    if field.pattern.startswith("/^"):  # as JavaScript writes one
+        raise ValueError("has a pattern that nothing matches. Leave out the slashes around it")

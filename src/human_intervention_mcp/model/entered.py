@@ -12,7 +12,7 @@ from human_intervention_mcp.model.form import (
     Toggle,
     walk,
 )
-from human_intervention_mcp.text.line_ends import unix_newlines
+from human_intervention_mcp.text.lines import unix_newlines
 
 
 @dataclass(frozen=True)

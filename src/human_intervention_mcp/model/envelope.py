@@ -1,20 +1,24 @@
 """The envelope: a request document in the shape that channels and REST clients are given."""
 
-from typing import Any
+from typing import Any, assert_never
 
 from human_intervention_mcp.model.document import RequestDocument
 from human_intervention_mcp.model.form import (
     NOTE,
     Choice,
+    Code,
     Field,
     Form,
+    Image,
     Markdown,
     Number,
     ReviewItem,
     Terminal,
     Text,
+    Toggle,
     walk,
 )
+from human_intervention_mcp.text.lines import unix_newlines
 from human_intervention_mcp.text.terminal import without_colours
 
 
@@ -72,13 +76,26 @@ def _given(**values: Any) -> dict[str, Any]:
 def _message(form: Form) -> str:
     parts = []
     for block in form.blocks:
-        if isinstance(block, Markdown) and block.text.strip():
-            if block.heading:
-                parts.append(f"**{block.heading}**")
-            parts.append(block.text)
-        elif isinstance(block, Terminal):
-            parts.append("    " + without_colours(block.text).replace("\n", "\n    "))
+        match block:
+            case Markdown():
+                text = block.text
+            case Terminal():
+                text = _indented(without_colours(block.text))
+            case Code():  # `details` has an approval's tool and input already
+                text = "" if form.details else _indented(block.text)
+            case Image():
+                text = ""
+            case _:
+                assert_never(block)
+        if text.strip() and block.heading and not isinstance(block, Terminal):
+            parts.append(f"**{block.heading}**")
+        if text.strip():
+            parts.append(text)
     return "\n\n".join(parts)
+
+
+def _indented(text: str) -> str:
+    return "    " + unix_newlines(text).replace("\n", "\n    ")
 
 
 def _question(name: str, field: Field) -> dict[str, Any]:
@@ -95,7 +112,10 @@ def _constraints(field: Field) -> dict[str, Any]:
             return {"type": field.style, **bounds}
         case Number():
             return {"type": field.kind, **_given(min=field.min, max=field.max, step=field.step)}
-    return {"type": field.kind}
+        case Toggle() | ReviewItem():
+            return {"type": field.kind}
+        case _:
+            assert_never(field)
 
 
 def _choice(field: Choice) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from dataclasses import field as default_field
 from typing import Any, Literal
 
 from human_intervention_mcp.model.listing import SELECTION_SUFFIX, Comment, Listing
-from human_intervention_mcp.text.line_ends import unix_newlines
+from human_intervention_mcp.text.lines import unix_newlines
 
 Risk = Literal["low", "medium", "high", "critical"]
 Level = Literal["success", "info", "warning", "error"]

@@ -1,6 +1,8 @@
 """What the page and the inbox say beside a field or a countdown."""
 
-from human_intervention_mcp.model.form import Choice, Field, Number, ReviewItem, Text
+from typing import assert_never
+
+from human_intervention_mcp.model.form import Choice, Field, Number, ReviewItem, Text, Toggle
 
 _STYLE_HINTS = {
     "password": "The agent will see this value.",
@@ -18,9 +20,12 @@ def hint(field: Field) -> str:
             return (_bounds(field.min, field.max, "") + step).strip()
         case ReviewItem():
             return field.remark
-        case Choice(multiple=True):
-            return _bounds(field.min_chosen, field.max_chosen, " options")
-    return ""
+        case Choice():
+            return _bounds(field.min_chosen, field.max_chosen, " options") if field.multiple else ""
+        case Toggle():
+            return ""
+        case _:
+            assert_never(field)
 
 
 def _bounds(least: float | None, most: float | None, unit: str) -> str:

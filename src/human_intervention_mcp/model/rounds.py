@@ -1,13 +1,12 @@
 """The last round of an item that is sent for review again: its text, and what the person said."""
 
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 from functools import cached_property
 
 from human_intervention_mcp.model.entered import Row
 from human_intervention_mcp.model.listing import Listing
-from human_intervention_mcp.text.differences import unified_diff
-from human_intervention_mcp.text.line_ends import unix_newlines
+from human_intervention_mcp.text.differences import changes, unified_diff
+from human_intervention_mcp.text.lines import unix_newlines
 from human_intervention_mcp.text.terminal import one_line
 
 _LEAST_LIKENESS = 0.25
@@ -63,10 +62,9 @@ def _between_diffs(earlier: Listing, later: Listing) -> str:
             lines += ["No longer in the diff"]
             continue
         old, new = before.get(file, []), after[file]
-        for tag, old_start, old_end, start, end in SequenceMatcher(None, old, new).get_opcodes():
-            if tag != "equal":
-                undone = [_UNDONE[line[0]] + line[1:] for line in old[old_start:old_end]]
-                lines += ["@@", *sorted([*undone, *new[start:end]], key=_is_added)]
+        for removed, added in changes(old, new):
+            undone = [_UNDONE[line[0]] + line[1:] for line in old[removed]]
+            lines += ["@@", *sorted([*undone, *new[added]], key=_is_added)]
     return "\n".join(lines)
 
 

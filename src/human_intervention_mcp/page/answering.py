@@ -1,10 +1,11 @@
 """Routes that show the form and take its answer: as HTML, or as JSON for the page's script."""
 
-import asyncio
 import secrets
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
+import anyio.to_thread
 from starlette.requests import Request as HttpRequest
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
@@ -18,7 +19,6 @@ from human_intervention_mcp.page.page import IN_INBOX_HEADER, Page, page_of
 from human_intervention_mcp.page.posted import Posted, receive, submission_of
 
 _NO_ERRORS = InvalidAnswer({})
-_RESULT_HEAD_START_SECONDS = 0.005  # the agent's result goes out before the receipt is rendered
 
 
 async def show(http: HttpRequest) -> Response:
@@ -46,7 +46,6 @@ async def submit(http: HttpRequest) -> Response:
         return await _carry_on(http, posted)
     page.receipt = request.sent
     await request.allow_collection()
-    await asyncio.sleep(_RESULT_HEAD_START_SECONDS)
     if _wants_json(http):
         receipt = page.view.render("receipt.html", rows=page.receipt)
         return JSONResponse({"receipt": receipt, "state": page.state()})
@@ -137,7 +136,8 @@ async def _form(
         draft.entries |= own
         writer = replace(writer, tab=posted.writer.tab or writer.tab, disputed=frozenset(own))
     draft.entries |= page.request.settled_entries()
-    html = await page.view.render_without_stalling(
+    render = partial(
+        page.view.render_whole,
         "form.html",
         draft=draft,
         writer=writer,
@@ -146,4 +146,4 @@ async def _form(
         is_posted=posted is not None,
         in_inbox=IN_INBOX_HEADER in http.headers,
     )
-    return HTMLResponse(html, status)
+    return HTMLResponse(await anyio.to_thread.run_sync(render, abandon_on_cancel=True), status)

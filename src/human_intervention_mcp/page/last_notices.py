@@ -3,21 +3,26 @@
 It takes over the server's listening socket, and ends once each page has been loaded.
 """
 
+import asyncio
 import json
 import socket
 import subprocess
 import sys
-import time
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from contextlib import suppress
 from typing import Any
+
+from starlette.requests import Request as HttpRequest
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route, Router
+
+from human_intervention_mcp.net.embedded_server import EmbeddedServer, shut_down
+from human_intervention_mcp.page.gate import Gate
 
 _started: list[subprocess.Popen[bytes]] = []  # never waited for: they are meant to outlive us
 
 
-def hand_over(
-    descriptor: int, pages: dict[str, str], headers: dict[str, str], seconds: float
-) -> None:
-    """Start the program. `pages` maps each secret token to its HTML. Raises `OSError`."""
+def start(descriptor: int, **order: Any) -> None:
+    """Start the program, with the arguments of `_serve`. Raises `OSError`."""
     child = subprocess.Popen(
         [sys.executable, "-P", "-m", __name__, str(descriptor)],
         stdin=subprocess.PIPE,
@@ -29,36 +34,29 @@ def hand_over(
     _started.append(child)
     assert child.stdin
     with child.stdin:
-        child.stdin.write(
-            json.dumps({"pages": pages, "headers": headers, "seconds": seconds}).encode()
-        )
+        child.stdin.write(json.dumps(order).encode())
 
 
-def _serve(listener: socket.socket, order: dict[str, Any]) -> None:
-    unread = dict(order["pages"])
+async def _serve(
+    listener: socket.socket, pages: dict[str, str], base_url: str, host: str, seconds: float
+) -> None:
+    """Serve each page's HTML under its secret token, for at most `seconds`."""
+    unread, all_read = list(pages.values()), asyncio.Event()
 
-    class Handler(BaseHTTPRequestHandler):
-        timeout = 2  # browsers open connections that they never use
+    async def show(http: HttpRequest) -> Response:
+        with suppress(ValueError):  # it was loaded before
+            unread.remove(http.scope["page"])
+        if not unread:
+            all_read.set()
+        return HTMLResponse(http.scope["page"])
 
-        def do_GET(self) -> None:
-            page = unread.pop(self.path.rstrip("/").rpartition("/")[2], None)
-            if page is None:
-                self.send_error(404)
-                return
-            self.send_response(200)
-            for name, value in {**order["headers"], "Content-Type": "text/html"}.items():
-                self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(page.encode())
-
-    with HTTPServer(("", 0), Handler, bind_and_activate=False) as server:
-        server.socket.close()
-        server.socket = listener
-        server.timeout = 1
-        give_up = time.monotonic() + order["seconds"]
-        while unread and time.monotonic() < give_up:
-            server.handle_request()
+    gate = Gate(Router([Route("/", show)]), pages, base_url, host, "browser")
+    server = EmbeddedServer(gate, listener)
+    serving = asyncio.create_task(server.serve_until_stopped())
+    with suppress(TimeoutError):
+        await asyncio.wait_for(all_read.wait(), seconds)
+    await shut_down({serving: server})
 
 
 if __name__ == "__main__":
-    _serve(socket.socket(fileno=int(sys.argv[1])), json.load(sys.stdin))
+    asyncio.run(_serve(socket.socket(fileno=int(sys.argv[1])), **json.load(sys.stdin)))

@@ -18,26 +18,24 @@ from human_intervention_mcp.text.terminal import INVISIBLE_IN_PROSE
 
 _OPTIONS = OptionsDict(presets.js_default.make()["options"])
 _LINK_ATTRIBUTES = {"target": "_blank", "rel": "noopener noreferrer"}
-_PLAIN_SENTENCE = re.compile(r"[A-Za-z][A-Za-z0-9 ,;'-]{0,300}[A-Za-z0-9.?!]")
 _COMMENTED = {"paragraph_open", "heading_open", "list_item_open", "tr_open", "fence", "code_block"}
 _DIRECTED = {"p", "ul", "ol", "blockquote", "th", "td", "h1", "h2", "h3", "h4", "h5", "h6"}
 
 
-def render_markdown(text: str, deadline: float, with_lines: bool = False) -> Markup:
+def render_markdown(text: str, deadline: float, is_document: bool = False) -> Markup:
     """Render `text`, colouring its code until `deadline` on this thread's CPU clock.
 
-    `with_lines` gives each block the indexes of its first and last source lines, for comments.
+    A document is a file or a plan. Each of its blocks gets the indexes of its first and last
+    source lines, for comments.
     """
-    if with_lines:
+    if is_document:
         text = re.sub(r"\r(?!\n)", " ", text)  # the parser would count a line that listings do not
-    elif _PLAIN_SENTENCE.fullmatch(text):  # as most hints are: spare the parser
-        return Markup(f'<p dir="auto">{text}</p>\n')
-    tokens = parse_markdown(text)
+    tokens = parse_markdown(text, is_document=is_document)
     if is_inflated(tokens, text):
         return as_source(text)
     _fit_to_page(tokens)
     _note_directions(tokens)
-    if with_lines:
+    if is_document:
         _note_source_lines(tokens, text.split("\n"))
     return Markup(_RENDERER.render(tokens, _OPTIONS, {"deadline": deadline}))
 

@@ -25,7 +25,7 @@ async def upload(http: HttpRequest) -> Response:
 async def attachment(http: HttpRequest) -> Response:
     pictures, name = page_of(http).request.draft.pictures, http.path_params["name"]
     if http.method == "DELETE":
-        page_of(http).request.detach(name)
+        page_of(http).request.remove_picture(name)
         return Response(status_code=204)
     return _response(pictures.get(name))
 

@@ -5,6 +5,7 @@ import secrets
 import socket
 import sys
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 
 from human_intervention_mcp.config.kinds import port_range
@@ -13,7 +14,7 @@ from human_intervention_mcp.errors import ToolError
 from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.net.addresses import listen, local_origin
 from human_intervention_mcp.net.embedded_server import EmbeddedServer, shut_down
-from human_intervention_mcp.page import assets, last_notices
+from human_intervention_mcp.page import last_notices
 from human_intervention_mcp.page.gate import Gate
 from human_intervention_mcp.page.live import STREAMS_PER_PORT
 from human_intervention_mcp.page.page import Page
@@ -33,15 +34,15 @@ class Ports:
         self._lingering: dict[EmbeddedServer, int] = {}
         self._serving: dict[asyncio.Task[None], EmbeddedServer] = {}
 
-    def publish(self, request: Request) -> None:
-        """Serve the request's page and set its URL, or raise `ToolError`."""
+    def publish(self, request: Request) -> Callable[[], None]:
+        """Serve a page and set its URL, or raise `ToolError`. Return what takes it away."""
         port, token = self._find_port(request), secrets.token_urlsafe(24)
         self._pages[port][token] = Page(
             request, View(request, self._settings), shares_origin=bool(self._settings.public_url)
         )
         request.url = f"{self._base_url(port)}/{token}/"
         request.local_url = f"{local_origin(self._settings.host, port)}/{token}/"
-        request.on_finish(lambda: self._withdraw(port, token))
+        return lambda: self._withdraw(port, token)
 
     def serve_after_exit(self, notices: list[Request]) -> None:
         """Leave these notices with a short-lived process. Windows cannot pass it a socket."""
@@ -55,9 +56,12 @@ class Ports:
             }
             if pages:
                 with suppress(OSError):  # their text is in the history too
-                    seconds = self._settings.reach_timeout_seconds
-                    last_notices.hand_over(
-                        server.descriptor, pages, assets.security_headers(), seconds
+                    last_notices.start(
+                        server.descriptor,
+                        pages=pages,
+                        base_url=self._base_url(port),
+                        host=self._settings.host,
+                        seconds=self._settings.reach_timeout_seconds,
                     )
 
     async def aclose(self) -> None:

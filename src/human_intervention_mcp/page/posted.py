@@ -91,7 +91,7 @@ async def receive(http: HttpRequest, request: Request) -> Posted:
     )
     # Without the script, unticking is how a picture is removed.
     for name in set(entries.get("listed-picture", ())) - set(entries.get("picture", ())):
-        request.detach(name)
+        request.remove_picture(name)
     for filename, data in uploads:
         try:
             entries.setdefault("picture", []).append(await attach(request, data))

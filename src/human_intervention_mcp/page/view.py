@@ -5,11 +5,10 @@ import os
 import re
 import threading
 import zlib
-from functools import cache, lru_cache, partial
+from functools import cache
 from typing import Any
 from urllib.parse import quote
 
-import anyio.to_thread
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
@@ -21,14 +20,12 @@ from human_intervention_mcp.model.entered import own_rows
 from human_intervention_mcp.model.form import Code, Context
 from human_intervention_mcp.model.listing import Listing
 from human_intervention_mcp.page import assets
-from human_intervention_mcp.page.brief import is_brief
-from human_intervention_mcp.page.compiled_templates import CompiledTemplates
 from human_intervention_mcp.page.highlight import code_html, visible
-from human_intervention_mcp.page.listing_view import ListingView
+from human_intervention_mcp.page.listing import ListingView
 from human_intervention_mcp.page.markdown import as_source, render_markdown, render_title
 from human_intervention_mcp.page.terminal import terminal_html
 from human_intervention_mcp.text.colouring import lexing_deadline, work_clock
-from human_intervention_mcp.text.line_ends import unix_newlines
+from human_intervention_mcp.text.lines import unix_newlines
 from human_intervention_mcp.text.terminal import INVISIBLE_IN_PROSE, code_point
 
 # How long Markdown may take beyond the lexers' time. The rest is shown as its source.
@@ -45,7 +42,6 @@ _PRELOAD = Markup('<link rel="modulepreload" href="static/{}">')
 def environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(assets.TEMPLATES),
-        bytecode_cache=CompiledTemplates(),
         autoescape=True,
         finalize=_with_invisibles_named,
         undefined=StrictUndefined,
@@ -101,13 +97,6 @@ class View:
             )
         )
 
-    async def render_without_stalling(self, template: str, **values: Any) -> str:
-        """Render a whole page, in a thread unless it is brief: the trip would slow that down."""
-        render = partial(self.render_whole, template, **values)
-        if is_brief(self._request.form):
-            return render()
-        return await anyio.to_thread.run_sync(render, abandon_on_cancel=True)
-
     def render_whole(self, template: str, **values: Any) -> str:
         """Render a page with the request's blocks. This can take seconds."""
         with self._lock:
@@ -115,12 +104,12 @@ class View:
             self.listings.start_page()
             return self.render(template, **values)
 
-    def markdown(self, text: str, *, with_lines: bool = False) -> Markup:
-        key = (text, with_lines)
+    def markdown(self, text: str, *, is_document: bool = False) -> Markup:
+        key = (text, is_document)
         if key not in self._markdown and work_clock() > self._lexing_deadline + _MARKDOWN_SECONDS:
             self._markdown[key] = as_source(text)
         if key not in self._markdown:
-            self._markdown[key] = render_markdown(text, self._lexing_deadline, with_lines)
+            self._markdown[key] = render_markdown(text, self._lexing_deadline, is_document)
         return self._markdown[key]
 
     def rows(self, listing: Listing, chunk: range) -> Markup:
@@ -159,7 +148,6 @@ def _icon(context: Context) -> str:
     return _icon_url("".join(f"{round(part * 255):02x}" for part in colour), initial)
 
 
-@lru_cache(maxsize=64)
 def _icon_url(fill: str, initial: str) -> str:
     svg = environment().get_template("icon.svg").render(fill=fill, initial=initial)
     return "data:image/svg+xml," + quote(svg)

@@ -15,7 +15,7 @@ from human_intervention_mcp.model.listing import Listing
 from human_intervention_mcp.tools import approvals, review
 from human_intervention_mcp.tools.arguments import AnyCase, Arguments, Listed, Name, Title
 from human_intervention_mcp.tools.base import values_of
-from human_intervention_mcp.tools.json_answers import entries_for
+from human_intervention_mcp.tools.options import entries_for
 
 Entries = dict[str, list[str]]
 

@@ -8,15 +8,44 @@ import json
 import os
 import sys
 import threading
+import zlib
 from collections.abc import Callable, Mapping
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
+from human_intervention_mcp.config.settings import ServerSettings
+from human_intervention_mcp.config.toolsets import select_tools
 from human_intervention_mcp.text.surrogates import without_lone_surrogates
 
 _VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 _CLIENT_KEY = "io.modelcontextprotocol/clientInfo"
 _CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
 _LONGEST_DISCOVERY_BYTES = 65_536
+PACKAGED = Path(__file__).with_name("default_replies.json")  # written by scripts/reference
+_DEFINING_FILES = ("__init__.py", "config/limits.py", "server/protocol.py", "tools/*.py")
+
+
+def fingerprint(settings: ServerSettings) -> dict[str, Any]:
+    """Return all that the replies depend on: the tools, the code that defines them, and the SDK."""
+    package = Path(__file__).parents[1]
+    sources = sorted(path for pattern in _DEFINING_FILES for path in package.glob(pattern))
+    # Folders' names, since importlib.metadata alone would take a third of the start.
+    spec = find_spec("mcp")
+    installed = Path(spec.origin).parents[1].glob("mcp*.dist-info") if spec and spec.origin else []
+    return {
+        "tools": list(select_tools(settings.tools)),
+        "source": zlib.crc32(b"".join(path.read_bytes() for path in sources)),
+        "sdk": sorted(
+            path.stem for path in installed if path.name.startswith(("mcp-", "mcp_types-"))
+        ),
+    }
+
+
+def packaged_replies(settings: ServerSettings) -> dict[str, Any]:
+    """Return the packaged replies, or none if the SDK might now give others."""
+    stored = json.loads(PACKAGED.read_bytes())
+    return dict(stored["replies"]) if stored["for"] == fingerprint(settings) else {}
 
 
 class EarlyReplies:
@@ -33,7 +62,7 @@ class EarlyReplies:
         self._opening: tuple[str, object] | None = None  # the first request's kind and version
         threading.Thread(target=self._read, daemon=True).start()
 
-    def hand_over(self, deliver: Callable[[str], object]) -> None:
+    def pass_to_sdk(self, deliver: Callable[[str], object]) -> None:
         """Leave stdout to the SDK. `deliver` gets each line for it, and then "", in any thread."""
         with self._lock:
             self._is_answering = False
@@ -70,13 +99,13 @@ class EarlyReplies:
         sys.stdout.buffer.write(json.dumps(reply).encode() + b"\n")
         sys.stdout.buffer.flush()
         if self._opening is None:
-            self._opening = _claim(message)
+            self._opening = _protocol_version(message)
         return json.dumps(message | {"id": f"{self.replayed_prefix}{message['id']}"}).encode()
 
     def _reply_key(self, message: dict[str, Any]) -> str:
         """Name the stored reply to a plain request, or return "" for anything else."""
         is_request = message.get("jsonrpc") == "2.0" and type(message.get("id")) in (int, str)
-        claim = _claim(message) if is_request else None
+        claim = _protocol_version(message) if is_request else None
         if claim is None:
             return ""
         if claim == ("bare", None) and self._opening and self._opening[0] == "handshake":
@@ -94,7 +123,7 @@ def _parsed(line: bytes) -> dict[str, Any]:
     return message if isinstance(message, dict) else {}
 
 
-def _claim(message: dict[str, Any]) -> tuple[str, object] | None:
+def _protocol_version(message: dict[str, Any]) -> tuple[str, object] | None:
     """Return how a request names its protocol version, unless its parameters are unusual."""
     params = message.get("params", {})
     if not isinstance(params, dict) or not isinstance(params.get("_meta", {}), dict):
@@ -112,7 +141,20 @@ def _claim(message: dict[str, Any]) -> tuple[str, object] | None:
 
 
 def _is_client(info: Any, capabilities: Any) -> bool:
+    """Whether the SDK is sure to accept a client that describes itself so."""
     if not isinstance(info, dict) or not isinstance(capabilities, dict):
         return False
-    is_named = isinstance(info.get("name"), str) and isinstance(info.get("version"), str)
-    return is_named and all(isinstance(value, dict) for value in capabilities.values())
+    if not {"name", "version"} <= info.keys() or "icons" in info:
+        return False
+    if not all(isinstance(value, str) for value in info.values()):
+        return False
+    return all(_is_capability(name, value) for name, value in capabilities.items())
+
+
+def _is_capability(name: str, value: Any) -> bool:
+    match name, value:
+        case "roots", dict():
+            return isinstance(value.get("listChanged", True), bool)
+        case "elicitation" | "sampling" | "experimental" | "extensions", dict():
+            return all(isinstance(member, dict) for member in value.values())
+    return False

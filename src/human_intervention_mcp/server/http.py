@@ -12,7 +12,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from human_intervention_mcp.asking.signals import stop_event
+from human_intervention_mcp.asking.asker import stop_event
 from human_intervention_mcp.config.layers import API_URL_VARIABLE
 from human_intervention_mcp.config.settings import KEYS, HttpSettings, Settings
 from human_intervention_mcp.errors import ConfigError
@@ -54,6 +54,7 @@ async def serve_http(settings: Settings) -> None:
     server = EmbeddedServer(_guarded(app, http, body_limit), listener)
     async with sessions.run(), service:
         serving = asyncio.create_task(server.serve_until_stopped())
+        await asyncio.to_thread(service.prepare_to_serve)
         rest = "The REST API is on." if http.token else "The REST API is off: it needs http.token."
         print(f"Serving MCP at {origin}{http.path}\n{rest}", file=sys.stderr, flush=True)
         await stopped.wait()

@@ -17,34 +17,26 @@ from mcp.server import Server, ServerRequestContext
 
 from human_intervention_mcp import __version__
 from human_intervention_mcp.config import limits
-from human_intervention_mcp.config.answer_limits import CLAUDE_CODE_RESULT_CHARS, uncut_bytes
+from human_intervention_mcp.config.hosts import CLAUDE_CODE, host_of_client
 from human_intervention_mcp.config.settings import APP, ServerSettings
 from human_intervention_mcp.errors import ToolError
 from human_intervention_mcp.model.caller import Caller
-from human_intervention_mcp.server.warm_up import warm_up_soon
 from human_intervention_mcp.storage import browser_environments
 from human_intervention_mcp.tools.arguments import as_text
 from human_intervention_mcp.tools.base import Result, Tool
-from human_intervention_mcp.tools.catalogue import instructions
-from human_intervention_mcp.tools.schemas import flat_schema
+from human_intervention_mcp.tools.catalogue import flat_schema, instructions
 from human_intervention_mcp.tools.service import Service
 
 logger = logging.getLogger(__name__)
 
 HUNG_UP = "human_intervention.hung_up"  # in an HTTP scope: an event, set when the client has gone
 _FIRST_SESSIONLESS_VERSION = "2026-07-28"
-_HOST_TITLES = {
-    "codex-mcp-client": "Codex",
-    "claude-code": "Claude Code",
-    "gemini-cli-mcp-client": "Gemini CLI",
-    "opencode": "OpenCode",
-}
 
 
 def build_server(service: Service) -> Server[Any]:
     async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
-        warm_up_soon()
-        if _caller(context, service.settings.server).host == "codex-mcp-client":
+        host = host_of_client(_caller(context, service.settings.server).host)
+        if host and host.keeps_first_environment:
             browser_environments.write_soon(service.settings.browser)
         return types.ListToolsResult(tools=[definition(tool) for tool in service.tools.values()])
 
@@ -80,7 +72,7 @@ def build_server(service: Service) -> Server[Any]:
 
 @cache
 def definition(tool: type[Tool]) -> types.Tool:
-    meta: dict[str, Any] = {"anthropic/maxResultSizeChars": CLAUDE_CODE_RESULT_CHARS}
+    meta: dict[str, Any] = {"anthropic/maxResultSizeChars": CLAUDE_CODE.uncut_bytes}
     if tool.always_load:
         meta["anthropic/alwaysLoad"] = True
     # No output schema: it would force structuredContent, which makes Codex drop images.
@@ -109,12 +101,12 @@ def _ended_by_hanging_up(context: ServerRequestContext[Any]) -> Iterator[None]:
 
 
 def _caller(context: ServerRequestContext[Any], settings: ServerSettings) -> Caller:
-    host, name = "", "An agent"
-    if params := context.session.client_params:
-        host = params.client_info.name
-        name = params.client_info.title or _HOST_TITLES.get(host, host) or name
-    uncut = uncut_bytes(host, settings.host_answer_bytes)
-    caller = Caller(host, name=name[: limits.TITLE_CHARS], uncut_bytes=uncut)
+    params = context.session.client_params
+    client, title = (params.client_info.name, params.client_info.title) if params else ("", None)
+    host = host_of_client(client)
+    name = title or (host.title if host else client) or "An agent"
+    uncut = settings.host_answer_bytes or (host.uncut_bytes if host else None)
+    caller = Caller(client, name=name[: limits.TITLE_CHARS], uncut_bytes=uncut)
     if context.request is None:
         return caller
     caller = replace(caller, host="http")
@@ -131,8 +123,9 @@ def _caller(context: ServerRequestContext[Any], settings: ServerSettings) -> Cal
 
 def _conversation(caller: Caller, meta: Mapping[str, Any]) -> str:
     """Return the host's id for the conversation that is calling, if it gives one."""
-    if caller.host == "claude-code":
-        return os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+    host = host_of_client(caller.host)
+    if host and host.conversation_variable:
+        return os.environ.get(host.conversation_variable, "")
     return str(meta.get("threadId") or "")  # Codex's
 
 

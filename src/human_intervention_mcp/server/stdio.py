@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import os
-import select
 import sys
 from contextlib import redirect_stdout
 from typing import Any, NoReturn
@@ -14,33 +13,24 @@ from anyio.abc import ObjectSendStream
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
-from human_intervention_mcp.asking.signals import stop_event
+from human_intervention_mcp.asking.asker import stop_event
 from human_intervention_mcp.config.settings import Settings
-from human_intervention_mcp.server import stored_replies
 from human_intervention_mcp.server.early_replies import EarlyReplies
 from human_intervention_mcp.server.protocol import build_server
-from human_intervention_mcp.server.recording import record_replies
 from human_intervention_mcp.storage import process_folders
 from human_intervention_mcp.tools.service import Service
 
 logger = logging.getLogger(__name__)
 
 
-_RECORDING_DELAY_SECONDS = 0.5  # the host's own first requests go first
-
-
-async def serve_stdio(
-    settings: Settings, early: EarlyReplies, *, records_replies: bool
-) -> NoReturn:
+async def serve_stdio(settings: Settings, early: EarlyReplies) -> NoReturn:
     """Take over from `early`, serve until stdin closes or a signal arrives, and end the process."""
     stopped = stop_event()
     async with Service(settings) as service:
         serving = asyncio.create_task(_serve(service, early))
         serving.add_done_callback(lambda _: stopped.set())
-        recording = asyncio.create_task(_record(service)) if records_replies else None
+        await asyncio.to_thread(service.prepare_to_serve)
         await stopped.wait()
-        if recording:
-            recording.cancel()
     error = serving.exception() if serving.done() else None
     if error:
         logger.error("The connection to the host failed: %r", error)
@@ -64,35 +54,27 @@ class _Stdin(anyio.AsyncFile[str]):
         super().__init__(sys.stdin)
         self._lines: asyncio.Queue[str] = asyncio.Queue()
         loop = asyncio.get_running_loop()
-        early.hand_over(lambda line: loop.call_soon_threadsafe(self._lines.put_nowait, line))
+        early.pass_to_sdk(lambda line: loop.call_soon_threadsafe(self._lines.put_nowait, line))
 
     async def readline(self) -> str:
         return await self._lines.get()
 
 
 class _Stdout(anyio.AsyncFile[str]):
-    """Sends a short line at once, and leaves to a thread any that the host could hold up."""
+    """Writes in a thread of its own, since slow pages can take all the shared ones."""
 
     def __init__(self) -> None:
         wire = sys.stdout.fileno()
         super().__init__(
             os.fdopen(wire, "w", buffering=1, encoding="utf-8", newline="\n", closefd=False)
         )
-        self._own_thread = anyio.CapacityLimiter(1)  # slow pages can take all the shared ones
+        self._own_thread = anyio.CapacityLimiter(1)
 
     async def write(self, line: str) -> int:
-        if self._has_room_for(line):
-            return self.wrapped.write(line)
         return await anyio.to_thread.run_sync(self.wrapped.write, line, limiter=self._own_thread)
 
     async def flush(self) -> None:
         """Do nothing: the file is line-buffered."""
-
-    def _has_room_for(self, line: str) -> bool:
-        if sys.platform == "win32":  # where a pipe cannot be asked
-            return False
-        _, writable, _ = select.select([], [self.wrapped], [], 0)
-        return bool(writable) and len(line.encode()) <= select.PIPE_BUF
 
 
 class _WithoutSecondReplies(ObjectSendStream[SessionMessage]):
@@ -108,11 +90,3 @@ class _WithoutSecondReplies(ObjectSendStream[SessionMessage]):
 
     async def aclose(self) -> None:
         await self._outgoing.aclose()
-
-
-async def _record(service: Service) -> None:
-    await asyncio.sleep(_RECORDING_DELAY_SECONDS)
-    try:
-        stored_replies.save(service.settings.server, await record_replies(service))
-    except OSError as error:
-        logger.info("The next start cannot be made quicker: %s", error)

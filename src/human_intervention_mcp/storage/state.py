@@ -1,7 +1,6 @@
 """The user's private state folder."""
 
 import os
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,12 +13,6 @@ if TYPE_CHECKING:
 
 
 def state_folder() -> Path:
-    return _state_folder_under(os.environ.get("HOME"), os.environ.get("XDG_STATE_HOME"))
-
-
-@lru_cache(maxsize=1)
-def _state_folder_under(*variables: str | None) -> Path:
-    """Look the folder up once for these values, as every request needs it several times."""
     return user_state_path(APP, appauthor=False)
 
 

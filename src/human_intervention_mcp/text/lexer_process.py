@@ -91,12 +91,6 @@ def lex(text: str, language: str, seconds: float) -> tuple[list[Piece], float]:
     return result
 
 
-def start_ahead() -> None:
-    """Start a child now, so that it is ready when there is code to colour."""
-    with suppress(OSError):
-        _keep_idle(_take_idle() or _Lexer())
-
-
 def _keep_idle(lexer: _Lexer) -> None:
     with _idle_lock:
         _idle.append(lexer)

@@ -26,6 +26,10 @@ class Line:
         return self.old if self.new is None else self.new
 
 
+def unix_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def split_lines(text: str) -> list[str]:
     # Not splitlines(), which also breaks at form feeds and the like, and so miscounts.
     if text.count("\r\n") == text.count("\n"):

@@ -9,6 +9,7 @@ from mdit_py_plugins.front_matter import front_matter_plugin
 
 from human_intervention_mcp.text import markdown_blocks as blocks
 from human_intervention_mcp.text import markdown_inline as inline
+from human_intervention_mcp.text.markdown_blocks import is_diagram
 
 _LINK_CHARS = 500_000
 # Without a key on the second line, the dashes are a horizontal rule.
@@ -18,12 +19,19 @@ _SHORT_CODE_SPAN = r"(?<!`)`[^`]+`(?!`)"
 _DRIVE_PATH = r"\b[A-Za-z]:(?:\\(?!n(?![a-z]))[^\s\\]+)+"
 _LITERAL = re.compile(rf"{_SHORT_CODE_SPAN}|{_DRIVE_PATH}|\\\\")
 _LITERAL_OR_LINE_END = re.compile(rf"({_LITERAL.pattern})|(?:\\r)?\\n")
+_LONGEST = 160
+_BLOCK_START = re.compile(r"```|~~~|---|[-*+>] |\d+[.)] |\|")
+_CODE_OR_BOLD = re.compile(r"(`[^`]+`)|(?<![/*0-9A-Za-z])\*\*([^\s*/][^*]*)(?<!\s)\*\*")
 
 
-def parse_markdown(text: str) -> list[Token]:
-    """Return the tokens of `text`. A block's `map` holds its lines in `text` as it was given."""
+def parse_markdown(text: str, *, is_document: bool = False) -> list[Token]:
+    """Return the tokens of `text`. A block's `map` holds its lines in `text` as it was given.
+
+    A message keeps its line breaks. A document's paragraphs flow, as CommonMark has them.
+    """
     source = with_real_line_ends(text)
-    tokens = _parser(bool(_FRONT_MATTER.match(source))).parse(source)
+    parser = _parser(bool(_FRONT_MATTER.match(source)))
+    tokens = parser.parse(source, {"keeps_line_breaks": not is_document})
     if source != text:
         for token in tokens:
             if token.map:
@@ -69,7 +77,6 @@ def _parser(has_front_matter: bool) -> MarkdownIt:
         blocks.restore_pipes,
         blocks.front_matter_as_code,
         blocks.diagrams_as_code,
-        blocks.join_wrapped_lines,
     ):
         parser.core.ruler.before("inline", rule.__name__, rule)
     parser.core.ruler.push("break_lines", blocks.break_lines)
@@ -86,3 +93,16 @@ def _title_parser() -> MarkdownIt:
     parser = _Parser("zero").enable("backticks")
     parser.inline.ruler.push("bare_url", inline.bare_url)
     return parser
+
+
+def split_headline(message: str, fallback: str) -> tuple[str, str]:
+    """Return a title and the remaining Markdown. Nothing of the message is left out."""
+    first, _, rest = with_real_line_ends(message).strip().partition("\n")
+    second = rest.partition("\n")[0]
+    title = re.sub(r"^#+ ", "", first.strip())
+    if not title.strip() or len(title) > _LONGEST or _BLOCK_START.match(first) or "](" in title:
+        return fallback, message
+    is_cut_off = second[:1].islower() and not re.search(r"^#|[.?!:]\s*$", first)
+    if is_cut_off or is_diagram(f"{first}\n{second}"):
+        return fallback, message
+    return _CODE_OR_BOLD.sub(lambda found: found[1] or found[2], title), rest

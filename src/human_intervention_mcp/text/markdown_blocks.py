@@ -12,9 +12,6 @@ CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`).+?(?<!`)\1(?!`)")
 _HIDDEN_PIPE = "\0"  # the parser has replaced every NUL of the text by then
 _BREAK_TAG = re.compile(r"<br ?/?>", re.IGNORECASE)
 _DRAWN = re.compile(r"[│-╿]|[+|][-=]{2}|[-=]{2}[+|]|^ {0,200}\|")
-_ITEM_START = re.compile(r"[*_]{0,2}\w[\w -]{0,24}[*_]{0,2}:[*_]{0,2}\s|\w[.)] |[^\w`*_\[(\"'“‘]")
-_COMMAND = re.compile(r" --?[a-z]|&&|\w=|  ")
-_NARROWEST_WRAP = 55
 _CELL_TOKENS = 3  # no character makes more than a pipe does, which is one cell
 _ADDED_CELLS = 3_000
 
@@ -85,47 +82,14 @@ def diagrams_as_code(state: StateCore) -> None:
     state.tokens[:] = tokens
 
 
-def join_wrapped_lines(state: StateCore) -> None:
-    """Let a paragraph flow where a line ends only because it was full."""
-    for token in state.tokens:
-        if token.type != "inline":
-            continue
-        lines = token.content.split("\n")
-        widths = [len(line) for line, after in pairwise(lines) if ends_mid_sentence(line, after)]
-        if not widths:
-            continue
-        width = min(widths)
-        pieces = [lines[0]]
-        for line, after in pairwise(lines):
-            pieces += [" " if _is_wrapped(line, after, width) else "\n", after.lstrip()]
-        token.content = "".join(pieces)
-
-
-def ends_mid_sentence(line: str, after: str) -> bool:
-    """Whether `line` is a full line of prose whose sentence goes on in the line `after` it."""
-    if not _is_wrapped(line, after, _NARROWEST_WRAP) or line.endswith((".", "!", "?")):
-        return False
-    if len(line.split()) < 6 or _COMMAND.search(CODE_SPAN.sub("x", line.strip())):
-        return False
-    needs_more = line.endswith((",", " a", " an", " the", " of", " to", " in", " and", " with"))
-    return needs_more or not after.lstrip(" *_")[:1].isupper()
-
-
-def _is_wrapped(line: str, after: str, width: int) -> bool:
-    after = after.lstrip()
-    if not after or line.endswith(("  ", "\\", ":")) or _ITEM_START.match(after):
-        return False
-    return len(line) + 1 + len(after.partition(" ")[0]) >= width
-
-
 def break_lines(state: StateCore) -> None:
-    """Show the line ends that remain, and `<br>` in a cell, which has no other way to break."""
+    """Show a message's line ends, and `<br>` in a cell, which has no other way to break."""
     for opening, token in pairwise(state.tokens):
         if not token.children:
             continue
         children: list[Token] = []
         for child in token.children:
-            if child.type == "softbreak":
+            if child.type == "softbreak" and state.env["keeps_line_breaks"]:
                 child.type = "hardbreak"
             children.append(child)
             if child.type == "text" and opening.type in ("th_open", "td_open"):

@@ -21,6 +21,7 @@ from human_intervention_mcp.model.form import (
     Text,
     main_action,
 )
+from human_intervention_mcp.text.markdown import split_headline
 from human_intervention_mcp.tools.arguments import (
     Arguments,
     Label,
@@ -32,7 +33,6 @@ from human_intervention_mcp.tools.arguments import (
     is_blank,
 )
 from human_intervention_mcp.tools.base import TIMED_OUT, BlockingTool, values_of
-from human_intervention_mcp.tools.headlines import split_headline
 from human_intervention_mcp.tools.options import BareOption, Options
 
 _DECLINE = Action("declined", "Decline")

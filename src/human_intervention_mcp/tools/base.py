@@ -3,7 +3,7 @@
 import inspect
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, assert_never
 
 import anyio.to_thread
 
@@ -57,7 +57,7 @@ class BlockingTool(Tool):
     no_reply_results: ClassVar[tuple[str, ...]] = ("timeout",)
 
     def form(self, call: Call) -> Form:
-        """Build the form. Unless `is_quick`, this runs in a thread, where it may be slow."""
+        """Build the form. This runs in a thread, where it may be slow."""
         raise NotImplementedError
 
     def form_again(self, call: Call, shown: Form) -> Form:
@@ -66,10 +66,6 @@ class BlockingTool(Tool):
             return self.form(call)
         except ToolError:  # doing the step may well have removed its screenshot
             return shown
-
-    def is_quick(self) -> bool:
-        """Whether the form is built in a moment, whatever the size of the arguments."""
-        return False
 
     def result(self, outcome: Outcome, request: Request) -> Any:
         raise NotImplementedError
@@ -88,8 +84,6 @@ class BlockingTool(Tool):
         return self._result_of(await call.ask(form, reread=reread))
 
     async def _build(self, call: Call) -> Form:
-        if self.is_quick():  # the trip to a thread would take longer
-            return self.form(call)
         return await anyio.to_thread.run_sync(self.form, call, abandon_on_cancel=True)
 
     async def _rebuild(self, call: Call, shown: Form) -> Form:
@@ -110,6 +104,8 @@ class BlockingTool(Tool):
                 raise NobodyAnswered(
                     outcome.detail or "The server stopped before anyone answered. Do not go ahead."
                 )
+            case _:
+                assert_never(outcome)
 
 
 def status_of(outcome: Outcome, **values: Any) -> dict[str, Any]:

@@ -1,10 +1,15 @@
-"""Load the enabled tools. A set's module is imported only when it is needed."""
+"""Load the enabled tools, and describe them to a host. A set is imported only when it is needed."""
 
 from collections.abc import Iterable, Sequence
 from importlib import import_module
+from typing import Any
+
+from pydantic import BaseModel
 
 from human_intervention_mcp.config.toolsets import TOOL_SETS, select_tools
 from human_intervention_mcp.tools.base import BlockingTool, Tool
+
+_KEPT = ("type", "description", "enum", "required")
 
 
 def load_tools(wanted: Sequence[str]) -> dict[str, type[Tool]]:
@@ -29,3 +34,26 @@ def instructions(tools: Iterable[type[Tool]]) -> str:
         "or a step that only they can do (login, 2FA, anything risky). A timeout or an error is "
         "never permission." + (f" Use {uses}." if uses else "")
     )
+
+
+def flat_schema(model: type[BaseModel]) -> dict[str, Any]:
+    schema = model.model_json_schema()
+    schema.pop("description", None)  # the tool's own description is sent beside the schema
+    return _flatten(schema, schema.get("$defs", {})) | {"additionalProperties": False}
+
+
+def _flatten(node: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    if "anyOf" in node:  # the first member is the advertised one; the rest are leniency
+        node = node["anyOf"][0] | node
+    if "$ref" in node:
+        node = definitions[node["$ref"].rpartition("/")[2]] | node
+    flat = {key: node[key] for key in _KEPT if key in node}
+    if "const" in node:
+        flat["enum"] = [node["const"]]
+    if "items" in node:
+        flat["items"] = _flatten(node["items"], definitions)
+    if "properties" in node:
+        flat["properties"] = {
+            name: _flatten(child, definitions) for name, child in node["properties"].items()
+        }
+    return flat

@@ -10,7 +10,6 @@ from human_intervention_mcp.config import limits
 from human_intervention_mcp.config.settings import ServerSettings
 from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model import form
-from human_intervention_mcp.model.caller import working_directory
 from human_intervention_mcp.model.form import (
     Action,
     Block,
@@ -89,10 +88,6 @@ class CoreTool(BlockingTool):
 
     def reads_files(self) -> bool:
         return self.screenshot is not None and self.screenshot.kind == "file_path"
-
-    def is_quick(self) -> bool:
-        is_our_folder = self.working_directory in ("", working_directory())
-        return is_our_folder and not (self.screenshot or self.terminal_output or self.input_fields)
 
     def _fields(self) -> list[form.Field]:
         return [given.as_field(f"field{index}") for index, given in enumerate(self.input_fields)]
@@ -198,9 +193,6 @@ class AskOperator(CoreTool):
     def reads_files(self) -> bool:
         pictures = pictures_of(self.options, self.questions)
         return super().reads_files() or any(picture.kind == "file_path" for picture in pictures)
-
-    def is_quick(self) -> bool:
-        return super().is_quick() and not (self.questions or pictures_of(self.options, []))
 
     def form(self, call: Call) -> Form:
         context = call.context(self.agent_name, self.working_directory)

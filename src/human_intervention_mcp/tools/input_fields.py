@@ -7,8 +7,8 @@ from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError, model
 
 from human_intervention_mcp.config import limits
 from human_intervention_mcp.model import form
+from human_intervention_mcp.model.answers import check_answerable
 from human_intervention_mcp.text.numerals import read_number
-from human_intervention_mcp.tools.answerable import check_answerable
 from human_intervention_mcp.tools.arguments import (
     Amount,
     AnyJson,

@@ -9,6 +9,7 @@ from human_intervention_mcp.asking.call import Call
 from human_intervention_mcp.config import limits
 from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model import form
+from human_intervention_mcp.model.answers import check_answerable
 from human_intervention_mcp.model.form import (
     Action,
     Choice,
@@ -19,8 +20,8 @@ from human_intervention_mcp.model.form import (
     Text,
     main_action,
 )
+from human_intervention_mcp.text.markdown import split_headline
 from human_intervention_mcp.text.patterns import matches
-from human_intervention_mcp.tools.answerable import check_answerable
 from human_intervention_mcp.tools.arguments import (
     Amount,
     AnyCase,
@@ -33,7 +34,6 @@ from human_intervention_mcp.tools.arguments import (
     Pattern,
 )
 from human_intervention_mcp.tools.base import BlockingTool, Result, Tool, values_of
-from human_intervention_mcp.tools.headlines import split_headline
 from human_intervention_mcp.tools.options import BareOption, LabelledValue, Options, default_indexes
 
 _CANCEL = Action("cancel", "Cancel")

@@ -24,7 +24,7 @@ from human_intervention_mcp.model.form import (
 from human_intervention_mcp.model.listing import Listing
 from human_intervention_mcp.storage.files import locate, read_file
 from human_intervention_mcp.text.diff_text import is_diff
-from human_intervention_mcp.text.line_ends import with_line_ends_of
+from human_intervention_mcp.text.differences import with_line_ends_of
 from human_intervention_mcp.text.surrogates import readable_name
 from human_intervention_mcp.tools.arguments import (
     AnyCase,

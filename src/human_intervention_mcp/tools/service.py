@@ -23,7 +23,6 @@ T = TypeVar("T", bound=Tool)
 
 # Gemini CLI adds this to every schema for its own scheduling, and passes it on.
 _HOSTS_OWN_ARGUMENT = "wait_for_previous"
-_QUICK_BYTES = 50_000  # checking more could hold up the other calls
 
 
 def largest_call_bytes(settings: Settings) -> int:
@@ -64,11 +63,9 @@ class Service(Asker):
     ) -> tuple[T, Call]:
         """Check a call's arguments, or raise `ToolError`."""
         arguments = {name: arguments[name] for name in arguments if name != _HOSTS_OWN_ARGUMENT}
-        digest, size = self._digest_and_size(arguments)
+        digest = self._digest(arguments)
         origin = Origin(caller, kind.name, caller.subject or digest, conversation)
         call = self.start_call(origin, progress)
-        if size <= _QUICK_BYTES:
-            return self._validated(kind, arguments), call
         validate = partial(self._validated, kind, arguments)
         return await anyio.to_thread.run_sync(validate, abandon_on_cancel=True), call
 
@@ -79,7 +76,8 @@ class Service(Asker):
         except ValidationError as error:
             raise ToolError(describe(error)) from None
 
-    def _digest_and_size(self, arguments: dict[str, Any]) -> tuple[str, int]:
+    def _digest(self, arguments: dict[str, Any]) -> str:
+        """Identify a call by its arguments, or raise `ToolError` if they are too large."""
         digest = hashlib.sha256()
         limit = largest_call_bytes(self.settings)
         size = 0
@@ -98,4 +96,4 @@ class Service(Asker):
                     f"{excerpt(name)} takes the call past its limit of {limit} bytes. Send less."
                 )
             digest.update(encoded)
-        return digest.hexdigest(), size
+        return digest.hexdigest()

@@ -8,14 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from human_intervention_mcp.config.hook_kinds import EVENTS
+from human_intervention_mcp.config.hosts import CLAUDE_CODE
 from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.hosts import entries, hook_entries, json_text
 from human_intervention_mcp.hosts.files import UserFile, distinct
 from human_intervention_mcp.hosts.own_hooks import OwnHook
 
 BACKGROUND = "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"
-HOOKS = hook_entries.HookHost("claude-code", EVENTS["claude-code"])
+HOOKS = hook_entries.HookHost(CLAUDE_CODE.name, CLAUDE_CODE.hooks)
 
 
 def have_kind(kind: str, hooks: Iterable[OwnHook]) -> bool:

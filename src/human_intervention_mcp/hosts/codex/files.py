@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from human_intervention_mcp.config.hook_kinds import EVENTS
+from human_intervention_mcp.config.hosts import CODEX
 from human_intervention_mcp.config.layers import OWN_VARIABLES
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.errors import ConfigError
@@ -16,7 +16,7 @@ from human_intervention_mcp.hosts.files import UserFile
 from human_intervention_mcp.hosts.own_hooks import installed_hooks, users_hooks
 
 GRACE = "mcp_optional_startup_grace_ms"
-HOOKS = hook_entries.HookHost("codex", EVENTS["codex"])
+HOOKS = hook_entries.HookHost(CODEX.name, CODEX.hooks)
 GRACE_MS = 15_000
 _LEAST_GRACE_MS = 5_000
 APPROVAL = "default_tools_approval_mode"

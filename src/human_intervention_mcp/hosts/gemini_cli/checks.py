@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from human_intervention_mcp.config.answer_limits import GEMINI_CLI_CHARS
+from human_intervention_mcp.config.hosts import GEMINI_CLI
 from human_intervention_mcp.config.layers import OWN_VARIABLES
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.config.toolsets import select_tools
@@ -76,7 +76,7 @@ def _registration(name: str, file: UserFile, layers: list[UserFile]) -> Registra
         tools, checks = list(select_tools(settings.server.tools)), registration.checks
         checks += policy.check_tools(name, entry, tools, layers)
         checks.append(policy.check_approval(name, entry, tools, layers, how))
-        checks.append(check_cut(settings, "gemini-cli", GEMINI_CLI_CHARS, _cut_at(layers)))
+        checks.append(check_cut(settings, "gemini-cli", GEMINI_CLI.uncut_bytes, _cut_at(layers)))
     return registration
 
 
@@ -126,5 +126,5 @@ def _check_environment(env: Mapping[str, str], how: str) -> Check:
 def _cut_at(layers: list[UserFile]) -> float:
     threshold = entries.number(setting(layers, "tools", "truncateToolOutputThreshold"))
     if threshold is None:
-        return GEMINI_CLI_CHARS
+        return GEMINI_CLI.uncut_bytes
     return min(threshold, _MOST_RESULT_BYTES) if threshold > 0 else _MOST_RESULT_BYTES

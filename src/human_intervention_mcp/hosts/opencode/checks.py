@@ -9,7 +9,7 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from human_intervention_mcp.config.answer_limits import OPENCODE_BYTES
+from human_intervention_mcp.config.hosts import OPENCODE
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.config.toolsets import select_tools
 from human_intervention_mcp.errors import ConfigError
@@ -78,7 +78,7 @@ def _registration(name: str, path: Path, config: UserFile) -> Registration:
     env = dict(os.environ) | {key: _expanded(text) for key, text in own_env.items()}
     timeout = entry.get("timeout", config.table("experimental").get("mcp_timeout"))
     limit_ms = entries.number(timeout) or _DEFAULT_LIMIT_MS
-    cut_at = entries.number(config.table("tool_output").get("max_bytes")) or OPENCODE_BYTES
+    cut_at = entries.number(config.table("tool_output").get("max_bytes")) or OPENCODE.uncut_bytes
     registration = Registration(
         title=f"OpenCode: {name} in {path}",
         command=_expanded(line.get("command", "")),
@@ -92,7 +92,7 @@ def _registration(name: str, path: Path, config: UserFile) -> Registration:
     if settings := settings_of(registration):
         tools = list(select_tools(settings.server.tools))
         registration.checks.append(_check_permission(name, tools, config))
-        registration.checks.append(check_cut(settings, "opencode", OPENCODE_BYTES, cut_at))
+        registration.checks.append(check_cut(settings, "opencode", OPENCODE.uncut_bytes, cut_at))
     return registration
 
 

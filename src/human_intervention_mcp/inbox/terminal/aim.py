@@ -1,4 +1,4 @@
-"""The rule that a key changes only what the person can see and has aimed at."""
+"""Two rules: a key changes only what the person sees and aims at, and a yes is deliberate."""
 
 import asyncio
 from collections.abc import Callable
@@ -16,6 +16,8 @@ from human_intervention_mcp.inbox.terminal.review import Review
 from human_intervention_mcp.inbox.terminal.sight import OUT_OF_VIEW, Options, is_in_view
 from human_intervention_mcp.inbox.terminal.stray import GuardedApp, is_deliberate, is_typing
 from human_intervention_mcp.inbox.terminal.verdict import Verdict
+from human_intervention_mcp.model.entered import same_texts
+from human_intervention_mcp.model.form import NOTE, Entries, Form, walk
 
 _TOO_SOON = "Nothing changed: this has only just appeared. Read it, and press again."
 _LINES = {"down": 1, "up": -1, "enter": 1}
@@ -153,3 +155,23 @@ class Aim:
             if not choice.choices.has_focus:
                 self._rest(choice.choices)
             await choice.choose(index, toggle=True)
+
+
+def hesitation(form: Form, entries: Entries) -> str:
+    """Say why the shortcut does not send these entries, or nothing if it may."""
+    initial = {field.id: field.initial() for field in walk(form.fields)}
+    markers = {field.was_typed_id for field in walk(form.fields)}
+    touched = {
+        name
+        for name, texts in entries.items()
+        if name not in markers and not same_texts(_trimmed(texts), _trimmed(initial.get(name, [])))
+    }
+    if not touched:
+        return "you have not entered anything"
+    if NOTE in touched and (form.is_risky or (form.is_yes_or_no and touched == {NOTE})):
+        return "a note can go with a yes or a no"
+    return ""
+
+
+def _trimmed(texts: list[str]) -> list[str]:
+    return [text.strip() for text in texts]

@@ -1,9 +1,12 @@
 """Text boxes that give back exactly what was typed or pasted, and go on from the end of a draft."""
 
+import httpx
 from textual.events import Paste
+from textual.suggester import Suggester
 from textual.widgets import Input, TextArea
 
-from human_intervention_mcp.text.line_ends import unix_newlines
+from human_intervention_mcp.inbox.terminal.remote import Remote
+from human_intervention_mcp.text.lines import unix_newlines
 from human_intervention_mcp.text.terminal import INVISIBLE, one_line, printable
 
 
@@ -62,3 +65,18 @@ class ManyLines(TextArea):
 
     async def _on_paste(self, event: Paste) -> None:
         event.text = self._names.shown(event.text)
+
+
+class PathSuggester(Suggester):
+    """Offer the first name that goes on from what is typed."""
+
+    def __init__(self, remote: Remote) -> None:
+        super().__init__(use_cache=False, case_sensitive=True)
+        self._remote = remote
+
+    async def get_suggestion(self, value: str) -> str | None:
+        try:
+            names = await self._remote.paths(value)
+        except (httpx.HTTPError, httpx.InvalidURL):  # the second, for a very long paste
+            return None
+        return next((name for name in names if name.startswith(value)), None)

@@ -1,12 +1,18 @@
 """A widget for each kind of field. Each writes what is entered into one shared sheet."""
 
-from collections.abc import Sequence
-from typing import ClassVar, Generic, TypeVar
+import os
+import signal
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Any, ClassVar, Generic, TypeVar, assert_never
 
 from rich.console import Group, RenderableType
 from rich.padding import Padding
 from textual import on
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult
 from textual.binding import Binding
 from textual.containers import VerticalGroup
 from textual.content import Content
@@ -14,14 +20,14 @@ from textual.message import Message
 from textual.widgets import Button, Checkbox, Input, OptionList, Static, TextArea
 from textual.widgets.option_list import Option
 
+from human_intervention_mcp.config.programs import located, split_command
 from human_intervention_mcp.inbox.terminal import rendering
 from human_intervention_mcp.inbox.terminal.boxes import ManyLines, OneLine
-from human_intervention_mcp.inbox.terminal.editor import edited
 from human_intervention_mcp.inbox.terminal.sight import Options
 from human_intervention_mcp.model import form
 from human_intervention_mcp.model.form import Choice, Field, Number, ReviewItem, Text, Toggle
 from human_intervention_mcp.model.hints import hint
-from human_intervention_mcp.text.line_ends import unix_newlines
+from human_intervention_mcp.text.lines import unix_newlines
 from human_intervention_mcp.text.terminal import one_line
 
 Sheet = dict[str, list[str]]
@@ -213,4 +219,36 @@ def control_for(field: Field, sheet: Sheet) -> VerticalGroup:
             return Ticked(field, sheet)
         case Text(style="edit"):
             return Edited(field, sheet)
-    return Typed(field, sheet)
+        case Text() | Number():
+            return Typed(field, sheet)
+        case _:
+            assert_never(field)
+
+
+def edited(app: App[Any], text: str) -> str:
+    """Return whatever the editor saved, even if it then failed."""
+    default = "notepad" if os.name == "nt" else "vi"
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or default
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "item.txt")
+        path.write_text(unix_newlines(text), "utf-8")
+        with nullcontext() if app.is_headless else _terminal_lent(app):
+            try:
+                status = subprocess.call([*located(split_command(editor)), str(path)])
+                problem = f"it exited with status {status}" if status else ""
+            except (OSError, ValueError) as error:
+                problem = str(error)
+        if problem:
+            app.notify(f"{editor}: {problem}", severity="error", markup=False)
+        return path.read_text("utf-8-sig", "replace") if path.exists() else text
+
+
+@contextmanager
+def _terminal_lent(app: App[Any]) -> Iterator[None]:
+    # Ctrl+C is meant for the editor. Not SIG_IGN, which the editor would inherit.
+    before = signal.signal(signal.SIGINT, lambda *_: None)
+    try:
+        with app.suspend():
+            yield
+    finally:
+        signal.signal(signal.SIGINT, before)

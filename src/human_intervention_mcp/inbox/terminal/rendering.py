@@ -1,9 +1,8 @@
 """An agent's text as rich renderables. It is never markup, and its control characters are named."""
 
-import difflib
 import re
 from itertools import groupby
-from typing import ClassVar, Self
+from typing import ClassVar, Self, assert_never
 
 from markdown_it.token import Token
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
@@ -14,7 +13,8 @@ from rich.text import Text
 
 from human_intervention_mcp.model import form
 from human_intervention_mcp.text.colouring import coloured_lines, work_clock
-from human_intervention_mcp.text.lines import Line
+from human_intervention_mcp.text.differences import unified_diff
+from human_intervention_mcp.text.lines import Line, unix_newlines
 from human_intervention_mcp.text.markdown import is_inflated, parse_markdown
 from human_intervention_mcp.text.terminal import printable
 
@@ -57,10 +57,10 @@ def plain(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
 
 
-def markdown(text: str) -> RenderableType:
+def markdown(text: str, *, is_document: bool = False) -> RenderableType:
     rendered = _Markdown("", hyperlinks=False)
     # rich's own parser hides raw HTML. And parsing can decode an escape, so cleaning comes after.
-    rendered.parsed = parse_markdown(text)
+    rendered.parsed = parse_markdown(text, is_document=is_document)
     if is_inflated(rendered.parsed, text):
         return plain(text)
     _fit_to_rich(rendered.parsed)
@@ -125,6 +125,8 @@ def block(content: form.Block) -> RenderableType:
             )
         case form.Image():
             body = Text(f"{content.width}×{content.height}. Open the page in a browser to see it.")
+        case _:
+            assert_never(content)
     return Group(plain(heading, "bold dim"), body) if heading else body
 
 
@@ -137,8 +139,8 @@ def line(shown: Line, comment: str = "") -> Text:
 
 
 def changes(before: str, after: str) -> Text:
-    diff = difflib.unified_diff(before.splitlines(), after.splitlines(), n=0, lineterm="")
-    lines = list(diff)[2:]  # without the two that name files
+    diff = unified_diff(unix_newlines(before), unix_newlines(after), "", context=0)
+    lines = diff.split("\n")[2:]  # without the two that name files
     colours = {"+": "green", "-": "red"}
     shown = [plain(text, colours.get(text[0], "cyan")) for text in lines]
     return Text("\n").join(shown) or Text("Nothing changed yet.", "dim")

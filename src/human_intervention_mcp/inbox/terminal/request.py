@@ -17,14 +17,13 @@ from textual.widget import Widget
 from textual.widgets import Button, Footer, Input, Static
 
 from human_intervention_mcp.inbox.terminal import rendering
-from human_intervention_mcp.inbox.terminal.aim import Aim
+from human_intervention_mcp.inbox.terminal.aim import Aim, hesitation
 from human_intervention_mcp.inbox.terminal.ask_first import AskFirst
+from human_intervention_mcp.inbox.terminal.boxes import PathSuggester
 from human_intervention_mcp.inbox.terminal.controls import Entered, Sheet, control_for
 from human_intervention_mcp.inbox.terminal.drafting import Drafting
-from human_intervention_mcp.inbox.terminal.paths import PathSuggester
 from human_intervention_mcp.inbox.terminal.remote import Remote
 from human_intervention_mcp.inbox.terminal.review import Review
-from human_intervention_mcp.inbox.terminal.shortcut import hesitation
 from human_intervention_mcp.inbox.terminal.sight import Refused
 from human_intervention_mcp.inbox.terminal.stray import GuardedApp, ShortcutsOff
 from human_intervention_mcp.inbox.terminal.verdict import CommentBox
@@ -33,7 +32,7 @@ from human_intervention_mcp.model.document import RequestDocument, RequestState
 from human_intervention_mcp.model.document_json import load_state
 from human_intervention_mcp.model.entered import Row, as_markdown, own_rows, same_texts, sent_rows
 from human_intervention_mcp.model.form import Field, Markdown, Selection, Text, Toggle, walk
-from human_intervention_mcp.text.line_ends import unix_newlines
+from human_intervention_mcp.text.lines import unix_newlines
 from human_intervention_mcp.text.terminal import one_line
 
 SEE_HISTORY = "Run `human-intervention-mcp history` to find out."

@@ -32,7 +32,7 @@ class Verdict(Chosen[ReviewItem]):
         self.listing = Options(*prompts, compact=True, classes="lines")
         yield from heading
         if self.field.subject.rendered:
-            yield Static(rendering.markdown(self.field.subject.text))
+            yield Static(rendering.markdown(self.field.subject.text, is_document=True))
         yield from (self.listing, choices, follow_ups)
 
     def follow_ups_of(self, options: Sequence[Option]) -> list[Field]:

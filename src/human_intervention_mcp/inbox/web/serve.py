@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import segno
 
-from human_intervention_mcp.asking.signals import stop_event
+from human_intervention_mcp.asking.asker import stop_event
 from human_intervention_mcp.config.settings import InboxSettings
 from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.inbox.web.board import Board

@@ -113,7 +113,7 @@ class Wait(Tool):
         if problem:
             ledger.problem = ""
             raise ToolError(problem)
-        snapshot = ledger.hand_over()
+        snapshot = ledger.deliver()
         if not in_time:
             return Result(snapshot | PENDING)
         ledger.unheard.clear()
@@ -172,7 +172,7 @@ class SubmitAnswers(Tool):
             raise ToolError(" ".join([*problems, "Nothing was recorded."]))
         for request, settled in answers.items():
             request.settle(settled)
-        return Result(ledger.hand_over())
+        return Result(ledger.deliver())
 
     def _read(self, name: str, asked: Asked) -> dict[str, Settled]:
         entries = entries_from(asked.field, self.answers[name]) if name in self.answers else {}
@@ -201,7 +201,7 @@ class CancelQuestions(Tool):
         names = ledger.pending if self.cancel_all else dict.fromkeys(self.question_ids)
         for asked in [ledger.find_pending(name, "question_ids") for name in names]:
             asked.request.settle({asked.field.id: Settled("cancelled", _AGENT, reason=self.reason)})
-        return Result(ledger.hand_over())
+        return Result(ledger.deliver())
 
 
 TOOLS = (Ask, Wait, GetPending, GetQuestion, SubmitAnswers, CancelQuestions)

@@ -62,7 +62,7 @@ class Ledger:
         self.registry.hold(request, past_deadline=True)
         request.watch(partial(self._follow, request))
 
-    def hand_over(self) -> dict[str, Any]:
+    def deliver(self) -> dict[str, Any]:
         """Return the snapshot for a tool's result, which collects every answer in it."""
         self.collect(list(self.uncollected))
         return self.snapshot()

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from human_intervention_mcp.config import limits
 from human_intervention_mcp.model import form
-from human_intervention_mcp.tools.answerable import check_answerable
+from human_intervention_mcp.model.answers import check_answerable
 from human_intervention_mcp.tools.arguments import (
     Amount,
     AnyCase,
@@ -21,8 +21,7 @@ from human_intervention_mcp.tools.arguments import (
     from_json_text,
 )
 from human_intervention_mcp.tools.input_fields import InputField, canonical_type
-from human_intervention_mcp.tools.json_answers import entries_for
-from human_intervention_mcp.tools.options import LabelledValue, Options
+from human_intervention_mcp.tools.options import LabelledValue, Options, entries_for
 
 
 class FollowUp(Arguments):

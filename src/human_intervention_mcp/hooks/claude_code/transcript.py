@@ -18,7 +18,7 @@ from human_intervention_mcp.text.surrogates import read_json
 
 
 @dataclass(frozen=True)
-class Sign:
+class DecisionRow:
     """A row that shows that the prompt has been decided."""
 
     time: float  # 0 if the row has none
@@ -39,22 +39,22 @@ class Transcript:
             self._path = self._path.parent / self._path.stem / "subagents" / f"agent-{agent}.jsonl"
         self._old_bytes = os.path.getsize(self._path) if os.path.isfile(self._path) else 0
         self._position = max(0, self._old_bytes - limits.HOOK_PAYLOAD_BYTES)
-        self._calls: dict[str, list[Sign]] = {}  # those still undecided when the hook ran
+        self._calls: dict[str, list[DecisionRow]] = {}  # those still undecided when the hook ran
         self._own: str | None = None
         self._message_id: object = None
 
-    def signs(self) -> list[Sign]:
-        """Read what has been added, and return every sign so far of the prompt's own call."""
+    def decisions(self) -> list[DecisionRow]:
+        """Read what has been added, and return every decision so far of the prompt's own call."""
         self._read_new_rows()
-        undecided = [call for call, signs in self._calls.items() if not signs]
+        undecided = [call for call, decisions in self._calls.items() if not decisions]
         if self._own not in self._calls:
             self._own = self._marker.claim(list(self._calls))
         if self._own and _hook_time(self._calls[self._own]):  # it was an identical page's call
             self._own = self._marker.claim(undecided) or self._own
         return self._calls[self._own] if self._own else []
 
-    def signs_of_answer(self, sent_at: float) -> list[Sign]:
-        """Return the signs of the call that took our answer, or else of the one claimed."""
+    def decisions_since(self, sent_at: float) -> list[DecisionRow]:
+        """Return the decisions of the call that took our answer, or else of the one claimed."""
         self._read_new_rows()
         own = self._calls.get(self._own or next(iter(self._calls), ""), [])
         # Rows are stamped in whole milliseconds.
@@ -84,10 +84,10 @@ class Transcript:
         match row:
             case {"type": "call-started", "toolUseId": str(call)}:
                 if call in self._calls or self._is_ours(row):
-                    self._note(call, Sign(_time_of(row), has_started=True))
+                    self._note(call, DecisionRow(_time_of(row), has_started=True))
             case {"attachment": {"type": "hook_permission_decision", "toolUseID": str(call)}}:
                 if call in self._calls:
-                    self._note(call, Sign(_time_of(row), source="hook"))
+                    self._note(call, DecisionRow(_time_of(row), source="hook"))
             case {"message": {"content": list(blocks)}}:
                 for block in blocks:
                     self._read_block(row, block)
@@ -97,20 +97,24 @@ class Transcript:
             case {"type": "tool_use", "id": str(call)} if self._is_ours(block):
                 self._add(call, row["message"].get("id"))
             case {"type": "tool_result", "tool_use_id": str(call)} if call in self._calls:
-                self._note(call, Sign(_time_of(row), source=_source_of(row)))
+                self._note(call, DecisionRow(_time_of(row), source=_source_of(row)))
 
     def _add(self, call: str, message_id: object) -> None:
         if message_id != self._message_id:  # the model has moved on from any that got no result
-            self._calls = {other: signs for other, signs in self._calls.items() if signs}
+            self._calls = {
+                other: decisions for other, decisions in self._calls.items() if decisions
+            }
             self._message_id = message_id
         self._calls.setdefault(call, [])
 
-    def _note(self, call: str, sign: Sign) -> None:
-        is_old = sign.time < self._asked_at if sign.time else self._position <= self._old_bytes
+    def _note(self, call: str, decision: DecisionRow) -> None:
+        is_old = (
+            decision.time < self._asked_at if decision.time else self._position <= self._old_bytes
+        )
         if is_old:  # an earlier call with the same input
             self._calls.pop(call, None)
         else:
-            self._calls.setdefault(call, []).append(sign)
+            self._calls.setdefault(call, []).append(decision)
 
     def _is_ours(self, call: dict[str, Any]) -> bool:
         if call.get("name") != self._event.tool_name or not isinstance(call.get("input"), dict):
@@ -122,9 +126,9 @@ class Transcript:
         return all(asked.get(name, value) == value for name, value in call["input"].items())
 
 
-def _hook_time(signs: list[Sign]) -> float:
+def _hook_time(decisions: list[DecisionRow]) -> float:
     """Return when a hook's decision was taken for a call, or 0."""
-    return next((sign.time for sign in signs if sign.source == "hook"), 0)
+    return next((decision.time for decision in decisions if decision.source == "hook"), 0)
 
 
 def _time_of(row: dict[str, Any]) -> float:

@@ -1,11 +1,11 @@
-"""Claude Code's hooks: which events have something to show, and which withdraw what is shown.
+"""Claude Code's hooks: which events have something to show, and which withdraw what is shown."""
 
-Most events have nothing to show, so the pages are imported only by the process that serves one.
-"""
+import os
+from dataclasses import replace
 
-from human_intervention_mcp.config.hook_kinds import HOOK_KINDS
+from human_intervention_mcp.config.hosts import HOOK_KINDS
 from human_intervention_mcp.hooks.event import Event, Output
-from human_intervention_mcp.hooks.page_process import await_decision, detach, is_page_process
+from human_intervention_mcp.hooks.page_process import await_decision, start_page
 from human_intervention_mcp.hooks.withdrawal import withdraw, withdraw_call
 
 _KINDS_BY_TOOL = {"AskUserQuestion": "questions", "ExitPlanMode": "plans"}
@@ -13,6 +13,7 @@ _KINDS_BY_TOOL = {"AskUserQuestion": "questions", "ExitPlanMode": "plans"}
 
 def handle(event: Event) -> Output | None:
     """Return what to print. Only a permission request, which all three prompts are, has any."""
+    event = replace(event, call=_call_of(event))
     kind = _KINDS_BY_TOOL.get(event.tool_name, "permissions")
     match event.name:
         case "PermissionRequest":
@@ -20,12 +21,18 @@ def handle(event: Event) -> Output | None:
         case "PostToolUse" | "PostToolUseFailure":
             withdraw_call(event, kind)
         case "Stop":
-            _on_end_of_turn(event)
+            withdraw(event, HOOK_KINDS)
+            if "stops" in event.kinds:
+                start_page(event, "stops", "show_end_of_turn")
         case "UserPromptSubmit":
             withdraw(event, ["stops"])
         case "SessionEnd":
             withdraw(event, HOOK_KINDS)
     return None
+
+
+def is_unattended(event: Event, host_command: list[str]) -> bool:
+    return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0"
 
 
 def _on_prompt(event: Event, kind: str) -> Output | None:
@@ -34,18 +41,9 @@ def _on_prompt(event: Event, kind: str) -> Output | None:
     if not isinstance(event.tool_input, dict):
         raise ValueError("tool_input is not a JSON object")
     if _needs_the_terminal(event):
-        if detach(event, kind):
-            from human_intervention_mcp.hooks.claude_code_pages import show_notice
-
-            show_notice(event)
+        start_page(event, kind, "show_notice")
         return None
-    # The page has to outlive the hook, to learn whether the host used the answer.
-    if not is_page_process(event):
-        return await_decision(event, kind)
-    from human_intervention_mcp.hooks.claude_code_pages import show_prompt
-
-    show_prompt(event, kind)
-    return None
+    return await_decision(event, kind, "show_prompt")
 
 
 def _needs_the_terminal(event: Event) -> bool:
@@ -56,10 +54,11 @@ def _needs_the_terminal(event: Event) -> bool:
     return event.tool_name.startswith("mcp__") and event.payload.get("permission_suggestions") == []
 
 
-def _on_end_of_turn(event: Event) -> None:
-    if not is_page_process(event):
-        withdraw(event, HOOK_KINDS)
-    if "stops" in event.kinds and detach(event, "stops"):
-        from human_intervention_mcp.hooks.claude_code_pages import show_end_of_turn
-
-        show_end_of_turn(event)
+def _call_of(event: Event) -> object:
+    """Identify a call by what stays the same once the person's answer is added to its input."""
+    match event.tool_name, event.tool_input:
+        case "AskUserQuestion", {"questions": questions}:
+            return [event.tool_name, questions]
+        case "ExitPlanMode", _:
+            return event.tool_name
+    return [event.tool_name, event.tool_input]

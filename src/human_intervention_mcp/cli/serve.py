@@ -1,15 +1,37 @@
-"""`inbox`: answer in a terminal, or with --web in a browser."""
+"""`mcp`, `serve-http` and `inbox`: the commands that run until they are stopped."""
 
 import sys
 from argparse import Namespace
 from importlib.util import find_spec
 
+from human_intervention_mcp.cli import heavy_imports
 from human_intervention_mcp.cli.common import configure
 from human_intervention_mcp.config.settings import INSTALL_EXTRAS
 from human_intervention_mcp.errors import ConfigError
+from human_intervention_mcp.server.early_replies import EarlyReplies, packaged_replies
 
 
-def run(options: Namespace) -> int:
+def run_mcp(options: Namespace) -> int:
+    settings = configure(options, log_urls=not options.client_shows_url).settings
+    early = EarlyReplies(packaged_replies(settings.server))
+    with heavy_imports():
+        import asyncio
+
+        from human_intervention_mcp.server.stdio import serve_stdio
+    return asyncio.run(serve_stdio(settings, early))
+
+
+def run_serve_http(options: Namespace) -> int:
+    settings = configure(options).settings
+    with heavy_imports():
+        import asyncio
+
+        from human_intervention_mcp.server.http import serve_http
+    asyncio.run(serve_http(settings))
+    return 0
+
+
+def run_inbox(options: Namespace) -> int:
     settings = configure(options).settings
     if options.web:
         from human_intervention_mcp.inbox.web.serve import serve_web_inbox

@@ -1,0 +1,72 @@
+"""`pending`, `open` and `history`: the requests that are open, and those that have ended."""
+
+import asyncio
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from human_intervention_mcp.channels.launcher import launch
+from human_intervention_mcp.cli.common import configure
+from human_intervention_mcp.errors import ConfigError, excerpt
+from human_intervention_mcp.storage import history, records
+from human_intervention_mcp.text.terminal import local_time, one_line
+
+
+def show_pending(options: Namespace) -> int:
+    pending = records.pending()
+    if options.json:
+        print(json.dumps([asdict(record) for record in pending], indent=2))
+    elif pending:
+        rows = [(r.id, local_time(r.opened_at), r.agent, r.place, r.title) for r in pending]
+        print(*table_lines(("ID", "SINCE", "AGENT", "PROJECT", "QUESTION"), rows), sep="\n")
+    else:
+        print("Nothing is waiting.")
+    return 0
+
+
+def reopen(options: Namespace) -> int:
+    browser = configure(options).settings.browser
+    found = [record for record in records.pending() if record.id.startswith(options.id)]
+    if options.id and len(found) != 1:
+        count = "more than one" if found else "no"
+        raise ConfigError(f"{count} open request has the id {excerpt(options.id)}. See `pending`.")
+    if not found:
+        print("Nothing is waiting.", file=sys.stderr)
+        return 1
+    url = found[-1].url
+    print(url, flush=True)
+    if not browser.open:
+        return 0
+    problem = asyncio.run(launch(browser.command, url, 1))
+    if problem:
+        print(f"No browser opened: {problem}.", file=sys.stderr)
+        return 1
+    return 0
+
+
+def show_history(options: Namespace) -> int:
+    try:
+        entries = history.matching(history.read(), project=options.project, search=options.search)
+    except OSError as error:
+        raise ConfigError(f"{error.filename} cannot be read: {error.strerror}.") from None
+    if options.json:
+        print(json.dumps(entries, indent=2))
+    elif entries:
+        header, *lines = table_lines(history.COLUMNS, [history.as_row(entry) for entry in entries])
+        print(header)
+        for line, entry in zip(lines, entries, strict=True):
+            print(line, *history.answer_lines(entry), sep="\n    ")
+    elif options.project or options.search:
+        print("No request matches.")
+    else:
+        print("No request has finished yet.")
+    return 0
+
+
+def table_lines(header: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:
+    """Lay out a plain table. Importing rich for it would double the time of `pending`."""
+    table = [[one_line(str(cell)) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]

@@ -1,0 +1,127 @@
+"""What differs between the hosts: one row for each. Their code is under `hosts/` and `hooks/`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from human_intervention_mcp.errors import ConfigError, excerpt, nearest
+
+HOOK_KINDS = ("questions", "plans", "permissions", "stops")
+CODEX_QUESTION_TOOLS = ("request_user_input", "request_user_input_async")
+
+
+class HookEvent(NamedTuple):
+    """An event that `install` registers. An empty matcher is left out, and matches everything."""
+
+    event: str
+    matcher: str = ""
+    is_async: bool = False  # the host goes on without waiting for the hook
+
+
+@dataclass(frozen=True, kw_only=True)
+class Host:
+    name: str  # on our command line
+    title: str
+    program: str
+    client: str  # what it calls itself as an MCP client
+    uncut_bytes: int  # the longest answer that it passes on whole, without `install`'s settings
+    shows_progress: bool = False  # the person sees a call's progress messages
+    keeps_first_environment: bool = False  # its servers get that of the first terminal to start it
+    conversation_variable: str = ""  # names the conversation to a server
+    pid_variable: str = ""  # names its process to a hook
+    # The events that each kind of hook needs. One that several kinds need is registered once.
+    hooks: Mapping[str, tuple[HookEvent, ...]] = field(default_factory=dict)
+    terminal_first: tuple[str, ...] = ()  # the kinds whose tab waits, since its terminal asks too
+
+    @property
+    def package(self) -> str:
+        """Its package's name, under both `hosts/` and `hooks/`."""
+        return self.name.replace("-", "_")
+
+
+def _claude_code_prompt(matcher: str) -> tuple[HookEvent, ...]:
+    """Return the event that shows a prompt, and those that prove it is over."""
+    return (
+        HookEvent("PermissionRequest", matcher),
+        HookEvent("PostToolUse", matcher, is_async=True),
+        HookEvent("PostToolUseFailure", matcher, is_async=True),
+        HookEvent("Stop"),
+        HookEvent("SessionEnd"),
+    )
+
+
+_CODEX_END_OF_TURN = (
+    HookEvent("Stop", is_async=True),
+    HookEvent("UserPromptSubmit"),
+    HookEvent("SessionEnd"),
+)
+
+CODEX = Host(
+    name="codex",
+    title="Codex",
+    program="codex",
+    client="codex-mcp-client",
+    uncut_bytes=40_000,
+    keeps_first_environment=True,
+    hooks={
+        "questions": (HookEvent("PreToolUse", f"^({'|'.join(CODEX_QUESTION_TOOLS)})$"),),
+        "plans": _CODEX_END_OF_TURN,
+        "permissions": (
+            HookEvent("PermissionRequest"),
+            HookEvent("PostToolUse", is_async=True),
+            *_CODEX_END_OF_TURN,
+        ),
+        "stops": _CODEX_END_OF_TURN,
+    },
+    terminal_first=("permissions",),
+)
+CLAUDE_CODE = Host(
+    name="claude-code",
+    title="Claude Code",
+    program="claude",
+    client="claude-code",
+    uncut_bytes=500_000,  # the most that a tool can ask for
+    shows_progress=True,
+    conversation_variable="CLAUDE_CODE_SESSION_ID",
+    pid_variable="CLAUDE_PID",
+    hooks={
+        "questions": _claude_code_prompt("AskUserQuestion"),
+        "plans": _claude_code_prompt("ExitPlanMode"),
+        "permissions": _claude_code_prompt(""),
+        "stops": (HookEvent("Stop"), HookEvent("UserPromptSubmit"), HookEvent("SessionEnd")),
+    },
+    terminal_first=("questions", "permissions"),
+)
+GEMINI_CLI = Host(
+    name="gemini-cli",
+    title="Gemini CLI",
+    program="gemini",
+    client="gemini-cli-mcp-client",
+    uncut_bytes=40_000,
+)
+OPENCODE = Host(
+    name="opencode", title="OpenCode", program="opencode", client="opencode", uncut_bytes=51_200
+)
+HOSTS = {host.name: host for host in (CODEX, CLAUDE_CODE, GEMINI_CLI, OPENCODE)}
+HOSTS_WITH_HOOKS = tuple(name for name, host in HOSTS.items() if host.hooks)
+
+
+def host_of_client(client: str) -> Host | None:
+    return next((host for host in HOSTS.values() if host.client == client), None)
+
+
+def read_kinds(typed: str) -> frozenset[str]:
+    """Read the value of --hooks, or raise `ConfigError`."""
+    names = set(typed.lower().replace(",", " ").split())
+    valid = [*HOOK_KINDS, "all", "none"]
+    if unknown := names - set(valid):
+        name = min(unknown)
+        raise ConfigError(
+            f"--hooks has the unknown kind {excerpt(name)}. Did you mean {nearest(name, valid)}? "
+            f"Valid names: {', '.join(valid)}."
+        )
+    if not names or ("none" in names and len(names) > 1):
+        raise ConfigError(f"--hooks needs all, none, or some of {', '.join(HOOK_KINDS)}.")
+    if "all" in names:
+        return frozenset(HOOK_KINDS)
+    return frozenset(names - {"none"})
