@@ -71,8 +71,8 @@ def test_a_noisy_picture_is_brought_under_3_mb():
 
 def test_a_picture_picked_before_the_scripts_arrive_is_shown_and_sent(agent, visit):
     asking, page, held = agent.ask(), visit("about:blank"), []
-    page.route("**/pictures.js", lambda route: held.append(route))
-    with page.expect_request("**/pictures.js"):
+    page.route("**/fields.js", lambda route: held.append(route))
+    with page.expect_request("**/fields.js"):
         page.goto(asking.url, wait_until="commit")
     pick(page, early=picture((3, 3), "JPEG"))
     held[0].continue_()

@@ -12,6 +12,7 @@ import pytest
 from playwright.sync_api import Error
 
 from human_intervention_mcp.hooks import forms
+from human_intervention_mcp.hooks.tool_input import act_of
 from human_intervention_mcp.model.form import NoReply, Reply
 from tests.support.agent import PATIENCE, eventually
 from tests.support.examples import DIFF
@@ -44,7 +45,9 @@ KINDS = {
     "questionnaire": lambda agent, title: agent.call(
         "hitl_ask", title=title, questions=[{"type": "text", "title": title}]
     ),
-    "permission": lambda agent, title: forms.permission_form(CONTEXT, "Bash", {"command": title}),
+    "permission": lambda agent, title: forms.permission_form(
+        CONTEXT, act_of("Bash", {"command": title}, "/")
+    ),
     "plan": lambda agent, title: forms.plan_form(CONTEXT, f"# {title}\n\n{PLAN}", 50_000),
     "stop": lambda agent, title: forms.stop_form(CONTEXT, title, 50_000, takes_reply=True),
 }

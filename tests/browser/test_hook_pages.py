@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from human_intervention_mcp.hooks import forms
-from human_intervention_mcp.hooks.tool_input import input_blocks
+from human_intervention_mcp.hooks.tool_input import act_of
 from tests.support.gallery import CONTEXT, PLAN, open_form, press
 from tests.support.samples import saved
 
@@ -42,7 +42,9 @@ def test_a_plan_goes_back_only_with_feedback_which_quotes_its_lines(agent, visit
 
 
 def test_allow_cannot_carry_a_reason_and_says_so(agent, visit):
-    request = open_form(agent, forms.permission_form(CONTEXT, "Bash", {"command": "git push"}))
+    request = open_form(
+        agent, forms.permission_form(CONTEXT, act_of("Bash", {"command": "git push"}, "/"))
+    )
     page = visit(request.url)
     expect(page.get_by_role("button", name="Always allow")).to_have_count(0)
     page.get_by_label("Reason").fill("Not to main")
@@ -56,7 +58,7 @@ def test_allow_cannot_carry_a_reason_and_says_so(agent, visit):
 def test_a_command_is_shown_whole_with_its_hidden_characters(agent, visit):
     command = "ls" + "\n" * 300 + "x" * 500_000 + "; rm\u202e -r ~"
     given = {"command": command, "description": "Lists **files**", "run_in_background": True}
-    page = visit(open_form(agent, forms.permission_form(CONTEXT, "Bash", given)).url)
+    page = visit(open_form(agent, forms.permission_form(CONTEXT, act_of("Bash", given, "/"))).url)
     assert page.locator(".code-block code").all_text_contents() == [
         command.replace("\u202e", "U+202E"),
         "true",
@@ -67,5 +69,5 @@ def test_a_command_is_shown_whole_with_its_hidden_characters(agent, visit):
 
 def test_a_write_is_a_diff_against_the_file():
     path = saved("a.txt", "one\ntwo\n")
-    change = input_blocks("Write", {"file_path": str(path), "content": "one\r\ntwo"}, "/")[1].text
+    change = act_of("Write", {"file_path": str(path), "content": "one\r\ntwo"}, "/").blocks[1].text
     assert change.endswith("-one\n-two\n+one\r\n+two\n\\ No newline at end of file")

@@ -3,6 +3,7 @@
 import pytest
 
 from human_intervention_mcp.hooks.forms import permission_form
+from human_intervention_mcp.hooks.tool_input import act_of
 from human_intervention_mcp.model.document import RequestDocument
 from human_intervention_mcp.model.envelope import envelope
 from human_intervention_mcp.model.form import Context
@@ -110,6 +111,8 @@ def test_terminal_output_is_plain(api, agent):
 
 
 def test_a_permission_prompts_command_is_in_its_envelope():
-    form = permission_form(Context("Agent", "/", "shop"), "Bash", {"command": "git push\nmake"})
+    form = permission_form(
+        Context("Agent", "/", "shop"), act_of("Bash", {"command": "git push\nmake"}, "/")
+    )
     message = envelope(RequestDocument(form), [])["payload"]["message"]
     assert "    git push\n    make" in message

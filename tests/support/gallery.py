@@ -8,8 +8,9 @@ from PIL import Image, ImageDraw
 
 from human_intervention_mcp.cli.demo import QUESTION
 from human_intervention_mcp.hooks import forms
+from human_intervention_mcp.hooks.tool_input import act_of
 from human_intervention_mcp.model.caller import Origin, script
-from human_intervention_mcp.model.form import Context
+from human_intervention_mcp.model.form import Code, Context
 from human_intervention_mcp.storage.state import state_folder
 from tests.support.agent import eventually, web
 from tests.support.samples import field
@@ -439,7 +440,11 @@ def plan(agent, visit):
 @scene
 def permission(agent, visit):
     given = {"command": "npm publish --tag\u200b next", "description": "Publish", "timeout": 60000}
-    form = forms.permission_form(CONTEXT, "Bash", given, "Bash(npm publish *), in this project")
+    form = forms.permission_form(
+        CONTEXT,
+        act_of("Bash", given, "/"),
+        standing=Code("Bash(npm publish *)", heading="“Always allow” saves this rule"),
+    )
     return visit(open_form(agent, form).url)
 
 
@@ -450,7 +455,7 @@ def permission_to_edit(agent, visit):
         "old_string": "a = 1\nb = 2",
         "new_string": "a = 1\nb = 3",
     }
-    return visit(open_form(agent, forms.permission_form(CONTEXT, "Edit", given)).url)
+    return visit(open_form(agent, forms.permission_form(CONTEXT, act_of("Edit", given, "/"))).url)
 
 
 @scene

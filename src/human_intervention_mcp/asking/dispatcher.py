@@ -114,11 +114,8 @@ class Dispatcher:
         browser = self._settings.browser
         inbox = web_inbox.presence()
         # A tab that is open but asleep never says that it has listed the request.
-        if (
-            inbox
-            and inbox.is_watched
-            and await request.until(lambda: request.reached, _INBOX_SECONDS)
-        ):
+        may_be_listed = inbox and inbox.is_watched and not request.origin.is_only_on_page
+        if may_be_listed and await request.until(lambda: request.reached, _INBOX_SECONDS):
             return
         if not browser.open:
             url_logger.warning("Waiting for an answer at %s", request.url)

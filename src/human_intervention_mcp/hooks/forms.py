@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Literal
 
 from human_intervention_mcp.config import limits
-from human_intervention_mcp.hooks.tool_input import fingerprint_of, input_blocks, summary_of_input
+from human_intervention_mcp.hooks.tool_input import Act
 from human_intervention_mcp.model.form import (
     Action,
     Choice,
@@ -21,11 +21,11 @@ from human_intervention_mcp.model.form import (
     note,
 )
 from human_intervention_mcp.model.listing import Listing
-from human_intervention_mcp.model.questions import Question, question_fields, title_for
+from human_intervention_mcp.model.questions import Question, question_fields
 from human_intervention_mcp.text.differences import unified_diff, with_line_ends_of
 from human_intervention_mcp.text.lines import unix_newlines
+from human_intervention_mcp.text.terminal import shortened
 
-_TITLE_CHARS = 100
 _EDIT = "plan-edit"
 MODE = "mode"
 _MODES = (
@@ -33,6 +33,8 @@ _MODES = (
     Option("Ask before each file edit", "default"),
     Option("Accept file edits without asking", "acceptEdits"),
 )
+TurnEnd = Literal["finished", "failed", "working"]
+_TURN_CATEGORIES = {"finished": "Finished", "failed": "Failed", "working": "Still working"}
 DECLINED = "The person declined to answer. This is not permission to choose for them."
 
 
@@ -40,12 +42,15 @@ def questions_form(context: Context, questions: Sequence[Question]) -> Form:
     """Read the reply with `model.questions.answers_to`. Its note is `Reply.note`."""
     if not 0 < len(questions) <= limits.QUESTIONS:
         raise ValueError(f"a page takes 1 to {limits.QUESTIONS} questions")
+    others = len(questions) - 1
+    notes = [note("Note on all the questions")] if others else []  # one question has its own box
     send = main_action("answered", "Send answers", "Choose an option or write an answer")
     return Form(
-        title=title_for(questions),
+        title=questions[0].text + (f" (and {others} more)" if others else ""),
+        detail=shortened(" ".join(question.text for question in questions[1:])),
         context=context,
         category="Question",
-        fields=(*question_fields(questions), note()),
+        fields=(*question_fields(questions), *notes),
         actions=(send, Action("declined", "Decline")),
     )
 
@@ -73,6 +78,7 @@ def plan_form(context: Context, plan: str, markdown_limit: int) -> Form:
         title=_first_line(plan) or "A plan",
         context=context,
         category="Plan",
+        detail=f"A plan of {len(subject.lines):,} lines",
         is_yes_or_no=True,
         fields=(item, edit, mode, note()),
         actions=(approve, revise),
@@ -111,56 +117,74 @@ def _edited(plan: str, reply: Reply) -> str:
     return with_line_ends_of(plan, typed)
 
 
-def permission_form(context: Context, tool_name: str, tool_input: Any, rule: str = "") -> Form:
-    """`rule` is what "Always allow" would save, in full. With none, that button is left out."""
-    # Taken first, so that a change while the blocks are built cannot go unnoticed.
-    fingerprint = fingerprint_of(tool_name, tool_input, context.directory)
-    blocks = input_blocks(tool_name, tool_input, context.directory)
-    # A host takes a message only with a denial.
-    allow = Action("allow", "Allow", "primary", is_yes=True, takes_note=False)
+def permission_form(
+    context: Context,
+    act: Act,
+    *,
+    standing: Code | None = None,
+    standing_label: str = "Always allow",
+    takes_note_with_allow: bool = False,
+) -> Form:
+    """`standing` says in full what `allow_always` would apply. With none, that is not offered."""
+    allow = Action("allow", "Allow", "primary", is_yes=True, takes_note=takes_note_with_allow)
     actions = [allow, Action("deny", "Deny")]
-    if rule:
-        blocks.append(Code(rule, heading="“Always allow” saves this rule"))
-        actions.insert(1, replace(allow, id="allow_always", label="Always allow", tone="plain"))
+    blocks = list(act.blocks)
+    if standing:
+        blocks.append(standing)
+        always = replace(allow, id="allow_always", label=standing_label)
+        actions.append(replace(always, tone="plain", is_minor=True))
+    actions.append(Action("deny_stop", "Deny and stop", is_minor=True))
     return Form(
-        title=f"Allow {summary_of_input(tool_name, tool_input, context.directory)}?",
+        title=act.title,
+        detail=act.detail,
         context=context,
         category="Permission",
         is_yes_or_no=True,
         blocks=tuple(blocks),
-        fields=(note("Reason, sent with Deny"),),
+        fields=(note() if takes_note_with_allow else note("Reason, sent with Deny"),),
         actions=tuple(actions),
-        fingerprint=fingerprint,
+        fingerprint=act.fingerprint,
     )
 
 
-def permission_notice(context: Context, tool_name: str, tool_input: Any) -> Form:
-    """Show a prompt that only the terminal can decide."""
-    advice = Markdown("The agent is waiting at a permission prompt. Answer it in its terminal.")
-    summary = summary_of_input(tool_name, tool_input, context.directory)
+def permission_notice(context: Context, act: Act, why: str = "") -> Form:
+    """Show a prompt that only the terminal can decide. `why` is a sentence with the reason."""
+    advice = Markdown(f"The agent is waiting at a prompt. Answer it in its terminal. {why}".strip())
     return Form(
-        title=f"Permission needed in the terminal: {summary}",
+        title=act.title,
+        detail=act.detail,
         context=context,
-        category="Permission",
+        category="Answer in the terminal",
         notice="warning",
-        blocks=(advice, *input_blocks(tool_name, tool_input, context.directory)),
+        blocks=(advice, *act.blocks),
         actions=(main_action("acknowledged", "Dismiss"),),
     )
 
 
-def stop_form(context: Context, message: str, markdown_limit: int, *, takes_reply: bool) -> Form:
-    """Show an agent's last message. A reply to it is `Reply.note`."""
+def stop_form(
+    context: Context,
+    message: str,
+    markdown_limit: int,
+    *,
+    takes_reply: bool,
+    end: TurnEnd = "finished",
+    detail: str = "",
+    remarks: Sequence[Markdown] = (),
+) -> Form:
+    """Show an agent's last message. A reply to it is `Reply.note`.
+
+    `detail` says why the turn failed, or what still runs. `remarks` are our own words.
+    """
+    message = message.strip() or "It left no message."
     block = Markdown(message) if len(message) <= markdown_limit else Code(message)
-    # The title goes into notifications, which never hold what an agent wrote in its body.
-    title = "The agent has ended its turn"
-    if message.rstrip().endswith("?"):
-        title += " with a question"
     notice = Form(
-        title=title,
+        title=_first_line(message),
+        detail=shortened(detail),
         context=context,
-        category="Turn ended",
-        notice="info",
-        blocks=(block,),
+        category=_TURN_CATEGORIES[end],
+        can_wait=end != "failed",
+        notice="error" if end == "failed" else "info",
+        blocks=(block, *remarks),
         actions=(main_action("answered", "Dismiss"),),
     )
     if not takes_reply:
@@ -173,5 +197,6 @@ def stop_form(context: Context, message: str, markdown_limit: int, *, takes_repl
 
 
 def _first_line(text: str) -> str:
-    line = text.strip().partition("\n")[0].lstrip("# ")
-    return line if len(line) <= _TITLE_CHARS else line[:_TITLE_CHARS] + "…"
+    """Return the first line that has words, without a heading's or an emphasis's marks."""
+    lines = (line.lstrip("#> ").replace("**", "") for line in text.split("\n"))
+    return shortened(next((line for line in lines if line.strip() and line[:3] != "```"), "…"))

@@ -21,10 +21,12 @@ from human_intervention_mcp.hooks.withdrawal import digest
 from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model.caller import Caller, Origin
 from human_intervention_mcp.model.form import Context, Form, NoReply, Outcome
+from human_intervention_mcp.text.terminal import shortened
 
 IN_TERMINAL = NoReply("withdrawn", "This was dealt with in the terminal, so it is withdrawn here.")
 _STOPPED = NoReply("withdrawn", "The agent stopped waiting for this page. See its terminal.")
 _HOSTS_DEFAULT_SECONDS = 600
+_SAID_CHARS = 20_000
 _DETACHED_SECONDS = 24 * 3600
 
 
@@ -36,8 +38,16 @@ def settings_of(event: Event) -> Settings:
     return settings
 
 
-def context_of_event(event: Event) -> Context:
-    return context_of(event.host.title, event.text("cwd"))
+def context_of_event(
+    event: Event, *, task: str = "", said: str = "", subagent: str = ""
+) -> Context:
+    """Describe who asks. The rest is what the host's transcript gave, if anything."""
+    return replace(
+        context_of(event.host.title, event.text("cwd")),
+        task=shortened(task),
+        subagent=shortened(subagent),
+        said=said.strip()[-_SAID_CHARS:],
+    )
 
 
 def prompt(
@@ -46,6 +56,7 @@ def prompt(
     form: Form,
     *,
     opens_tab: bool = True,
+    is_only_on_page: bool = False,
     also_shown: str = "",
     reread: Reread | None = None,
     companion: Companion | None = None,
@@ -66,6 +77,7 @@ def prompt(
         conversation=f"{event.text('session_id')}/{event.text('agent_id')}",
         session_id=event.text("session_id"),
         quiet_seconds=settings.hooks.after_seconds if _is_in_terminal_first(event) else 0,
+        is_only_on_page=is_only_on_page or _is_held_back(event),
         # Without a state folder nothing lists the request, so a tab is the only way to it.
         opens_tab=opens_tab or not marker.is_in_state_folder,
     )
@@ -88,10 +100,13 @@ def prompt(
     return asyncio.run(run())
 
 
+def _is_held_back(event: Event) -> bool:
+    """Whether it is a subagent's prompt, which a terminal may show only once the hook returns."""
+    return bool(event.text("agent_id")) and not outlives_its_hook(event)
+
+
 def _is_in_terminal_first(event: Event) -> bool:
-    # A terminal shows a background subagent's prompt only once the hook has returned.
-    is_held_back = bool(event.text("agent_id")) and not outlives_its_hook(event)
-    return kind_of(event) in event.host.terminal_first and not is_held_back
+    return kind_of(event) in event.host.terminal_first and not _is_held_back(event)
 
 
 def _within_hook_timeout(event: Event, settings: Settings) -> Settings:

@@ -3,56 +3,93 @@
 import hashlib
 import json
 import os
+import re
+import shlex
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from human_intervention_mcp.config import limits
 from human_intervention_mcp.model.form import Block, Code
 from human_intervention_mcp.storage.files import read_file
 from human_intervention_mcp.text.differences import unified_diff
+from human_intervention_mcp.text.lines import unix_newlines
 from human_intervention_mcp.text.surrogates import readable_name
+from human_intervention_mcp.text.terminal import shortened
 
 _CLAIM = "The agent's own description, which is only its claim"
 _ALL_LINES = 10**9
+_DETAIL_CHARS = 200
 _PATH_ARGUMENTS = ("file_path", "notebook_path", "path")
 _READING_TOOLS = ("Read", "Glob", "Grep")
+_PROGRAM = re.compile(r"[\w./\\:+-]{1,200}")
+_BARE_WORD = re.compile(r"[a-z][a-z-]{0,19}")
+_ASSIGNMENT = re.compile(r"\w+=[^`(]*")
 
 
-def summary_of_input(tool_name: str, tool_input: Any, directory: str) -> str:
-    """Name the act for a title. A title reaches notifications, so it holds no command."""
-    arguments = tool_input if isinstance(tool_input, dict) else {}
-    if isinstance(arguments.get("file_path"), str):
-        name = os.path.basename(arguments["file_path"])
-        target = os.path.basename(_link_target(tool_name, tool_input, directory))
-        if target and target != name:
-            name = f"{target}, through the link {name}"
-        return f"{tool_name} on {name}"[: limits.TITLE_CHARS]
-    if "command" in arguments:
-        return f"a {tool_name} command"[: limits.TITLE_CHARS]
-    return tool_name[: limits.TITLE_CHARS]
+@dataclass(frozen=True)
+class Act:
+    """What a tool is about to do. The title reaches notifications, so it holds no arguments."""
+
+    title: str
+    detail: str = ""
+    blocks: tuple[Block, ...] = ()
+    fingerprint: str = ""  # of the files that it changes
 
 
-def input_blocks(tool_name: str, tool_input: Any, directory: str) -> list[Block]:
-    """Return blocks that show the whole input. Every argument is in one of them."""
+def act_of(tool_name: str, tool_input: Any, directory: str) -> Act:
+    """Describe a call. Every argument is in one of the blocks."""
     if not isinstance(tool_input, dict):
-        return [_argument("Input", tool_input)]
+        return Act(_use(tool_name), blocks=(_argument("Input", tool_input),))
     rest = dict(tool_input)
-    blocks: list[Block] = []
-    # Only the host's own tools are known to mean what these names suggest.
-    if not tool_name.startswith("mcp__"):
+    claim = None
+    # Only the host's own tools are known to mean what these arguments' names suggest.
+    if tool_name.startswith("mcp__"):
+        act = Act(_use(tool_name), _in_a_line(rest), (Code(tool_name, heading="Tool"),))
+    else:
         claim = rest.pop("description", None)
-        if target := _link_target(tool_name, tool_input, directory):
-            blocks.append(Code(target, heading="The path below goes through a link, and leads to"))
-        blocks += _take_command(rest) + _take_change(rest, directory)
-        blocks += [_argument(name, value) for name, value in rest.items()]
-        return [*blocks, _argument(_CLAIM, claim)] if claim else blocks
-    return [Code(tool_name, heading="Tool"), *(_argument(n, value) for n, value in rest.items())]
+        if _has_texts(rest, "command"):
+            act = command_act(rest.pop("command"))
+        elif name := next((name for name in _PATH_ARGUMENTS if _has_texts(rest, name)), ""):
+            act = _take_file_act(tool_name, rest.pop(name), rest, directory)
+        else:
+            act = Act(_use(tool_name), _in_a_line(rest))
+    others = [_argument(name, value) for name, value in rest.items()]
+    if claim:
+        others.append(_argument(_CLAIM, claim))
+    return replace(act, blocks=(*act.blocks, *others))
 
 
-def fingerprint_of(tool_name: str, tool_input: Any, directory: str) -> str:
-    """Identify the file that a tool is about to change, as it is now."""
-    path = _path_of(tool_name, tool_input, directory)
-    if not path or tool_name in _READING_TOOLS:
-        return ""
+def command_act(command: str) -> Act:
+    block = Code(command, "bash", "Command")
+    return Act(_command_title(command), shortened(command, _DETAIL_CHARS), (block,))
+
+
+def change_act(path: str, directory: str, change: Code, verb: str = "Edit") -> Act:
+    """Describe a change to one file. Take its `fingerprint_of` before reading it for `change`."""
+    act = _file_act(verb, path, directory)
+    detail = lines_changed(change.text) if change.language == "diff" else ""
+    return replace(act, detail=detail, blocks=(*act.blocks, change))
+
+
+def lines_changed(diff: str) -> str:
+    signs = [line[:1] for line in diff.split("\n")]
+    added, removed = signs.count("+"), signs.count("-")
+    return f"{added:,} {'line' if added == 1 else 'lines'} added, {removed:,} removed"
+
+
+def hunks(before: str, after: str, context: int = 3) -> str:
+    """Return a diff without the two lines that name its file."""
+    return "".join(unified_diff(before, after, "", context).split("\n", 2)[2:])
+
+
+def full_path(path: str, directory: str) -> str:
+    return os.path.abspath(os.path.join(directory, os.path.expanduser(path)))
+
+
+def fingerprint_of(path: str, directory: str) -> str:
+    """Identify a file as it is now."""
+    path = full_path(path, directory)
     if not os.path.isfile(path):
         return "not a file" if os.path.exists(path) else "absent"
     try:
@@ -62,62 +99,141 @@ def fingerprint_of(tool_name: str, tool_input: Any, directory: str) -> str:
         return "unreadable"
 
 
-def _path_of(tool_name: str, tool_input: Any, directory: str) -> str:
-    """Return the full path that one of the host's own tools is given, or ""."""
-    if isinstance(tool_input, dict) and not tool_name.startswith("mcp__"):
-        for name in _PATH_ARGUMENTS:
-            if _has_texts(tool_input, name):
-                return _full_path(tool_input[name], directory)
-    return ""
+def text_of(path: str, directory: str) -> str | None:
+    """Return a file's text, or None if it is missing, too large or not UTF-8."""
+    with suppress(ValueError):
+        return read_file(full_path(path, directory), limits.REVIEW_ITEM_SIZE).decode()
+    return None
 
 
-def _full_path(path: str, directory: str) -> str:
-    return os.path.abspath(os.path.join(directory, os.path.expanduser(path)))
+def _use(tool_name: str) -> str:
+    server, _, tool = tool_name.removeprefix("mcp__").rpartition("__")
+    return shortened(f"Use {tool} of {server}" if server else f"Use {tool}")
 
 
-def _link_target(tool_name: str, tool_input: Any, directory: str) -> str:
-    """Return where a tool's path really leads, or "" if no part of it is a link."""
-    path = _path_of(tool_name, tool_input, directory)
-    target = os.path.realpath(path) if path else ""
-    return "" if os.path.normcase(target) == os.path.normcase(path) else readable_name(target)
+def _in_a_line(arguments: dict[str, Any]) -> str:
+    parts = (f"{name}: {_argument(name, value).text}" for name, value in arguments.items())
+    return shortened(", ".join(parts), _DETAIL_CHARS)
 
 
-def _has_texts(arguments: dict[str, Any], *names: str) -> bool:
-    return all(isinstance(arguments.get(name), str) for name in names)
+def _command_title(command: str) -> str:
+    """Name the program, and a first bare word such as push. Any other word could be a secret."""
+    lexer = shlex.shlex(command[:10_000], posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    words: list[str] = []
+    with suppress(ValueError):  # the shell knows quoting that shlex does not
+        words.extend(lexer)
+    while words and _ASSIGNMENT.fullmatch(words[0]):
+        del words[0]
+    if not words or not _PROGRAM.fullmatch(words[0]):
+        return "Run a command"
+    named = [os.path.basename(words[0]), *filter(_BARE_WORD.fullmatch, words[1:2])]
+    has_more = "\n" in command.strip() or not {"&&", "||", ";", "|", "&"}.isdisjoint(words)
+    return shortened(f"Run {' '.join(named)}") + (", and more" if has_more else "")
 
 
-def _take_command(arguments: dict[str, Any]) -> list[Block]:
-    if not _has_texts(arguments, "command"):
-        return []
-    command = arguments.pop("command")
-    count = command.count("\n") + 1  # said, since blank lines can push the end out of sight
-    return [Code(command, "bash", "Command" if count == 1 else f"Command, {count:,} lines")]
+def _file_act(verb: str, path: str, directory: str) -> Act:
+    """Name a file within its project, and where it really is if a link leads elsewhere."""
+    given = full_path(path, directory)
+    target = os.path.realpath(given)
+    name = _within(given, directory)
+    blocks = [Code(path, heading="File")]
+    if os.path.normcase(target) != os.path.normcase(given):
+        heading = "The path below goes through a link, and leads to"
+        blocks.insert(0, Code(readable_name(target), heading=heading))
+        if (real_name := _within(target, os.path.realpath(directory))) != name:
+            name = f"{real_name}, through the link {name}"
+    return Act(f"{verb} {readable_name(name)}"[: limits.TITLE_CHARS], blocks=tuple(blocks))
 
 
-def _take_change(arguments: dict[str, Any], directory: str) -> list[Block]:
-    if _has_texts(arguments, "file_path", "old_string", "new_string"):
-        path = arguments.pop("file_path")
-        before, after = arguments.pop("old_string") + "\n", arguments.pop("new_string") + "\n"
-        # The pieces' own line numbers are not the file's, so the diff's header is left out.
-        change = unified_diff(before, after, "", _ALL_LINES).split("\n", 3)[-1]
-        return [Code(path, heading="File"), Code(change, "diff", "Change")]
-    if _has_texts(arguments, "file_path", "content"):
-        path = arguments.pop("file_path")
-        return [Code(path, heading="File"), _written(path, arguments.pop("content"), directory)]
+def _within(path: str, directory: str) -> str:
+    return path.removeprefix(os.path.join(directory, ""))
+
+
+def _take_file_act(tool_name: str, path: str, arguments: dict[str, Any], directory: str) -> Act:
+    """Describe a tool that is given a path, and take what is then shown out of `arguments`."""
+    if tool_name in _READING_TOOLS:
+        return _file_act("Read" if tool_name == "Read" else "Search", path, directory)
+    # Taken first, so that a change while the file is read cannot go unnoticed.
+    fingerprint = fingerprint_of(path, directory)
+    before = text_of(path, directory)
+    if _has_texts(arguments, "content"):
+        change, verb = _written(before, arguments.pop("content"), is_new=fingerprint == "absent")
+        act = change_act(path, directory, change, verb)
+    elif edits := _take_edits(arguments):
+        act = change_act(path, directory, _edited(before, edits))
+    elif _has_texts(arguments, "new_source"):
+        act = change_act(path, directory, _cell_change(before, arguments))
+        del arguments["new_source"]
+    else:
+        act = _file_act(f"{_use(tool_name)} on", path, directory)
+    return replace(act, fingerprint=fingerprint)
+
+
+def _written(before: str | None, content: str, *, is_new: bool) -> tuple[Code, str]:
+    if is_new:
+        return Code(hunks("", content), "diff", "New file"), "Create"
+    if before is None:
+        heading = "New content, in place of a file that cannot be shown"
+        return Code(content, heading=heading), "Overwrite"
+    if before == content:
+        return Code(content, heading="Content, which the file already has"), "Overwrite"
+    return Code(hunks(before, content), "diff", "Change"), "Edit"
+
+
+def _take_edits(arguments: dict[str, Any]) -> list[dict[str, Any]]:
+    """Take one replacement, or a list of them, out of a tool's arguments."""
+    names = ("old_string", "new_string")
+    if _has_texts(arguments, *names):
+        return [{name: arguments.pop(name, False) for name in (*names, "replace_all")}]
+    edits = arguments.get("edits")
+    if edits and isinstance(edits, list) and all(_has_texts(edit, *names) for edit in edits):
+        return list(arguments.pop("edits"))
     return []
 
 
-def _written(path: str, content: str, directory: str) -> Code:
-    full_path = os.path.realpath(_full_path(path, directory))
-    if not os.path.lexists(full_path):
-        return Code(unified_diff("", content, path), "diff", "New file")
-    try:
-        before = read_file(full_path, limits.REVIEW_ITEM_SIZE).decode()
-    except ValueError:
-        return Code(content, heading="New content, in place of a file that cannot be shown")
-    if before == content:
-        return Code(content, heading="Content, which the file already has")
-    return Code(unified_diff(before, content, path), "diff", "Change")
+def _edited(before: str | None, edits: list[dict[str, Any]]) -> Code:
+    """Show replacements in their file or, if their place in it is not certain, by themselves."""
+    after = None if before is None else _replaced(unix_newlines(before), edits)
+    if before is not None and after is not None:
+        return Code(hunks(unix_newlines(before), after), "diff", "Change")
+    pieces = []
+    for edit in edits:
+        diff = hunks(edit["old_string"] + "\n", edit["new_string"] + "\n", _ALL_LINES)
+        # The pieces' own line numbers are not the file's.
+        heading = "@@ every occurrence @@" if edit.get("replace_all") else "@@"
+        pieces.append(heading + "\n" + diff.partition("\n")[2])
+    return Code("\n".join(pieces), "diff", "Change, whose place in the file is not known")
+
+
+def _replaced(text: str, edits: list[dict[str, Any]]) -> str | None:
+    for edit in edits:
+        old, new = unix_newlines(edit["old_string"]), unix_newlines(edit["new_string"])
+        count = text.count(old) if old else 0
+        if count == 0 or (count > 1 and not edit.get("replace_all")):
+            return None
+        # Claude Code removes the end of the line along with a text that it deletes.
+        if not new and not old.endswith("\n") and old + "\n" in text:
+            old += "\n"
+        text = text.replace(old, new)
+    return text
+
+
+def _cell_change(notebook: str | None, arguments: dict[str, Any]) -> Code:
+    """Show a notebook cell's new source beside its present one."""
+    source, mode = arguments["new_source"], arguments.get("edit_mode") or "replace"
+    if mode == "insert":
+        return Code(hunks("", source + "\n"), "diff", "New cell")
+    with suppress(ValueError, KeyError, TypeError, AttributeError):
+        cells = json.loads(notebook or "")["cells"]
+        [cell] = [cell for cell in cells if cell.get("id") == arguments["cell_id"]]
+        after = "" if mode == "delete" else source + "\n"
+        return Code(hunks("".join(cell["source"]) + "\n", after), "diff", "Change to the cell")
+    return Code(source, heading="New source of a cell that cannot be shown")
+
+
+def _has_texts(arguments: object, *names: str) -> bool:
+    return isinstance(arguments, dict) and all(isinstance(arguments.get(n), str) for n in names)
 
 
 def _argument(heading: str, value: Any) -> Code:

@@ -55,6 +55,11 @@ class RequestSummary:
     directory: str = ""
     tool: str = ""
     title: str = ""
+    detail: str = ""
+    task: str = ""
+    category: str = ""
+    subagent: str = ""
+    can_wait: bool = False
     risk: str = ""
     branch: str = ""
     identity: str = ""  # how an HTTP caller names itself
@@ -67,6 +72,11 @@ class RequestSummary:
     @property
     def place(self) -> str:
         return place_name(self.project, self.branch, self.identity)
+
+    @property
+    def turn(self) -> tuple[bool, str]:
+        """Sorts requests as they should be answered: blocked agents first, and then by age."""
+        return self.can_wait, self.opened_at
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:

@@ -306,6 +306,7 @@ class Action:
     sends: tuple[str, ...] | None = ()  # the fields that it checks and sends; None is all
     is_yes: bool = False
     takes_note: bool = True  # false where the agent could never be given one
+    is_minor: bool = False  # it stands beside the plain yes and the plain no
     empty_error: str = ""  # with one, an answer that has nothing in it is refused
 
     @property
@@ -347,6 +348,9 @@ class Context:
     branch: str = default_field(default="", compare=False)  # doing the step may change it
     identity: str = ""  # how an HTTP caller names itself
     is_servers_directory: bool = False  # the caller is elsewhere, and named no folder
+    task: str = ""  # the conversation's name, else the start of the person's last message
+    subagent: str = ""  # names the subagent that asks, if it is one
+    said: str = ""  # Markdown: what the agent said just before it asked
 
     @property
     def shown_directory(self) -> str:
@@ -362,6 +366,8 @@ class Form:
     title: str
     context: Context
     category: str  # what sort of request this is, in a word or two
+    detail: str = ""  # one more line for lists. Unlike the title, it never leaves in a notification
+    can_wait: bool = False  # the agent has finished or works on, so blocked ones come first
     blocks: tuple[Block, ...] = ()
     fields: tuple[Field, ...] = ()
     actions: tuple[Action, ...]

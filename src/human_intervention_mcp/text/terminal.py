@@ -31,6 +31,12 @@ def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
 
 
+def shortened(text: str, length: int = 100) -> str:
+    """Return the start of a text, on one line."""
+    line = " ".join(text.strip()[: length * 10].split())
+    return line if len(line) <= length else line[:length].rstrip() + "…"
+
+
 def without_colours(output: str) -> str:
     return _COLOUR.sub("", output)
 

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from human_intervention_mcp.config import limits
 from human_intervention_mcp.hooks import forms
 from human_intervention_mcp.hooks.event import Event
-from human_intervention_mcp.model.form import Context, Form, Option, Reply
+from human_intervention_mcp.hooks.tool_input import act_of
+from human_intervention_mcp.model.form import Code, Context, Form, Option, Reply
 from human_intervention_mcp.model.questions import Question, answers_to
 from human_intervention_mcp.storage.files import read_file
 
@@ -70,10 +71,17 @@ def permission_prompt(event: Event, context: Context) -> Prompt:
             return {"behavior": "allow", "updatedPermissions": [suggestion]}
         if reply.action.id == "allow":
             return {"behavior": "allow"}
+        if reply.action.id == "deny_stop":
+            return _denial("The person denied this, and stopped you.", reply) | {"interrupt": True}
         return _denial("The person denied this.", reply)
 
-    rule = _rule_in_full(suggestion) if suggestion else ""
-    return Prompt(forms.permission_form(context, event.tool_name, event.tool_input, rule), decide)
+    rule = (
+        Code(_rule_in_full(suggestion), heading="“Always allow” saves this rule")
+        if suggestion
+        else None
+    )
+    act = act_of(event.tool_name, event.tool_input, context.directory)
+    return Prompt(forms.permission_form(context, act, standing=rule), decide)
 
 
 def _current_plan(event: Event) -> str:

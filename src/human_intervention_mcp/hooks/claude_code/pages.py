@@ -16,6 +16,7 @@ from human_intervention_mcp.hooks.page_process import (
     send_decision,
 )
 from human_intervention_mcp.hooks.prompt import IN_TERMINAL, context_of_event, prompt, settings_of
+from human_intervention_mcp.hooks.tool_input import act_of
 from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model.form import Delivery, Form, Reply
 
@@ -84,7 +85,7 @@ def show_notice(event: Event) -> None:
     prompt(
         event,
         settings,
-        permission_notice(context, event.tool_name, event.tool_input),
+        permission_notice(context, act_of(event.tool_name, event.tool_input, context.directory)),
         companion=partial(_withdraw_when_answered, Transcript(event, marker, asked_at(event))),
     )
     marker.close()
@@ -92,7 +93,7 @@ def show_notice(event: Event) -> None:
 
 def show_end_of_turn(event: Event) -> None:
     settings, context = settings_of(event), context_of_event(event)
-    message = event.text("last_assistant_message").strip() or "It left no message."
+    message = event.text("last_assistant_message")
     form = stop_form(context, message, settings.server.max_markdown_chars, takes_reply=False)
     prompt(event, settings, form, opens_tab=False)
 

@@ -18,6 +18,7 @@ from human_intervention_mcp.hooks.forms import (
 )
 from human_intervention_mcp.hooks.page_process import marker_of, send_decision
 from human_intervention_mcp.hooks.prompt import IN_TERMINAL, context_of_event, prompt, settings_of
+from human_intervention_mcp.hooks.tool_input import act_of
 from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model.form import Delivery, Markdown, NoReply, Option, Reply
 from human_intervention_mcp.model.questions import Question, answers_to
@@ -33,11 +34,11 @@ def show_permission(event: Event) -> None:
         if await daemon.prompt_ends(event.text("agent_id") or event.text("session_id")):
             request.end(IN_TERMINAL)
 
-    settings = settings_of(event)
+    settings, context = settings_of(event), context_of_event(event)
     prompt(
         event,
         settings,
-        permission_notice(context_of_event(event), event.tool_name, event.tool_input),
+        permission_notice(context, act_of(event.tool_name, event.tool_input, context.directory)),
         companion=withdraw_when_answered,
     )
     marker_of(event).close()
@@ -58,8 +59,7 @@ def show_end_of_turn(event: Event) -> None:
     if plan_apart:
         message = f"{message.rstrip()}\n\n{plan}".lstrip("\n")
     context = context_of_event(event)
-    shown = message if message.strip() else "It left no message."
-    form = stop_form(context, shown, settings.server.max_markdown_chars, takes_reply=True)
+    form = stop_form(context, message, settings.server.max_markdown_chars, takes_reply=True)
     if plan:
         blocks = (*form.blocks, _STAYS_IN_PLAN_MODE)
         form = replace(form, title="The agent has proposed a plan", category="Plan", blocks=blocks)
@@ -76,7 +76,7 @@ def ask_questions(event: Event) -> None:
 
     form = questions_form(context_of_event(event), questions)
     settings = settings_of(event)
-    outcome = prompt(event, settings, form, deliver=deliver)
+    outcome = prompt(event, settings, form, is_only_on_page=True, deliver=deliver)
     # After a silent hook the async tool would return at once, and the model would carry on.
     if isinstance(outcome, NoReply) and outcome.reason == "timeout":
         from human_intervention_mcp.tools.base import TIMED_OUT  # too slow to precede the page
