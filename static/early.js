@@ -3,6 +3,7 @@
 {
   const form = document.querySelector("#answer");
   const key = `unsaved ${location.pathname}`;
+  /** @type {Early} */
   const early = { key, events: [], names: new Set(), kept: { disputed: [], entries: {} } };
   window.early = early;
 
@@ -13,18 +14,18 @@
     // The tab's storage is switched off, and only a reload needs it.
   }
   for (const [name, texts] of Object.entries(early.kept.entries)) {
-    const control = form.elements.namedItem(name);
+    const control = /** @type {Control} */ (form.elements.namedItem(name));
     if (control?.matches?.("textarea, [type=text]")) control.value = texts.join("");
   }
 
-  for (const type of ["keydown", "pointerdown"]) {
+  for (const type of /** @type {const} */ (["keydown", "pointerdown"])) {
     addEventListener(type, (event) => isOver() || early.events.push(event), true);
   }
   form.addEventListener("input", ({ target }) => {
     if (isOver() || !target.name || !target.closest(".field")) return;
     early.names.add(target.name);
     if (target.matches("[data-private]")) return;
-    early.kept.entries[target.name] = new FormData(form).getAll(target.name);
+    early.kept.entries[target.name] = new FormData(form).getAll(target.name).map(String);
     try {
       sessionStorage.setItem(key, JSON.stringify(early.kept));
     } catch {

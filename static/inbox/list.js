@@ -1,12 +1,15 @@
 // The list of open requests. While it is in view nothing in it moves: arrivals go at the end, and
 // ended requests stay where they were. It is regrouped when the person looks away.
 
-import { chime, stored, watch } from "./news.js";
+import { chime, stored } from "./news.js";
 
+/** @type {<S extends string>(selector: S) => Found<S>} */
 const $ = (selector) => document.querySelector(selector);
 const projects = $("#projects");
+/** @type {InboxList} */
 let latest = null;
 
+/** @param {string} since */
 function age(since) {
   const minutes = Math.floor((Date.now() - Date.parse(since)) / 60000);
   if (minutes < 1) return "just now";
@@ -15,13 +18,19 @@ function age(since) {
 }
 
 function showAges() {
-  for (const time of projects.querySelectorAll("li:not(.ended) time")) time.textContent = age(time.dateTime);
+  for (const time of projects.querySelectorAll("li:not(.ended) time")) {
+    time.textContent = age(time.dateTime);
+  }
 }
 
+/** @param {Waiting} request */
 function append({ project, row }) {
-  if (projects.lastElementChild?.dataset.project !== project) {
-    projects.insertAdjacentHTML("beforeend", '<section><h2><bdi></bdi></h2><ul class="requests"></ul></section>');
-    projects.lastElementChild.dataset.project = project;
+  if (projects.lastElementChild?.getAttribute("data-project") !== project) {
+    projects.insertAdjacentHTML(
+      "beforeend",
+      '<section><h2><bdi></bdi></h2><ul class="requests"></ul></section>',
+    );
+    projects.lastElementChild.setAttribute("data-project", project);
     projects.lastElementChild.querySelector("bdi").textContent = project;
   }
   projects.lastElementChild.lastElementChild.insertAdjacentHTML("beforeend", row);
@@ -33,7 +42,9 @@ function show() {
     projects.replaceChildren();
     waiting = waiting.toSorted((one, other) => one.project.localeCompare(other.project));
   }
-  const rows = new Map([...projects.querySelectorAll("li")].map((row) => [row.dataset.request, row]));
+  const rows = new Map(
+    [...projects.querySelectorAll("li")].map((row) => [row.dataset.request, row]),
+  );
   for (const request of waiting) {
     if (!rows.delete(request.id)) append(request);
   }
@@ -46,7 +57,7 @@ function show() {
 }
 
 document.documentElement.classList.add("scripted");
-watch((list) => {
+document.addEventListener("inbox", ({ detail: list }) => {
   latest = list;
   show();
 });
@@ -54,7 +65,9 @@ document.addEventListener("visibilitychange", () => latest && show());
 setInterval(showAges, 20000);
 
 $("#sound").checked = Boolean(stored("sound"));
-$("#sound").addEventListener("change", ({ target }) => stored("sound", target.checked) && chime());
+$("#sound").addEventListener("change", () => {
+  if (stored("sound", $("#sound").checked)) chime();
+});
 
 const allow = $("#allow-notifications");
 allow.hidden = window.Notification?.permission !== "default";

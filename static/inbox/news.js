@@ -2,9 +2,14 @@
 
 const root = new URL("../", import.meta.url);
 const MOST_NOTIFICATIONS = 3;
+const RECEIPT_MILLISECONDS = 900;
 const listed = new Set();
 
-/** The browser's storage is shared by the inbox's tabs. It can be switched off. */
+/**
+ * The browser's storage is shared by the inbox's tabs. It can be switched off.
+ * @param {string} key
+ * @param {unknown} [value]
+ */
 export function stored(key, value) {
   try {
     if (value !== undefined) localStorage.setItem(key, JSON.stringify(value));
@@ -25,6 +30,7 @@ export function chime() {
   setTimeout(() => audio.close(), 700);
 }
 
+/** @param {string} title @param {string} body @param {string} tag */
 function notify(title, body, tag) {
   if (window.Notification?.permission !== "granted") return;
   try {
@@ -35,21 +41,27 @@ function notify(title, body, tag) {
   }
 }
 
+/** @type {string[]} */
 let alerted = [];
 
+/** @param {Waiting[]} waiting */
 function alertAbout(waiting) {
   alerted = stored("alerted") ?? alerted;
   const announced = waiting.filter((request) => request.is_announced);
-  const fresh = announced.filter(({ id }) => !alerted.includes(id) && !location.pathname.includes(id));
+  const fresh = announced.filter(
+    ({ id }) => !alerted.includes(id) && !location.pathname.includes(id),
+  );
   alerted = announced.map(({ id }) => id);
   stored("alerted", alerted);
   if (!fresh.length) return;
   if (stored("sound")) chime();
-  if (fresh.length > MOST_NOTIFICATIONS) notify("Inbox", `${waiting.length} requests are waiting`, "many");
-  else fresh.forEach(({ asker, title, id }) => notify(asker, title, id));
+  if (fresh.length > MOST_NOTIFICATIONS)
+    notify("Inbox", `${waiting.length} requests are waiting`, "many");
+  else for (const { asker, title, id } of fresh) notify(asker, title, id);
 }
 
-export function hear({ waiting }) {
+/** @param {InboxList} list */
+function hear({ waiting }) {
   const count = waiting.length ? `(${waiting.length})` : "";
   const title = document.querySelector("title");
   title.dataset.count = count;
@@ -57,24 +69,26 @@ export function hear({ waiting }) {
   const counter = document.querySelector("#waiting-count");
   if (counter) counter.textContent = count;
   const arrived = waiting.map(({ id }) => id).filter((id) => !listed.has(id));
-  arrived.forEach((id) => listed.add(id));
-  if (arrived.length) fetch(new URL("shown", root), { method: "POST", body: arrived.join(" ") }).catch(() => {});
+  for (const id of arrived) listed.add(id);
+  if (arrived.length) {
+    fetch(new URL("shown", root), { method: "POST", body: arrived.join(" ") }).catch(() => {});
+  }
   alertAbout(waiting);
 }
 
 /** Follow the list, for a tab that has no request's stream to get it from. */
-export function watch(onList = () => {}) {
-  const status = document.querySelector("#inbox-status") ?? {};
+function watch() {
+  const status = document.querySelector("#inbox-status") ?? { textContent: "" };
   const stream = new EventSource(new URL("events", root));
-  const again = (milliseconds) => {
+  const again = (/** @type {number} */ milliseconds) => {
     stream.close();
-    setTimeout(watch, milliseconds, onList);
+    setTimeout(watch, milliseconds);
   };
   stream.addEventListener("inbox", ({ data }) => {
     const list = JSON.parse(data);
     status.textContent = "";
     hear(list);
-    onList(list);
+    document.dispatchEvent(new CustomEvent("inbox", { detail: list }));
   });
   stream.addEventListener("turn", ({ data }) => again(Number(data)));
   stream.onerror = () => {
@@ -82,3 +96,25 @@ export function watch(onList = () => {}) {
     again(1000);
   };
 }
+
+/**
+ * On a request's own page, take the list from its stream, and move on when it is answered.
+ * @param {AnswerForm} form
+ */
+function accompany(form) {
+  form.addEventListener("inbox", ({ detail }) => hear(detail));
+  // A tab has one stream. When the request's has ended, the list's takes its place.
+  form.addEventListener("unfollowed", watch, { once: true });
+
+  const goToNext = () => location.replace(document.querySelector("#next-request").href);
+  let isMovingOn = false;
+  form.addEventListener("done", (event) => {
+    event.preventDefault();
+    if (!isMovingOn) setTimeout(goToNext, RECEIPT_MILLISECONDS);
+    isMovingOn = true;
+  });
+}
+
+const answerForm = document.querySelector("#answer");
+if (answerForm) accompany(answerForm);
+else watch();

@@ -1,7 +1,67 @@
-// Keeps this tab and the server's draft in step. Neither overwrites the other's newer words.
+// What the person has entered, and the draft that keeps it.
 
-import { $, changed, element, form, post, say, withStorage } from "./dom.js";
-import { controlsNamed, holds, read, write } from "./entries.js";
+import { commentNamed } from "./comments.js";
+import { $, $$, bodyOf, changed, element, form, post, say, withStorage } from "./dom.js";
+
+// --- The form's controls by name: what each holds, and which of them the person has filled in.
+
+const touched = new Set(form.dataset.drafted.split(" ").filter(Boolean));
+
+/** @param {string} name */
+export const controlsNamed = (name) => $$(`[name="${CSS.escape(name)}"]`, form);
+/** @param {Control} control */
+const isTicked = (control) => control.matches("[type=radio], [type=checkbox]");
+
+/** @param {string} name */
+export function read(name) {
+  const sent = controlsNamed(name).filter((control) => !isTicked(control) || control.checked);
+  return sent.map((control) => control.value);
+}
+
+/**
+ * Show entries that came from the server. This is not input, so it is not saved again.
+ * @param {string} name
+ * @param {string[]} texts
+ */
+export function write(name, texts) {
+  if (texts.join("")) commentNamed(name);
+  const controls = controlsNamed(name);
+  for (const control of controls) {
+    if (isTicked(control)) control.checked = texts.includes(control.value);
+    else if (control.value !== texts.join("")) control.value = texts.join("");
+  }
+  touched.add(name);
+  controls[0]?.dispatchEvent(new Event("written", { bubbles: true }));
+}
+
+/** @param {string} text */
+export const withPlainLineEnds = (text) => text.replace(/\r\n?/g, "\n");
+
+/** @param {string} name @param {string[]} texts */
+export function holds(name, texts) {
+  const normal = (/** @type {string[]} */ some) =>
+    JSON.stringify(some.filter(Boolean).map(withPlainLineEnds));
+  return normal(read(name)) === normal(texts);
+}
+
+/** Return the names of what the person has entered and could still send. */
+export function enteredNames() {
+  const names = [...touched].filter((name) => {
+    const [control] = controlsNamed(name);
+    if (!control?.matches(":enabled:not([type=hidden])")) return false;
+    return read(name).join("").trim() || control.defaultChecked;
+  });
+  return $("#pictures li") ? [...names, "picture"] : names;
+}
+
+/** @param {Control} control */
+function noteTouch(control) {
+  if (control.name && control.closest(".field")) touched.add(control.name);
+}
+
+form.addEventListener("input", ({ target }) => noteTouch(target), true);
+
+// --- Keeps this tab and the server's draft in step. Neither overwrites the other's newer words.
 
 const KEEPALIVE_CHARACTERS = 15000; // browsers allow 64 KB for requests that outlive the page
 const RETRY_MILLISECONDS = 2000;
@@ -16,6 +76,7 @@ let newestRevision = writer.seen;
 let isSaving = false;
 let hasFailed = false;
 let isLost = false; // the server has gone, and another program may have its port by now
+/** @type {number} */
 let retry;
 
 /** Whether this tab holds words that the server's draft does not. */
@@ -27,10 +88,14 @@ export const isUnconfirmed = () => unsaved.size + onTheWay.size + disputed.size 
 /** Return what tells the server which tab is writing, and how much it has seen. */
 export function writerFields() {
   writer.serial++;
-  return [...Object.entries(writer), ...[...disputed].map((name) => ["disputed", name])];
+  const fields = Object.entries(writer).map(([name, value]) => [name, String(value)]);
+  for (const name of disputed) fields.push(["disputed", name]);
+  return fields;
 }
 
+/** @param {string[]} names */
 function entriesOf(names) {
+  /** @type {Entries} */
   const entries = {};
   for (const name of names) {
     const [control] = controlsNamed(name);
@@ -41,20 +106,24 @@ function entriesOf(names) {
   return entries;
 }
 
+/** @param {string[]} names */
 function request(names) {
   const body = JSON.stringify(entriesOf(names));
   const path = `draft?${new URLSearchParams(writerFields())}`;
   return post(path, body, { keepalive: body.length < KEEPALIVE_CHARACTERS });
 }
 
+/** @param {string} name */
 function agree(name) {
   disputed.delete(name);
   $(`[data-dispute="${CSS.escape(name)}"]`)?.remove();
 }
 
+/** @param {string} name @param {string[]} texts @param {string} described */
 function dispute(name, texts, described) {
   agree(name);
   disputed.add(name);
+  /** @type {(label: string, choose: () => void) => HTMLElement} */
   const button = (label, choose) => {
     const onclick = () => {
       agree(name);
@@ -75,7 +144,10 @@ function dispute(name, texts, described) {
   controlsNamed(name)[0].closest(".field").append(box);
 }
 
-/** Take what other tabs have written, unless that would replace words that were typed here. */
+/**
+ * Take what other tabs have written, unless that would replace words that were typed here.
+ * @param {DraftReply} reply
+ */
 function follow({ revision, newer, described }) {
   writer.seen = revision;
   for (const [name, texts] of Object.entries(newer)) {
@@ -98,21 +170,21 @@ async function saveDraft() {
   if (isLost && unsaved.size) reportFailure();
   if (isSaving || isLost || (!unsaved.size && newestRevision <= writer.seen)) return;
   clearTimeout(retry);
-  unsaved.forEach((name) => onTheWay.add(name));
+  for (const name of unsaved) onTheWay.add(name);
   unsaved.clear();
   isSaving = true;
-  const reply = await request([...onTheWay])
-    .then((response) => (response.ok ? response.json() : null))
-    .catch(() => null);
+  const reply = await bodyOf(request([...onTheWay]));
   isSaving = false;
   const names = [...onTheWay];
   if (reply && form.isConnected) follow(reply);
   onTheWay.clear();
   hasFailed = false;
   if (!reply) {
-    names.forEach((name) => unsaved.add(name));
+    for (const name of names) unsaved.add(name);
     if (names.length) reportFailure();
-    if (form.isConnected && !$(".actions").hidden) retry = setTimeout(saveDraft, RETRY_MILLISECONDS);
+    if (form.isConnected && !$(".actions").hidden) {
+      retry = setTimeout(saveDraft, RETRY_MILLISECONDS);
+    }
     return;
   }
   const isPrivate = names.every((name) => controlsNamed(name)[0]?.matches("[data-private]"));
@@ -121,6 +193,7 @@ async function saveDraft() {
   saveDraft();
 }
 
+/** @param {string} name */
 function noteChange(name) {
   typedHere.add(name);
   unsaved.add(name);
@@ -153,11 +226,13 @@ addEventListener("pagehide", () => {
 
 withStorage((storage) => storage.removeItem(early.key));
 Object.assign(writer, early.kept.writer);
-early.kept.disputed.forEach((name) => disputed.add(name));
+for (const name of early.kept.disputed) disputed.add(name);
 for (const [name, texts] of Object.entries(early.kept.entries)) {
   write(name, texts);
   if (controlsNamed(name).length) noteChange(name);
 }
 // The other modules must have loaded, to hear of what was entered before them.
-setTimeout(() => early.names.forEach((name) => changed(controlsNamed(name)[0])));
+setTimeout(() => {
+  for (const name of early.names) changed(controlsNamed(name)[0]);
+});
 saveDraft();

@@ -1,19 +1,25 @@
 // The shortcuts, under the rule that a yes is deliberate.
 
 import { hasActed, mayBeASentence, rest, turnShortcutsOff, wasTabbedTo } from "./aim.js";
-import { $, $$, changed, form, isShown, isTextBox, say } from "./dom.js";
-import { enteredNames } from "./entries.js";
-import { isInView } from "./sight.js";
+import { $, $$, changed, form, isInView, isShown, isTextBox, say } from "./dom.js";
+import { enteredNames } from "./draft.js";
 
 const primary = $("button.primary");
 const isRisky = "risky" in form.dataset;
 const isYesOrNo = "yesOrNo" in form.dataset;
 const bareKeys = new Map();
 
-/** Run `handler` for a key that is pressed outside any text box. */
+/**
+ * Run `handler` for a key that is pressed outside any text box.
+ * @param {string} key
+ * @param {(event: KeyboardEvent) => void} handler
+ */
 export const onBareKey = (key, handler) => bareKeys.set(key, handler);
 
-/** Safari ends a composition before its Enter arrives, and marks that Enter only with 229. */
+/**
+ * Safari ends a composition before its Enter arrives, and marks that Enter only with 229.
+ * @param {KeyboardEvent} event
+ */
 export const isComposing = (event) => event.isComposing || event.keyCode === 229;
 
 /** Return why no key may press the primary button now, or "" if one may. */
@@ -26,6 +32,7 @@ function reasonToAsk() {
   return noteDecides && names.includes("message") ? "Your note could go with any button." : "";
 }
 
+/** @param {string} reason */
 function moveToButtons(reason) {
   $(".actions").focus();
   say(`Not sent. ${reason} Choose a button with Tab and Space, or click one.`, "warn");
@@ -37,13 +44,14 @@ function sendByKey() {
   else form.requestSubmit(primary);
 }
 
+/** @param {KeyboardEvent} event */
 function onButtonKey(event) {
   const isShortcut = event.ctrlKey || event.metaKey;
   if (event.repeat) {
     event.preventDefault();
   } else if (isShortcut) {
     event.preventDefault();
-    if (event.target === primary && !reasonToAsk()) form.requestSubmit(primary);
+    if (primary.isSameNode(event.target) && !reasonToAsk()) form.requestSubmit(primary);
     else say(`Not sent. For “${event.target.textContent}”, press Space.`, "warn");
   } else if (event.key === "Enter" && isRisky) {
     event.preventDefault();
@@ -51,6 +59,7 @@ function onButtonKey(event) {
   }
 }
 
+/** @param {Control} box */
 function enterInOneLine(box) {
   const controls = $$(".field [name]:enabled:not(#message, .skip *)", form).filter(isShown);
   const next = controls[controls.indexOf(box) + 1];
@@ -60,6 +69,7 @@ function enterInOneLine(box) {
   else sendByKey();
 }
 
+/** @param {KeyboardEvent} event */
 function onEnter(event) {
   const { target } = event;
   const isShortcut = event.ctrlKey || event.metaKey;
@@ -70,6 +80,7 @@ function onEnter(event) {
   else if (target.matches(".box > input:not([list])")) enterInOneLine(target);
 }
 
+/** @param {KeyboardEvent} event */
 function onOtherKey(event) {
   const { key, target } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || key.length > 1 || key === " ") return;
@@ -88,24 +99,30 @@ document.addEventListener("keydown", (event) => {
   else onOtherKey(event);
 });
 
+/** @param {HTMLElement} group */
 const optionsOf = (group) => (group ? $$(":scope > .options > .option", group) : []);
 const GROUPS = "fieldset.cards, fieldset.inline";
 const shownGroups = () => $$("fieldset.cards:enabled", form).filter(isShown);
+/** @param {HTMLElement} group */
 const takesSeveral = (group) => $(":scope > .options > .option > [type=checkbox]", group) !== null;
+/** @param {HTMLElement} group */
 const isUnanswered = (group) => $(":scope > .options > .option > :checked", group) === null;
 
 /** Return the question that the digits go to: the one in hand, else the next unanswered one. */
 function numberedGroup() {
   const { activeElement } = document;
   const focused = activeElement.closest(GROUPS);
-  if (focused && isInView(focused) && (takesSeveral(focused) || wasTabbedTo(activeElement))) return focused;
+  const isInHand = focused && (takesSeveral(focused) || wasTabbedTo(activeElement));
+  if (isInHand && isInView(focused)) return focused;
   const seen = shownGroups().filter(isInView);
-  return seen.find(isUnanswered) ?? (seen.includes(focused) ? focused : seen[0]) ?? shownGroups()[0];
+  const fallback = seen.includes(focused) ? focused : seen[0];
+  return seen.find(isUnanswered) ?? fallback ?? shownGroups()[0];
 }
 
+/** @param {KeyboardEvent} event */
 function pick(event) {
   const group = numberedGroup();
-  const option = optionsOf(group)[event.key - 1];
+  const option = optionsOf(group)[Number(event.key) - 1];
   const input = option && $("input:enabled", option);
   if (!input || event.repeat) return;
   if (!isInView(input)) return say(`Nothing chosen: option ${event.key} is out of view.`, "warn");
@@ -114,15 +131,16 @@ function pick(event) {
   changed(input); // choosing the default is an answer too
   if (takesSeveral(group)) return;
   const groups = shownGroups();
-  groups.slice(groups.indexOf(group) + 1).find(isUnanswered)?.scrollIntoView({ block: "nearest" });
+  const next = groups.slice(groups.indexOf(group) + 1).find(isUnanswered);
+  next?.scrollIntoView({ block: "nearest" });
 }
 
 function showNumbers() {
   const numbered = optionsOf(numberedGroup()).slice(0, 9);
   for (const option of $$(".option[data-key]")) delete option.dataset.key;
-  numbered.forEach((option, index) => (option.dataset.key = index + 1));
+  for (const [index, option] of numbered.entries()) option.dataset.key = String(index + 1);
   $("[data-if=digits]").hidden = numbered.length < 2;
-  $("[data-if=digits] kbd + kbd").textContent = numbered.length;
+  $("[data-if=digits] kbd + kbd").textContent = String(numbered.length);
 }
 
 for (const digit of "123456789") onBareKey(digit, pick);
@@ -137,5 +155,7 @@ showShortcutEffect();
 if (/Mac|iPhone|iPad/.test(navigator.platform)) $("[data-modifier]").textContent = "⌘";
 showNumbers();
 if ($(GROUPS)) {
-  for (const type of ["input", "focusin", "scroll"]) addEventListener(type, () => form.isConnected && showNumbers());
+  for (const type of ["input", "focusin", "scroll"]) {
+    addEventListener(type, () => form.isConnected && showNumbers());
+  }
 }

@@ -1,17 +1,14 @@
+// Listeners run in the order of these imports. aim.js sees each key first, and fields.js must be
+// listening when draft.js restores an edit.
 import "./aim.js";
-import { $$ } from "./dom.js";
-import "./changes.js";
+import "./fields.js";
+import "./comments.js";
 import "./draft.js";
-import "./files.js";
-import "./inputs.js";
 import "./keys.js";
-import "./questions.js";
-import "./plan.js";
-import "./reading.js";
-import "./rescue.js";
+import "./status.js";
 import "./review.js";
-import "./rows.js";
 import "./send.js";
+import { $$ } from "./dom.js";
 
 document.documentElement.classList.add("scripted");
 for (const output of $$(".terminal pre")) output.scrollTop = output.scrollHeight;

@@ -2,9 +2,17 @@
 
 import { $, $$, element, form, isShown, isTextBox, onClick, post, say } from "./dom.js";
 import { writerFields } from "./draft.js";
-import { announce, probe } from "./live.js";
-import { uploadsSucceeded } from "./pictures.js";
-import { closeForm, isAccepted, known, moveOn, setTitle, showStatus } from "./status.js";
+import { uploadsSucceeded } from "./fields.js";
+import {
+  announce,
+  closeForm,
+  isAccepted,
+  known,
+  moveOn,
+  probe,
+  setTitle,
+  showStatus,
+} from "./status.js";
 
 const FAILED = "Your answer did not get through. It is still here: try again.";
 const TOO_LARGE = "Your answer is too large to send. Shorten it and try again.";
@@ -13,11 +21,15 @@ const summary = $("#errors");
 const unsent = $("#unsent");
 let isStillTyping = false; // the person has used a box since they pressed the button
 
-/** Move to the server's reply, unless the person has gone on typing, and would lose the rest. */
+/**
+ * Move to the server's reply, unless the person has gone on typing, and would lose the rest.
+ * @param {HTMLElement} message
+ */
 function bringUp(message) {
   if (!isTextBox(document.activeElement) || !isStillTyping) message.focus();
 }
 
+/** @param {HTMLElement} field @param {string} message */
 function showError(field, message) {
   field.classList.toggle("invalid", Boolean(message));
   $(".error", field).textContent = message;
@@ -25,6 +37,7 @@ function showError(field, message) {
   if (control) control.ariaInvalid = message ? "true" : null;
 }
 
+/** @param {FieldError[]} errors */
 function showErrors(errors) {
   for (const field of $$("[data-field]")) {
     showError(field, errors.find((error) => error.field === field.dataset.field)?.message ?? "");
@@ -39,6 +52,7 @@ function showErrors(errors) {
   if (errors.length) bringUp(summary);
 }
 
+/** @param {string} question */
 function askFirst(question) {
   showErrors([]);
   unsent.innerHTML = question;
@@ -52,7 +66,10 @@ function dismiss() {
   moveOn(0);
 }
 
-/** Return the server's reply, or null if none came. */
+/**
+ * Return the server's reply, or null if none came.
+ * @param {HTMLButtonElement} button @returns {Promise<SendReply>}
+ */
 async function deliver(button) {
   if (!(await uploadsSucceeded())) return { errors: [{ message: NO_PICTURE }] };
   const attempt = crypto.getRandomValues(new Uint32Array(2)).join("-");
@@ -80,13 +97,14 @@ async function findOut() {
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
+  const button = /** @type {HTMLButtonElement} */ (event.submitter);
   const isOver = known.state?.ending || !known.isConnected || $(".actions").hidden;
-  if (known.isSending || isOver || event.submitter?.name !== "status") return;
+  if (known.isSending || isOver || button?.name !== "status") return;
   known.isSending = true;
   isStillTyping = false;
   unsent.hidden = true;
   say("Sending…");
-  let reply = await deliver(event.submitter);
+  let reply = await deliver(button);
   if ("notice" in form.dataset) return dismiss();
   reply ??= await findOut();
   if (reply.state) announce(reply.state);
@@ -103,7 +121,10 @@ form.addEventListener("submit", async (event) => {
   showStatus();
 });
 
-/** An error goes when its field is changed, or is no longer shown. The next send checks it again. */
+/**
+ * An error goes when its field is changed, or is no longer shown. The next send checks it again.
+ * @param {Control} control
+ */
 function dropErrorsAbout(control) {
   if (summary.hidden) return;
   for (const field of $$(".field.invalid")) {
@@ -117,15 +138,24 @@ function dropErrorsAbout(control) {
   if (summary.hidden) setTitle("");
 }
 
-/** "Choose an option or write a note" stands at the first field, and any entry corrects it. */
-const isEmptyAnswer = (field) => $$("[data-empty-error]").some(({ dataset }) => dataset.emptyError === $(".error", field).textContent);
+/**
+ * "Choose an option or write a note" stands at the first field, and any entry corrects it.
+ * @param {HTMLElement} field
+ */
+function isEmptyAnswer(field) {
+  const error = $(".error", field).textContent;
+  return $$("[data-empty-error]").some(({ dataset }) => dataset.emptyError === error);
+}
 
 for (const type of ["input", "focusin"]) form.addEventListener(type, () => (isStillTyping = true));
 form.addEventListener("input", ({ target }) => target.name && dropErrorsAbout(target));
 
 // The question is about what the form held when it was asked.
 form.addEventListener("input", () => (unsent.hidden = true));
-unsent.addEventListener("keydown", ({ key }) => key === "Escape" && $("[data-keep-editing]").click());
+unsent.addEventListener(
+  "keydown",
+  ({ key }) => key === "Escape" && $("[data-keep-editing]").click(),
+);
 onClick("[data-keep-editing]", () => {
   unsent.hidden = true;
   $(".actions").focus();

@@ -1,8 +1,48 @@
-// The rule that the page says only what it knows: sent, not sent, awaiting collection, or unknown.
+// What has become of the request, and what the page says about it.
 
-import { $, $$, element, form, isTextBox, unsay } from "./dom.js";
-import { isUnconfirmed } from "./draft.js";
-import { controlsNamed, enteredNames, holds, read } from "./entries.js";
+import {
+  $,
+  $$,
+  bodyOf,
+  copy,
+  element,
+  form,
+  isShown,
+  isTextBox,
+  onClick,
+  post,
+  unsay,
+} from "./dom.js";
+import {
+  controlsNamed,
+  enteredNames,
+  holds,
+  isOnlyHere,
+  isUnconfirmed,
+  read,
+  withPlainLineEnds,
+  write,
+} from "./draft.js";
+
+// --- Questions that are settled one by one: from this page, by someone else, or by the agent.
+
+form.addEventListener("state", ({ detail: state }) => {
+  for (const question of $$("[data-question]")) {
+    const settlement = state.settled[question.dataset.question];
+    if (!settlement) continue;
+    const line = $(".settled", question);
+    if (line.textContent !== settlement) line.textContent = settlement;
+    if (question.disabled) continue;
+    question.disabled = true;
+    // The controls show the answer that counts. The line quotes a draft that differs from it.
+    for (const { dataset } of $$("[data-field]", question)) {
+      write(dataset.field, state.settled_entries[dataset.field]);
+    }
+  }
+  if ($("#remaining")) $("#remaining").textContent = state.remaining;
+});
+
+// --- The page says only what it knows: sent, not sent, awaiting collection, or unknown.
 
 const FIND_OUT = "To find out, look at the agent's chat, or run: human-intervention-mcp history";
 const DISCONNECTED =
@@ -12,6 +52,7 @@ const NO_LONGER_SAVED = "What you type here from now on is not saved.";
 const ONLY_HERE = "Your latest words are not saved for next time, so copy them.";
 const TYPED_LATE = "What you changed after sending was not sent.";
 const UNCONFIRMED = `It could not be confirmed whether your answer arrived. ${FIND_OUT}`;
+/** @type {Delivery} */
 const COLLECTION_UNKNOWN = {
   tone: "warn",
   title: "Not confirmed",
@@ -20,22 +61,35 @@ const COLLECTION_UNKNOWN = {
 
 const title = $("title").dataset.plain;
 
+/** @param {string} prefix */
 export function setTitle(prefix) {
   const count = $("title").dataset.count ?? ""; // the web inbox's
   document.title = `${count} ${prefix ? `${prefix} · ` : ""}${title}`;
 }
 
-/** Close the tab, unless the web inbox goes to its next request instead. */
+/**
+ * Close the tab, unless the web inbox goes to its next request instead.
+ * @param {number} milliseconds
+ */
 export function moveOn(milliseconds) {
   const isOwnTab = form.dispatchEvent(new Event("done", { cancelable: true }));
   if (isOwnTab) setTimeout(() => window.close(), milliseconds);
 }
 
 /** `attempts` names this tab's posts. `isUnconfirmed` means that the last one got no reply. */
-export const known = { state: null, isConnected: true, isSending: false, isUnconfirmed: false, hasChangedSinceSending: false, attempts: [] };
+export const known = {
+  /** @type {RequestState} */
+  state: null,
+  isConnected: true,
+  isSending: false,
+  isUnconfirmed: false,
+  hasChangedSinceSending: false,
+  /** @type {string[]} */
+  attempts: [],
+};
 
 export const isAccepted = () => known.attempts.includes(known.state?.accepted);
-export const isAnsweredHere = () => isAccepted() && known.state.ended_by_accepted;
+const isAnsweredHere = () => isAccepted() && known.state.ended_by_accepted;
 
 function showDelivery() {
   const { delivery, finished } = known.state;
@@ -54,10 +108,15 @@ function showDelivery() {
   if (!isLate && shown.kind === "collected") moveOn(900);
 }
 
-/** Whether something that is entered here is missing from the answer, which another tab may have sent. */
+/**
+ * Whether something entered here is missing from the answer, which another tab may have sent.
+ * @param {RequestState} state
+ */
 function hasUnsentWords({ sent_entries: sent }) {
-  const texts = Object.values(sent ?? {}).flat().map((text) => text.replace(/\r\n?/g, "\n"));
-  const wasSent = (name) => {
+  const texts = Object.values(sent ?? {})
+    .flat()
+    .map(withPlainLineEnds);
+  const wasSent = (/** @type {string} */ name) => {
     const isTyped = isTextBox(controlsNamed(name)[0] ?? form);
     if (!isTyped) return name !== "picture" && holds(name, sent?.[name] ?? []);
     return texts.some((text) => text.includes(read(name).join("")));
@@ -69,11 +128,15 @@ function warning() {
   const { state } = known;
   if (state?.ending) {
     const isPartlySent = Object.keys(state.settled).length > 0;
-    if (!hasUnsentWords(state)) return [isPartlySent ? "Finished" : "Ended", `${state.ending} ${NO_LONGER_SAVED}`];
+    if (!hasUnsentWords(state)) {
+      return [isPartlySent ? "Finished" : "Ended", `${state.ending} ${NO_LONGER_SAVED}`];
+    }
     const lost = isPartlySent ? "The rest of what you entered" : "What you entered here";
     // The web inbox can know that an answer was given, and not what it held.
-    const verb = state.delivery && !isPartlySent && !state.sent_entries ? "may not have been" : "was not";
-    return ["Not sent", `${state.ending} ${lost} ${verb} sent. ${isUnconfirmed() ? ONLY_HERE : NO_LONGER_SAVED}`];
+    const isUnknown = state.delivery && !isPartlySent && !state.sent_entries;
+    const verb = isUnknown ? "may not have been" : "was not";
+    const advice = isUnconfirmed() ? ONLY_HERE : NO_LONGER_SAVED;
+    return ["Not sent", `${state.ending} ${lost} ${verb} sent. ${advice}`];
   }
   if (known.isConnected) return ["", ""];
   return known.isUnconfirmed ? ["Not confirmed", UNCONFIRMED] : ["Disconnected", DISCONNECTED];
@@ -119,3 +182,160 @@ form.addEventListener("input", () => {
   known.hasChangedSinceSending = true;
   if (known.state?.ending) queueMicrotask(showStatus);
 });
+
+// --- Words that only this tab holds: the warning before leaving, and "Copy my answer".
+
+let isCopied = false;
+
+/** @param {HTMLElement} field */
+function valuesOf(field) {
+  const controls = $$(`[name="${field.dataset.field}"]:not([data-private])`, field);
+  return controls.flatMap((control) => {
+    if (control.matches(".option > input")) {
+      return control.checked ? [`- ${control.labels[0].textContent.trim()}`] : [];
+    }
+    if (control.type === "checkbox") return [control.checked ? "Yes" : "No"];
+    if (!control.value) return [];
+    return [control instanceof HTMLSelectElement ? control.selectedOptions[0].text : control.value];
+  });
+}
+
+/** @param {HTMLElement} field */
+function section(field) {
+  const text = valuesOf(field).join("\n");
+  if (!text) return "";
+  const item = field.parentElement.closest(".verdict");
+  const label = [item, field].filter(Boolean).map((part) => $(".label", part).textContent);
+  const line = field.dataset.quote ?? "";
+  const quote = line.trim() && line.replace(/^/gm, "> ");
+  return [`**${label.join(", ")}**`, quote, text].filter(Boolean).join("\n\n");
+}
+
+/** Return what was entered, as Markdown for the chat. It needs no server. */
+function answerAsMarkdown() {
+  const entered = enteredNames();
+  const fields = $$("[data-field]", form).filter(
+    (field) => isShown(field) || entered.includes(field.dataset.field),
+  );
+  const pictures = $$("#pictures li").length;
+  const attached = pictures
+    ? `**Pictures**\n\n${pictures} attached on the page, and not copied`
+    : "";
+  const parts = [`## ${$("h1").textContent}`, ...fields.map(section), attached];
+  return `${parts.filter(Boolean).join("\n\n")}\n`;
+}
+
+form.addEventListener("input", () => (isCopied = false));
+
+onClick("#copy-answer", async (button) => {
+  isCopied = await copy(button, answerAsMarkdown());
+});
+
+addEventListener("beforeunload", (event) => {
+  if (isCopied || !form.isConnected || isAnsweredHere() || !enteredNames().length) return;
+  if (!$("#ended").hidden || known.isSending || isOnlyHere()) event.preventDefault();
+});
+
+// --- Follows the request on the server: its state, and the countdown.
+
+const SILENCE_MILLISECONDS = 45000; // the server speaks every 20 s
+const PROBE_MILLISECONDS = 5000;
+// A notice stays readable whatever becomes of its agent. Only its withdrawal is news.
+const isNotice = "notice" in form.dataset;
+const timer = $("[role=timer]");
+/** @type {number} */
+let deadline = null;
+/** @type {EventSource} */
+let stream;
+/** @type {number} */
+let watchdog;
+let retries = 0;
+let isFinished = false;
+
+function tick() {
+  if (!timer || deadline === null) return;
+  const left = Math.max(0, Math.round((deadline - Date.now()) / 1000));
+  const ticking = `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
+  timer.textContent = left > 3600 ? `About ${Math.round(left / 3600)} h` : ticking;
+  timer.classList.toggle("soon", left <= 60);
+}
+
+function hangUp() {
+  stream?.close();
+  clearTimeout(watchdog);
+}
+
+function unfollow() {
+  isFinished = true;
+  hangUp();
+  form.dispatchEvent(new Event("unfollowed"));
+}
+
+/**
+ * Pass on a state that has just come from the server.
+ * @param {RequestState} state
+ */
+export function announce(state) {
+  if (isFinished) return;
+  if (state.finished) unfollow();
+  if (isNotice && !state.is_withdrawn) return;
+  deadline = state.seconds_left === null ? null : Date.now() + state.seconds_left * 1000;
+  $("#more-time")?.toggleAttribute("hidden", !state.can_extend);
+  tick();
+  form.dispatchEvent(new CustomEvent("state", { detail: state }));
+}
+
+/** Ask for the state, and announce either it or that the server cannot be reached. */
+export async function probe() {
+  const state = await bodyOf(fetch("state", { signal: AbortSignal.timeout(PROBE_MILLISECONDS) }));
+  if (state) announce(state);
+  else if (isNotice) unfollow();
+  else if (!isFinished) form.dispatchEvent(new Event("disconnected"));
+}
+
+/** @param {number} milliseconds */
+function listenAgainIn(milliseconds) {
+  hangUp();
+  watchdog = setTimeout(listen, milliseconds);
+}
+
+function onLoss() {
+  if (isFinished) return;
+  listenAgainIn(Math.min(10000, 500 * ++retries));
+  probe();
+}
+
+function expectNews() {
+  clearTimeout(watchdog);
+  watchdog = setTimeout(onLoss, SILENCE_MILLISECONDS);
+}
+
+function listen() {
+  if (isFinished) return;
+  stream = new EventSource("events");
+  expectNews();
+  stream.onerror = onLoss;
+  stream.addEventListener("turn", ({ data }) => listenAgainIn(Number(data)));
+  stream.addEventListener("inbox", ({ data }) => {
+    form.dispatchEvent(new CustomEvent("inbox", { detail: JSON.parse(data) }));
+  });
+  stream.onmessage = (event) => {
+    const state = JSON.parse(event.data);
+    retries = 0;
+    // With `poll`, other tabs hold every connection that the browser can spare for this port.
+    if (state.poll) listenAgainIn(1000);
+    else expectNews();
+    announce(state);
+  };
+}
+
+onClick("#more-time", (_, event) => {
+  event.preventDefault();
+  post("more-time").catch(probe);
+});
+
+if ($("#ended").hidden) {
+  listen();
+  for (const type of ["offline", "online"]) addEventListener(type, onLoss);
+}
+setInterval(tick, 500);

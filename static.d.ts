@@ -1,0 +1,109 @@
+// The types that the scripts in static/ share. Only `tsc` reads this file.
+
+/** Any named control of the form. The scripts ask which kind it is before they depend on that. */
+type Control = HTMLInputElement;
+type Editor = Pick<Control, "value" | "defaultValue"> & HTMLElement;
+type Entries = Record<string, string[]>;
+type ClickHandler<T> = (target: T, event: PointerEvent) => void;
+
+/** What a selector finds in the templates, where that is more than a plain element. */
+type Found<S> = S extends keyof Selectors
+  ? Selectors[S]
+  : S extends `${string}${"input" | "input:enabled" | "textarea" | "[name]" | ".editor"}`
+    ? Control
+    : S extends `${string}${"[name=" | "[name]:" | ".editor["}${string}`
+      ? Control
+      : HTMLElement;
+
+interface Selectors extends Omit<HTMLElementTagNameMap, "textarea"> {
+  "#answer": AnswerForm;
+  "#new-comment": HTMLTemplateElement;
+  "[data-question]": HTMLFieldSetElement;
+  "li:not(.ended) time": HTMLTimeElement;
+  "#message": Control;
+  "#attachments": Control;
+  "#sound": Control;
+  "button.primary": HTMLButtonElement;
+  "#approve-rest": HTMLButtonElement;
+  "#allow-notifications": HTMLButtonElement;
+  "#errors a": HTMLAnchorElement;
+  "#next-request": HTMLAnchorElement;
+  ".file-list a": HTMLAnchorElement;
+  "a.zoom": HTMLAnchorElement;
+}
+
+interface ParentNode {
+  querySelector<S extends string>(selector: S): Found<S>;
+  querySelectorAll<S extends string>(selector: S): NodeListOf<Found<S>>;
+}
+
+interface Element {
+  closest<S extends string>(selector: S): Found<S>;
+}
+
+interface AnswerForm extends HTMLFormElement {
+  elements: HTMLFormControlsCollection & Record<"tab" | "seen", Control>;
+}
+
+interface UIEvent {
+  readonly target: Control;
+}
+
+interface ClipboardEvent {
+  readonly target: Control;
+}
+
+/** The events by which the modules tell each other what has happened. */
+interface GlobalEventHandlersEventMap {
+  state: CustomEvent<RequestState>;
+  inbox: CustomEvent<InboxList>;
+  written: Event & { target: Control };
+  rendered: Event & { target: HTMLElement };
+  "comment-ended": Event & { target: HTMLElement };
+}
+
+/** What early.js keeps until the modules arrive. */
+interface Early {
+  key: string;
+  events: (KeyboardEvent | PointerEvent)[];
+  names: Set<string>;
+  kept: { writer?: object; disputed: string[]; entries: Entries };
+}
+
+interface Window {
+  early: Early;
+}
+
+interface RequestState {
+  finished: boolean;
+  ending: string | null;
+  is_withdrawn: boolean;
+  seconds_left: number | null;
+  can_extend: boolean;
+  draft_revision: number;
+  accepted: string | null;
+  ended_by_accepted: boolean;
+  delivery: Delivery | null;
+  sent_entries: Entries | null;
+  settled: Record<string, string>;
+  settled_entries: Entries;
+  remaining: string;
+}
+
+type Delivery = { kind?: string; tone: string; title: string; text: string };
+type DraftReply = { revision: number; newer: Entries; described: Record<string, string> };
+type FieldError = { field?: string; label?: string; message: string };
+type SendReply = {
+  errors?: FieldError[];
+  state?: RequestState;
+  receipt?: string;
+  question?: string;
+};
+
+/** A plan's first and last chosen lines, and any text that is selected. */
+type Choice = { plan: HTMLElement; text: string; first: number; last: number };
+
+type Waiting = Record<"id" | "project" | "asker" | "title" | "row", string> & {
+  is_announced: boolean;
+};
+type InboxList = { waiting: Waiting[]; ended: Record<string, string> };

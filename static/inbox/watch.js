@@ -1,3 +1,0 @@
-import { watch } from "./news.js";
-
-watch();
