@@ -103,7 +103,7 @@ type SendReply = {
 /** A plan's first and last chosen lines, and any text that is selected. */
 type Choice = { plan: HTMLElement; text: string; first: number; last: number };
 
-type Waiting = Record<"id" | "project" | "asker" | "title" | "row", string> & {
+type Waiting = Record<"id" | "heading" | "asker" | "title" | "row", string> & {
   is_announced: boolean;
 };
 type InboxList = { waiting: Waiting[]; ended: Record<string, string> };

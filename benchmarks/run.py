@@ -198,6 +198,9 @@ def web_inbox_rows(env):
     arrival, percent = web_inbox.measure(env)
     yield "Web inbox: a call to its row, at worst", "", arrival, 1, " s"
     yield "Web inbox: idle CPU", "", percent, 1, " %"
+    first, later = web_inbox.page_round_trips(env)
+    yield "Web inbox: a request's page over a slow link, first", "", first, 5, " round trips"
+    yield "Web inbox: a request's page over a slow link, later", "", later, 2.5, " round trips"
 
 
 def comparison_rows(rounds):

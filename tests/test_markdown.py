@@ -151,7 +151,7 @@ def test_a_title_renders_only_code_and_addresses():
 @pytest.mark.parametrize(
     ("message", "title", "rest"),
     [
-        (r"## Steps\n\n1. DecisionRow in", "Steps", "\n1. DecisionRow in"),
+        (r"## Steps\n\n1. Sign in", "Steps", "\n1. Sign in"),
         ("**Careful:** run `a **b**`?", "Careful: run `a **b**`?", ""),
         ("Match **/a and **/b?", "Match **/a and **/b?", ""),
         ("---\na: b\n---", "Input", "---\na: b\n---"),

@@ -23,25 +23,24 @@ function showAges() {
   }
 }
 
+/** The heading of the last section, as the server wrote it. */
+let lastHeading = projects.lastElementChild?.firstElementChild.outerHTML;
+
 /** @param {Waiting} request */
-function append({ project, row }) {
-  if (projects.lastElementChild?.getAttribute("data-project") !== project) {
+function append({ heading, row }) {
+  if (!projects.lastElementChild || heading !== lastHeading) {
     projects.insertAdjacentHTML(
       "beforeend",
-      '<section><h2><bdi></bdi></h2><ul class="requests"></ul></section>',
+      `<section>${heading}<ul class="requests"></ul></section>`,
     );
-    projects.lastElementChild.setAttribute("data-project", project);
-    projects.lastElementChild.querySelector("bdi").textContent = project;
+    lastHeading = heading;
   }
   projects.lastElementChild.lastElementChild.insertAdjacentHTML("beforeend", row);
 }
 
 function show() {
-  let { waiting } = latest;
-  if (document.hidden) {
-    projects.replaceChildren();
-    waiting = waiting.toSorted((one, other) => one.project.localeCompare(other.project));
-  }
+  const { waiting } = latest;
+  if (document.hidden) projects.replaceChildren();
   const rows = new Map(
     [...projects.querySelectorAll("li")].map((row) => [row.dataset.request, row]),
   );

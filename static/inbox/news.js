@@ -2,6 +2,7 @@
 
 const root = new URL("../", import.meta.url);
 const MOST_NOTIFICATIONS = 3;
+const SILENCE_MILLISECONDS = 8000; // a stream lasts 4 s
 const RECEIPT_MILLISECONDS = 900;
 const listed = new Set();
 
@@ -76,25 +77,47 @@ function hear({ waiting }) {
   alertAbout(waiting);
 }
 
+/** @type {EventSource} */
+let stream = null;
+let timer = 0;
+
+/** @param {string} text */
+function showStatus(text) {
+  const status = document.querySelector("#inbox-status");
+  if (status) status.textContent = text;
+}
+
+/** @param {number} milliseconds */
+function watchAgainIn(milliseconds) {
+  stream.close();
+  clearTimeout(timer);
+  // A hidden tab's timers can be a minute late, so none is used where none is needed.
+  if (milliseconds) timer = setTimeout(watch, milliseconds);
+  else watch();
+}
+
+function onLoss() {
+  showStatus("Disconnected: this may be out of date");
+  watchAgainIn(1000);
+}
+
 /** Follow the list, for a tab that has no request's stream to get it from. */
 function watch() {
-  const status = document.querySelector("#inbox-status") ?? { textContent: "" };
-  const stream = new EventSource(new URL("events", root));
-  const again = (/** @type {number} */ milliseconds) => {
-    stream.close();
-    setTimeout(watch, milliseconds);
-  };
+  stream = new EventSource(new URL("events", root));
+  timer = setTimeout(onLoss, SILENCE_MILLISECONDS);
+  stream.onerror = onLoss;
+  stream.addEventListener("turn", ({ data }) => watchAgainIn(Number(data)));
   stream.addEventListener("inbox", ({ data }) => {
     const list = JSON.parse(data);
-    status.textContent = "";
+    showStatus("");
     hear(list);
     document.dispatchEvent(new CustomEvent("inbox", { detail: list }));
   });
-  stream.addEventListener("turn", ({ data }) => again(Number(data)));
-  stream.onerror = () => {
-    status.textContent = "Disconnected: this may be out of date";
-    again(1000);
-  };
+}
+
+// A phone that wakes has a stream that looks open, and is dead.
+for (const type of ["visibilitychange", "online"]) {
+  addEventListener(type, () => stream && !document.hidden && watchAgainIn(0));
 }
 
 /**

@@ -238,7 +238,9 @@ addEventListener("beforeunload", (event) => {
 
 // --- Follows the request on the server: its state, and the countdown.
 
-const SILENCE_MILLISECONDS = 45000; // the server speaks every 20 s
+// On this machine the server speaks every 20 s. Through a tunnel a stream ends within 4 s.
+const LOCAL_SILENCE_MILLISECONDS = 45000;
+const TUNNEL_SILENCE_MILLISECONDS = 8000;
 const PROBE_MILLISECONDS = 5000;
 // A notice stays readable whatever becomes of its agent. Only its withdrawal is news.
 const isNotice = "notice" in form.dataset;
@@ -249,6 +251,7 @@ let deadline = null;
 let stream;
 /** @type {number} */
 let watchdog;
+let isTunnelled = document.body.matches(".in-inbox");
 let retries = 0;
 let isFinished = false;
 
@@ -296,18 +299,28 @@ export async function probe() {
 /** @param {number} milliseconds */
 function listenAgainIn(milliseconds) {
   hangUp();
-  watchdog = setTimeout(listen, milliseconds);
+  // A hidden tab's timers can be a minute late, so none is used where none is needed.
+  if (milliseconds) watchdog = setTimeout(listen, milliseconds);
+  else listen();
 }
 
 function onLoss() {
   if (isFinished) return;
-  listenAgainIn(Math.min(10000, 500 * ++retries));
+  listenAgainIn(Math.min(3000, 500 * ++retries));
   probe();
 }
 
 function expectNews() {
   clearTimeout(watchdog);
-  watchdog = setTimeout(onLoss, SILENCE_MILLISECONDS);
+  watchdog = setTimeout(
+    onSilence,
+    isTunnelled ? TUNNEL_SILENCE_MILLISECONDS : LOCAL_SILENCE_MILLISECONDS,
+  );
+}
+
+function onSilence() {
+  if (!isNotice) form.dispatchEvent(new Event("disconnected"));
+  onLoss();
 }
 
 function listen() {
@@ -315,7 +328,10 @@ function listen() {
   stream = new EventSource("events");
   expectNews();
   stream.onerror = onLoss;
-  stream.addEventListener("turn", ({ data }) => listenAgainIn(Number(data)));
+  stream.addEventListener("turn", ({ data }) => {
+    isTunnelled = true;
+    listenAgainIn(Number(data));
+  });
   stream.addEventListener("inbox", ({ data }) => {
     form.dispatchEvent(new CustomEvent("inbox", { detail: JSON.parse(data) }));
   });
@@ -337,5 +353,7 @@ onClick("#more-time", (_, event) => {
 if ($("#ended").hidden) {
   listen();
   for (const type of ["offline", "online"]) addEventListener(type, onLoss);
+  // A phone that wakes has a stream that looks open, and is dead.
+  addEventListener("visibilitychange", () => isTunnelled && !document.hidden && listenAgainIn(0));
 }
 setInterval(tick, 500);

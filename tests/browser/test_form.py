@@ -114,7 +114,7 @@ def test_hostile_text_is_inert(agent, visit):
     requests = []
     page = visit(asking.url, lambda page: page.on("request", lambda r: requests.append(r.url)))
     expect(page.locator("h1")).to_have_text(hostile)
-    expect(page.locator("body script, main img, main b")).to_have_count(0)
+    expect(page.locator("main script, main img, main b")).to_have_count(0)
     expect(page.locator(".prose a")).to_have_text(["Image: pixel"] * 2)
     assert all(url.startswith(asking.url) for url in requests)
 

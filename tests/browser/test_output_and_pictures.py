@@ -45,7 +45,7 @@ def test_a_qr_code_scans(agent, visit, code, width):
 def test_the_address_of_a_link_is_shown_as_text(agent, visit):
     output = f"\x1b]8;;{LOGIN}\x07Sign in\x1b]8;;\x07"
     page = visit(agent.ask(terminal_output=output).url)
-    expect(page.locator(".terminal code")).to_have_text(f"DecisionRow in <{LOGIN}>")
+    expect(page.locator(".terminal code")).to_have_text(f"Sign in <{LOGIN}>")
 
 
 def test_a_long_screenshot_fills_a_frame_that_keys_scroll(agent, visit):

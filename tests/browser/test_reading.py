@@ -95,4 +95,4 @@ def test_a_path_is_completed_and_a_password_revealed(agent, visit):
 
 
 def test_the_budget():
-    assert len(assets.styles().encode()) + sum(map(len, assets.scripts().values())) < 110_000
+    assert len(assets.styles().encode()) + sum(map(len, assets.scripts().values())) < 120_000

@@ -23,6 +23,7 @@ def test_options_own_words_and_unanswered_questions(agent, visit, scripted):
     page.get_by_label("In your own words").first.fill("for now")
     page.get_by_label("Its name?").fill("cart")
     press(page, "Send answer")
+    press(page, "Send anyway")
     assert asking.value()["answers"] == [
         {"question": "Which DB?", "selected": ["SQLite"], "note": "for now"},
         {"question": "Extras?", "selected": ["Auth", "Logs"], "note": ""},

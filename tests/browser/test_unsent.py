@@ -48,15 +48,15 @@ def test_a_button_that_would_drop_fields_asks_first(agent, open_form, choice, no
     assert "hunter2" not in asking.text() + page.content()
 
 
-def test_approve_after_modify_offers_the_edit(agent, open_form):
+def test_skip_after_modify_offers_the_edit(agent, open_form):
     asking = agent.call("request_review", title="Review", items=[ITEM])
     page = open_form(asking)
     page.get_by_label("Modify").check()
     page.get_by_label("Your version").fill("my version")
-    page.get_by_label("Approve").check()
+    page.get_by_label("Skip").check()
     press(page, "Submit review")
     press(page, "Send it in the note")
-    assert asking.value()["decisions"] == [{"id": "a", "action": "approve"}]
+    assert asking.value()["decisions"] == [{"id": "a", "action": "skip"}]
     assert "**Fix, Your version**\n\nmy version" in asking.value()["message"]
 
 

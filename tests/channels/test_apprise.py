@@ -31,7 +31,7 @@ def sent(mailbox, monkeypatch):
     monkeypatch.setattr(NotifySeven, "notify_url", mock)
 
     def sent(url, heading="Ada in shop", title="Which one?"):
-        send([url.replace("MOCK", mailbox.address)], Message(heading, title, LINK))
+        send(url.replace("MOCK", mailbox.address), Message(heading, title, LINK))
         return mailbox.next()
 
     return sent

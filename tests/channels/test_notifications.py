@@ -4,7 +4,7 @@ import queue
 import pytest
 
 from human_intervention_mcp.channels import extension, notifications
-from tests.support.agent import PATIENCE, free_port, web
+from tests.support.agent import PATIENCE, eventually, free_port, web
 from tests.support.samples import program, saved
 
 
@@ -85,3 +85,43 @@ def test_doctor_checks_them_without_showing_a_url(cli, monkeypatch):
     assert "fail  notify.urls: Apprise does not accept URL 2" in ran.out
     assert "fail  notify.command: missing was not found" in ran.out
     assert "hunter2" not in ran.out + ran.err + cli("config", "show").out
+
+
+def failing_at_first(home, mailbox, failures):
+    source = (
+        f"{mailbox.source}open('tries', 'a').write('x')\n"
+        "tries = os.path.getsize('tries')\n"
+        f"mail(tries)\nsys.exit(tries <= {failures})"
+    )
+    return program(home / "bell", source)
+
+
+@pytest.mark.parametrize(("failures", "tries"), [(0, 1), (1, 2), (9, 3)])
+def test_a_failed_notification_is_retried_a_bounded_number_of_times(
+    connect, home, mailbox, monkeypatch, failures, tries
+):
+    monkeypatch.setattr(notifications, "RETRY_SECONDS", (0, 0))
+    agent = connect(notify_command=[failing_at_first(home, mailbox, failures)])
+    asking = agent.ask()
+    assert [mailbox.next() for _ in range(tries)] == list(range(1, tries + 1))
+    eventually(lambda: not agent.service.dispatcher._background_tasks)
+    assert mailbox.letters.empty()
+    assert asking.waiting
+
+
+@pytest.mark.filterwarnings("ignore:'imghdr' is deprecated")
+def test_doctor_sends_a_real_notification_only_when_asked(cli, home, mailbox, monkeypatch):
+    assert "no notification is set up" in cli("doctor", "--notify").out
+    urls = f"json://{mailbox.address}/, json://127.0.0.1:{free_port()}/hunter2"
+    monkeypatch.setenv("HUMAN_INTERVENTION_MCP_NOTIFY_URLS", urls)
+    assert cli("doctor", "--browser-open=false").status == 0
+    assert mailbox.letters.empty()
+    ran = cli("doctor", "--notify", "--browser-open=false", "--notify-command=true")
+    assert mailbox.next()["message"] == "This is a test notification"
+    for line in (
+        "ok    notify.urls 1 test",
+        "fail  notify.urls 2 test",
+        "ok    notify.command test",
+    ):
+        assert line in ran.out
+    assert (ran.status, "hunter2" in ran.out) == (1, False)

@@ -3,7 +3,7 @@
 import pytest
 
 from human_intervention_mcp.hosts.instructions import SENTENCES
-from human_intervention_mcp.hosts.registry import HOSTS, HOSTS_WITH_HOOKS
+from human_intervention_mcp.hosts.registry import HOSTS_WITH_HOOKS, SETUPS
 from tests.support.samples import program, saved
 
 PROGRAMS = {
@@ -12,7 +12,7 @@ PROGRAMS = {
     "gemini-cli": "gemini",
     "opencode": "opencode",
 }
-every_host = pytest.mark.parametrize("host", HOSTS)
+every_host = pytest.mark.parametrize("host", SETUPS)
 
 
 @pytest.fixture(autouse=True)
@@ -24,7 +24,7 @@ def put_on_path(tmp_path, monkeypatch):
 
 
 def registered():
-    return [name for name, host in HOSTS.items() if list(host.registrations())]
+    return [name for name, host in SETUPS.items() if list(host.registrations())]
 
 
 def files(home):
@@ -32,15 +32,15 @@ def files(home):
 
 
 def test_every_host_is_set_up_checked_and_removed(cli, home, put_on_path):
-    put_on_path(*HOSTS)
+    put_on_path(*SETUPS)
     ran = cli("install", "--instructions")
     assert ran.status == 0, ran.out
-    assert registered() == list(HOSTS)
+    assert registered() == list(SETUPS)
     assert "doctor:\n" in ran.out
     assert "  ok " not in ran.out
-    assert f"Set up: {', '.join(HOSTS)}." in ran.out
+    assert f"Set up: {', '.join(SETUPS)}." in ran.out
     assert SENTENCES not in ran.out
-    assert f"Removed from {', '.join(HOSTS)}." in cli("uninstall").out
+    assert f"Removed from {', '.join(SETUPS)}." in cli("uninstall").out
     assert not files(home)
 
 
@@ -69,10 +69,10 @@ def test_a_broken_host_does_not_hold_up_the_others(cli, home, put_on_path):
 
 
 def test_hooks_go_to_the_hosts_that_have_them(cli, put_on_path):
-    put_on_path(*HOSTS)
+    put_on_path(*SETUPS)
     ran = cli("install", "--hooks", "questions")
-    assert registered() == list(HOSTS)
-    for name, host in HOSTS.items():
+    assert registered() == list(SETUPS)
+    for name, host in SETUPS.items():
         assert bool(list(host.hook_checks())) == (name in HOSTS_WITH_HOOKS)
         assert (f"{name} has the tools alone" in ran.out) == (name not in HOSTS_WITH_HOOKS)
 
@@ -114,9 +114,9 @@ def test_hooks_for_a_named_host_without_any_are_refused(cli, host):
 
 @pytest.mark.parametrize("flag", ["--dry-run", "--print"])
 def test_a_preview_writes_nothing(cli, home, put_on_path, flag):
-    put_on_path(*HOSTS)
+    put_on_path(*SETUPS)
     ran = cli("install", flag, "--hooks", "all", "--instructions")
-    assert ran.out.count("--keep-waiting") >= len(HOSTS)
+    assert ran.out.count("--keep-waiting") >= len(SETUPS)
     assert ran.status == 0
     assert SENTENCES.splitlines()[0] in ran.out
     assert not list(home.iterdir())
@@ -124,7 +124,7 @@ def test_a_preview_writes_nothing(cli, home, put_on_path, flag):
 
 @every_host
 def test_the_sentences_are_added_once_and_stay_until_uninstall(cli, host):
-    path = saved(HOSTS[host].instructions_path(), "# Mine\n")
+    path = saved(SETUPS[host].instructions_path(), "# Mine\n")
     cli("install", host)
     assert path.read_text() == "# Mine\n"
     cli("install", host, "--instructions")
@@ -175,3 +175,12 @@ def test_the_sentences_need_the_tools_that_they_name(cli, home):
 
 def test_the_readme_has_the_same_sentences(pytestconfig):
     assert SENTENCES in (pytestconfig.rootpath / "README.md").read_text("utf-8")
+
+
+def test_the_sentences_mention_reviews_only_where_they_are_on(cli):
+    path = SETUPS["codex"].instructions_path()
+    cli("install", "codex", "--instructions")
+    assert "request_review" not in path.read_text()
+    cli("install", "codex", "--tools=core,review")
+    cli("install", "codex", "--instructions")
+    assert "request_review" in path.read_text()

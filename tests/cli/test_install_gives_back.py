@@ -10,7 +10,7 @@ import pytest
 
 from human_intervention_mcp.hosts import json_text, saving, toml_text
 from human_intervention_mcp.hosts.claude_code import guard
-from human_intervention_mcp.hosts.registry import HOSTS, HOSTS_WITH_HOOKS
+from human_intervention_mcp.hosts.registry import HOSTS_WITH_HOOKS, SETUPS
 from human_intervention_mcp.storage.state import state_folder
 from tests.support.samples import saved
 
@@ -39,7 +39,7 @@ def watch(event, arguments):
 sys.addaudithook(watch)
 main(sys.argv[2:])
 """
-every_host = pytest.mark.parametrize("host", HOSTS)
+every_host = pytest.mark.parametrize("host", SETUPS)
 
 
 def handler(command, **more):
@@ -81,7 +81,7 @@ def set_up_by_hand(home, host, words=COMMANDS["ssh"]):
     else:
         entry = {"type": "local", "command": words, "enabled": False, "environment": {"A": "b"}}
         saved(home / ".config/opencode/opencode.json", {"mcp": {NAME: entry}})
-    saved(HOSTS[host].instructions_path(), "Be brief.\n")
+    saved(SETUPS[host].instructions_path(), "Be brief.\n")
 
 
 def install_all(host, kinds="all"):
@@ -106,7 +106,7 @@ def test_the_users_own_setup_comes_back_byte_for_byte(cli, home, host, runner):
     set_up_by_hand(home, host, COMMANDS[runner])
     before = files(home)
     assert cli(*install_all(host)).status == 0
-    assert all("86400" in each.arguments for each in HOSTS[host].registrations())
+    assert all("86400" in each.arguments for each in SETUPS[host].registrations())
     assert "Gave back your own entry" in cli("uninstall", host).out
     assert files(home) == before
     assert "Left your own entry" in cli("uninstall", host).out

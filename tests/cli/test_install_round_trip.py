@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from human_intervention_mcp.hosts import json_text, toml_text
-from human_intervention_mcp.hosts.registry import HOSTS, HOSTS_WITH_HOOKS
+from human_intervention_mcp.hosts.registry import HOSTS_WITH_HOOKS, SETUPS
 from tests.support.samples import saved
 
 ROUNDS = 25
@@ -91,7 +91,7 @@ def as_saved(random, text):
 
 
 def originals(random, host, home):
-    texts = {HOSTS[host].instructions_path(): random.choice(["# Mine\n\nBe brief.\n", "Hi\n\n\n"])}
+    texts = {SETUPS[host].instructions_path(): random.choice(["# Mine\n\nBe brief.\n", "Hi\n\n\n"])}
     if host == "codex":
         texts[home / ".codex/config.toml"] = toml_file(random)
     else:
@@ -119,11 +119,11 @@ def install_rounds(cli, host, home):
         for hooks in random.choices(kinds, k=random.randint(1, 2)):
             ran = cli("install", host, "--hooks", hooks, "--instructions")
             assert ran.status == 0, (seed, ran.err, before)
-        assert len(list(HOSTS[host].registrations())) == 1, seed
+        assert len(list(SETUPS[host].registrations())) == 1, seed
         yield before
 
 
-@pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.parametrize("host", SETUPS)
 def test_the_original_bytes_come_back(cli, home, host):
     for before in install_rounds(cli, host, home):
         for path, text in before.items():
@@ -145,7 +145,7 @@ def with_theirs(path, text):
     return text + "\n# theirs\n[also_theirs]\n"
 
 
-@pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.parametrize("host", SETUPS)
 def test_what_another_tool_adds_in_between_stays(cli, home, host):
     for before in install_rounds(cli, host, home):
         installed = {path: text for path, text in now(home).items() if ".local" not in path.parts}

@@ -5,7 +5,7 @@ from concurrent.futures import Future
 
 import pytest
 
-from human_intervention_mcp.hosts.registry import HOSTS
+from human_intervention_mcp.hosts.registry import SETUPS
 from tests.hosts.conftest import START_SECONDS
 from tests.hosts.models import ChatModel, GeminiModel, ScriptedModel
 from tests.support.agent import QUESTION
@@ -38,7 +38,7 @@ def offers_our_tools(request):
     return 'ask_operator"' in request
 
 
-@pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.parametrize("host", SETUPS)
 def test_the_model_is_given_the_instructions(cli, first_turn, host):
     cli("install", host, "--instructions")
     assert "do not ask in the chat instead" in first_turn(host)

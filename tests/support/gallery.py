@@ -2,6 +2,7 @@
 
 import base64
 import io
+from dataclasses import replace
 from pathlib import Path
 
 from PIL import Image, ImageDraw
@@ -420,11 +421,11 @@ def several_questions(agent, visit):
     return visit(agent.call("ask_operator", **WHO, questions=questions).url)
 
 
-def open_form(agent, form):
+def open_form(agent, form, **origin):
     """Open a form that no tool builds, and return its request."""
 
     async def open_it():
-        return agent.service.start_call(Origin(script(), "hook", form.title)).open(form)
+        return agent.service.start_call(Origin(script(), "hook", form.title, **origin)).open(form)
 
     return agent.portal.call(open_it)
 
@@ -456,6 +457,16 @@ def permission_to_edit(agent, visit):
         "new_string": "a = 1\nb = 3",
     }
     return visit(open_form(agent, forms.permission_form(CONTEXT, act_of("Edit", given, "/"))).url)
+
+
+@scene
+def permission_with_context(agent, visit):
+    said = "The tests pass, so I will publish the branch. The history was **rewritten**."
+    context = replace(CONTEXT, task="Fix the rounding of totals", subagent="release", said=said)
+    act = act_of("Bash", {"command": "git push --force origin fix-totals"}, "/")
+    rule = Code("Bash(git push *)", heading="“Always allow” saves this rule")
+    form = forms.permission_form(context, act, standing=rule, takes_note_with_allow=True)
+    return visit(open_form(agent, form).url)
 
 
 @scene

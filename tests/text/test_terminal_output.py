@@ -79,8 +79,8 @@ def test_random_moving_and_erasing_is_shown_as_tmux_shows_it(in_tmux):
         ("\x1b[31mab\r\x1b[0mx", "x\x1b[31mb\x1b[0m"),
         ("\x1b[38:2::1:0:4ma", "\x1b[38;2;1;0;4ma\x1b[0m"),
         (
-            link("https://a.invalid/?a;b", "DecisionRow in") + "!",
-            "DecisionRow in <https://a.invalid/?a;b>!",
+            link("https://a.invalid/?a;b", "Sign in") + "!",
+            "Sign in <https://a.invalid/?a;b>!",
         ),
         (link("https://a.invalid", "https://a.invalid", "\x07"), "https://a.invalid"),
         (link("https://a.invalid", "登录") + "\x1b[6Gnow", "登录 <https://a.invalid> now"),

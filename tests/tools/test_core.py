@@ -132,3 +132,11 @@ def test_an_option_that_looks_like_json_stays_text(agent):
 def test_the_working_directory_may_have_been_deleted(agent):
     os.rmdir(os.getcwd())
     assert agent.ask().waiting
+
+
+def test_a_title_is_enough_and_any_option_can_be_recommended(agent):
+    questions = [{"question": "Which?", "options": [{"label": "A", "recommended": True}]}]
+    asking = agent.call("ask_operator", question_title="Push?", questions=questions)
+    assert ">Recommended<" in asking.get().text
+    assert agent.call("ask_operator", question_title="Push?").waiting
+    assert "question_title is required" in agent.call("ask_operator", question_markdown="?").error()

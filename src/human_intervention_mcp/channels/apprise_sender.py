@@ -5,7 +5,6 @@ import os
 import re
 import sys
 from bisect import bisect_right
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -26,14 +25,11 @@ class Message:
     link: str
 
 
-def send(urls: list[str], message: Message) -> bool:
-    """Send to every URL, each in its own format and length. Return whether all took it."""
+def send(url: str, message: Message) -> bool:
+    """Send to a URL, in its service's format and length. Return whether it took the message."""
     services = Apprise()
-    are_valid = [services.add(url) for url in urls]
     inert = replace(message, heading=_inert(message.heading), title=_inert(message.title))
-    with ThreadPoolExecutor(len(services) or 1) as threads:
-        are_sent = list(threads.map(lambda service: _send_to(service, inert), services))
-    return all(are_valid) and all(are_sent)
+    return services.add(url) and all(_send_to(service, inert) for service in services)
 
 
 def _inert(text: str) -> str:
@@ -93,7 +89,7 @@ def main() -> int:
     order = json.load(sys.stdin)
     exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
     os.environ["no_proxy"] = f"localhost,127.0.0.1,::1,{exempt}"
-    return 0 if send(order["urls"], Message(**order["message"])) else 1
+    return 0 if send(order["url"], Message(**order["message"])) else 1
 
 
 if __name__ == "__main__":

@@ -4,24 +4,78 @@ import asyncio
 import json
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from human_intervention_mcp.channels.children import end_child, start_child
 from human_intervention_mcp.channels.warn_once import WarnOnce
-from human_intervention_mcp.config.settings import Settings
+from human_intervention_mcp.config.settings import NotifySettings, Settings
 from human_intervention_mcp.lifecycle.request import Request
+from human_intervention_mcp.model.form import Context
 from human_intervention_mcp.storage import web_inbox
 from human_intervention_mcp.text.terminal import one_line
 
 PATIENCE_SECONDS = 30
+RETRY_SECONDS = (2, 15, 60)
 _APPRISE_SENDER = (sys.executable, "-P", "-m", "human_intervention_mcp.channels.apprise_sender")
+
+
+@dataclass(frozen=True)
+class Way:
+    """One configured way to notify, with a message ready for it."""
+
+    name: str  # never a URL, which can hold a secret
+    command: Sequence[str]
+    env: Mapping[str, str]
+    stdin: str
+
+    async def send(self) -> str:
+        """Return what went wrong, or "" if the message was taken."""
+        try:
+            child = await start_child(self.command, self.env, talks=False)
+        except OSError as error:
+            return str(error)
+        try:
+            await asyncio.wait_for(child.communicate(self.stdin.encode()), PATIENCE_SECONDS)
+        except TimeoutError:
+            return f"it did not finish within {PATIENCE_SECONDS} s"
+        finally:
+            await end_child(child)
+        return f"exit status {child.returncode}" if child.returncode else ""
+
+
+def ways_to_notify(
+    settings: NotifySettings, context: Context, title: str, request_id: str, link: str
+) -> list[Way]:
+    agent, title = one_line(context.agent), one_line(title)
+    message = {"heading": f"{agent} in {one_line(context.place)}", "title": title, "link": link}
+    ways = [
+        Way(
+            f"notify.urls {number}",
+            _APPRISE_SENDER,
+            {},
+            json.dumps({"url": url, "message": message}),
+        )
+        for number, url in enumerate(settings.urls, 1)
+    ]
+    if settings.command:
+        details = {
+            "ID": request_id,
+            "AGENT": agent,
+            "PROJECT": one_line(context.project),
+            "BRANCH": one_line(context.branch),
+            "TITLE": title,
+            "URL": link,
+        }
+        env = {f"HUMAN_INTERVENTION_{name}": text for name, text in details.items()}
+        ways.append(Way("notify.command", settings.command, env, "\n"))
+    return ways
 
 
 class Notifier:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings.notify
         self._has_link = bool(settings.browser.public_url)
-        self._url_warning = WarnOnce("notify.urls failed (`doctor` checks them)")
-        self._command_warning = WarnOnce("notify.command failed")
+        self._warnings: dict[str, WarnOnce] = {}
         self.is_set_up = bool(self._settings.urls or self._settings.command)
 
     def _link_to(self, request: Request) -> str:
@@ -41,44 +95,17 @@ class Notifier:
                 return
 
     async def _notify(self, request: Request) -> None:
-        context = request.form.context
-        link = self._link_to(request)
-        agent = one_line(context.agent)
-        project = one_line(context.project)
-        title = one_line(request.form.title)
-        jobs = []
-        if self._settings.urls:
-            heading = f"{agent} in {one_line(context.place)}"
-            message = {"heading": heading, "title": title, "link": link}
-            order = json.dumps({"urls": self._settings.urls, "message": message})
-            jobs.append(_run(_APPRISE_SENDER, {}, order, self._url_warning))
-        if self._settings.command:
-            details = {
-                "ID": request.id,
-                "AGENT": agent,
-                "PROJECT": project,
-                "BRANCH": one_line(context.branch),
-                "TITLE": title,
-                "URL": link,
-            }
-            env = {f"HUMAN_INTERVENTION_{name}": text for name, text in details.items()}
-            jobs.append(_run(self._settings.command, env, "", self._command_warning))
-        await asyncio.gather(*jobs)
+        form, link = request.form, self._link_to(request)
+        ways = ways_to_notify(self._settings, form.context, form.title, request.id, link)
+        await asyncio.gather(*(self._send(way, request) for way in ways))
 
-
-async def _run(
-    command: Sequence[str], env: Mapping[str, str], stdin: str, warning: WarnOnce
-) -> None:
-    try:
-        child = await start_child(command, env, talks=False)
-    except OSError as error:
-        warning.report(str(error))
-        return
-    try:
-        await asyncio.wait_for(child.communicate(stdin.encode() or b"\n"), PATIENCE_SECONDS)
-        if child.returncode:
-            warning.report(f"exit status {child.returncode}")
-    except TimeoutError:
-        warning.report(f"it did not finish within {PATIENCE_SECONDS} s")
-    finally:
-        await end_child(child)
+    async def _send(self, way: Way, request: Request) -> None:
+        """Send one way, and try again after each failure while the request still needs it."""
+        for pause in (*RETRY_SECONDS, None):
+            problem = await way.send()
+            if not problem:
+                return
+            warning = WarnOnce(f"{way.name} failed (`doctor --notify` tries it)")
+            self._warnings.setdefault(way.name, warning).report(problem)
+            if pause is None or await request.until(lambda: request.touched, pause):
+                return

@@ -10,6 +10,7 @@ from dataclasses import asdict
 
 from human_intervention_mcp.asking.asker import ask
 from human_intervention_mcp.asking.call import context_of
+from human_intervention_mcp.channels.notifications import ways_to_notify
 from human_intervention_mcp.cli.common import configure
 from human_intervention_mcp.config.settings import APP, HistorySettings, Settings
 from human_intervention_mcp.errors import ConfigError, ToolError
@@ -25,6 +26,7 @@ from human_intervention_mcp.hosts.examine import examine
 from human_intervention_mcp.hosts.registry import SETUPS
 from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model.form import Form, Markdown, NoReply, main_action
+from human_intervention_mcp.storage import web_inbox
 from human_intervention_mcp.text.terminal import one_line
 
 Section = tuple[str, list[Check]]  # a subject and its checks
@@ -33,7 +35,11 @@ Section = tuple[str, list[Check]]  # a subject and its checks
 def run(options: Namespace) -> int:
     if options.mcp_timeout_sec is not None and not 0 < options.mcp_timeout_sec < math.inf:
         raise ConfigError("--mcp-timeout-sec must be a number of seconds above 0.")
-    sections = _sections(_own_checks(options, options.mcp_timeout_sec, opens_page=options.open))
+    sections = _sections(
+        _own_checks(
+            options, options.mcp_timeout_sec, opens_page=options.open, notifies=options.notify
+        )
+    )
     if options.json:
         _print_json(sections)
     else:
@@ -106,7 +112,10 @@ def _lines(title: str, checks: list[Check]) -> Iterator[str]:
 
 
 def _own_checks(
-    options: Namespace, host_seconds: float | None = None, opens_page: bool = False
+    options: Namespace,
+    host_seconds: float | None = None,
+    opens_page: bool = False,
+    notifies: bool = False,
 ) -> Iterator[Check]:
     try:
         config = configure(options)
@@ -119,6 +128,8 @@ def _own_checks(
     if host_seconds:
         raise_limit = "Raise the host's tool timeout to {seconds} s"
         yield check_margin(config.settings, host_seconds, raise_limit)
+    if notifies:
+        yield from asyncio.run(_send_notifications(config.settings))
     if opens_page:
         yield asyncio.run(_check_page(config.settings))
 
@@ -137,6 +148,27 @@ def _host_checks() -> list[Section]:
     problem = f"none of these hosts has an entry for us: {', '.join(SETUPS)}"
     missing = Check("warn", "hosts", problem, f"Run `{APP} install`.")
     return sections or [("Hosts", [missing])]
+
+
+async def _send_notifications(settings: Settings) -> list[Check]:
+    inbox = web_inbox.presence()
+    link = inbox.url if inbox and inbox.is_public else ""
+    context = context_of("doctor", project=APP)
+    ways = ways_to_notify(settings.notify, context, "This is a test notification", "", link)
+    if not ways:
+        return [
+            Check(
+                "fail", "notify", "no notification is set up", "Set notify.urls or notify.command."
+            )
+        ]
+    problems = await asyncio.gather(*(way.send() for way in ways))
+    fix = "Check that setting, and that its service can be reached from this machine."
+    return [
+        expect(
+            not problem, f"{way.name} test", "it took a test message", f"it failed: {problem}", fix
+        )
+        for way, problem in zip(ways, problems, strict=True)
+    ]
 
 
 async def _check_page(settings: Settings) -> Check:

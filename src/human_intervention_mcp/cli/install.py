@@ -29,7 +29,11 @@ class _Setup:
     flags: Mapping[str, str]
     kinds: Collection[str] | None
     with_instructions: bool
-    has_core_tools: bool
+    tools: Collection[str]
+
+    @property
+    def has_core_tools(self) -> bool:
+        return set(self.tools) >= set(TOOL_SETS["core"])
 
     def kinds_for(self, name: str) -> Collection[str] | None:
         return self.kinds if name in HOSTS_WITH_HOOKS else None
@@ -50,7 +54,7 @@ def install(options: Namespace) -> int:
         flags,
         kinds=None if options.hooks is None else read_kinds(options.hooks),
         with_instructions=options.instructions,
-        has_core_tools=select_tools(settings.server.tools).keys() >= set(TOOL_SETS["core"]),
+        tools=select_tools(settings.server.tools),
     )
     if setup.with_instructions and not setup.has_core_tools:
         raise ConfigError(f"--instructions names the default tools, and {_ADD_CORE}")
@@ -75,7 +79,7 @@ def _print_snippets(host: str | None, setup: _Setup) -> None:
             print(registry.snippet(name, setup.flags, setup.kinds_for(name)))
     if setup.has_core_tools:
         print("For the agent's instructions file (AGENTS.md, CLAUDE.md or the like):\n")
-        print(instructions.SENTENCES, end="")
+        print(instructions.sentences_for(setup.tools), end="")
     else:
         print(f"Note: {_ADD_CORE}")
 
@@ -105,7 +109,7 @@ def _advise(names: Collection[str], setup: _Setup) -> None:
         print(f"Note: {_ADD_CORE}")
     elif not all(map(instructions.are_in, paths)):
         print("\nTo tell the agent when to ask, run this again with --instructions. It adds:\n")
-        print(instructions.SENTENCES, end="")
+        print(instructions.sentences_for(setup.tools), end="")
 
 
 def uninstall(options: Namespace) -> int:

@@ -86,6 +86,7 @@ COMMANDS = {
                 "--mcp-timeout-sec", "check against this host limit too", type=float, metavar="N"
             ),
             _switch("--open", "confirm that a browser loads a page"),
+            _switch("--notify", "send a real test notification through each configured way"),
             _switch("--json", "print the checks as JSON"),
         ),
         settings=(
@@ -171,7 +172,7 @@ COMMANDS = {
             _switch("--web", "serve the inbox to a browser until Ctrl+C, and print its URL"),
             _switch("--new-url", "with --web, replace the secret URL"),
         ),
-        settings=("config", "browser.command", "inbox"),
+        settings=("config", "browser.command", "browser.open", "inbox"),
     ),
     "call": Command(
         summary="call a blocking tool, and print its result",

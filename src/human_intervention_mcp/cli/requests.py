@@ -19,8 +19,12 @@ def show_pending(options: Namespace) -> int:
     if options.json:
         print(json.dumps([asdict(record) for record in pending], indent=2))
     elif pending:
-        rows = [(r.id, local_time(r.opened_at), r.agent, r.place, r.title) for r in pending]
-        print(*table_lines(("ID", "SINCE", "AGENT", "PROJECT", "QUESTION"), rows), sep="\n")
+        pending.sort(key=lambda record: record.turn)
+        rows = [(r.id, local_time(r.opened_at), r.asker, r.place, r.title) for r in pending]
+        header, *lines = table_lines(("ID", "SINCE", "AGENT", "PROJECT", "QUESTION"), rows)
+        print(header)
+        for line, record in zip(lines, pending, strict=True):
+            print(line, *map(one_line, record.more_lines), sep="\n    ")
     else:
         print("Nothing is waiting.")
     return 0
@@ -48,7 +52,8 @@ def reopen(options: Namespace) -> int:
 
 def show_history(options: Namespace) -> int:
     try:
-        entries = history.matching(history.read(), project=options.project, search=options.search)
+        recorded = history.read()
+        entries = history.matching(recorded, project=options.project, search=options.search)
     except OSError as error:
         raise ConfigError(f"{error.filename} cannot be read: {error.strerror}.") from None
     if options.json:
@@ -60,6 +65,8 @@ def show_history(options: Namespace) -> int:
             print(line, *history.answer_lines(entry), sep="\n    ")
     elif options.project or options.search:
         print("No request matches.")
+        if options.search and (caveat := history.search_caveat(recorded)):
+            print(caveat)
     else:
         print("No request has finished yet.")
     return 0

@@ -36,7 +36,7 @@ def run_inbox(options: Namespace) -> int:
     if options.web:
         from human_intervention_mcp.inbox.web.serve import serve_web_inbox
 
-        serve_web_inbox(settings.inbox, new_url=options.new_url)
+        serve_web_inbox(settings.inbox, settings.browser, new_url=options.new_url)
         return 0
     if options.new_url:
         raise ConfigError("--new-url goes with --web.")

@@ -118,7 +118,9 @@ def _in_a_line(arguments: dict[str, Any]) -> str:
 
 def _command_title(command: str) -> str:
     """Name the program, and a first bare word such as push. Any other word could be a secret."""
-    lexer = shlex.shlex(command[:10_000], posix=True, punctuation_chars=True)
+    lexer = shlex.shlex(
+        command.strip()[:10_000].partition("\n")[0], posix=True, punctuation_chars=True
+    )
     lexer.whitespace_split = True
     words: list[str] = []
     with suppress(ValueError):  # the shell knows quoting that shlex does not

@@ -1,6 +1,7 @@
 """The sentences that tell an agent when to ask, between markers in a host's instructions file."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,17 +11,23 @@ from human_intervention_mcp.hosts.files import UserFile
 
 SENTENCES = """\
 When a decision is mine, or a wrong guess would be costly, call ask_operator and wait; do not ask in the chat instead.
-When a step needs me (a login, a code, anything risky), call request_human_action and wait.
+Before you do anything risky, get my yes or no with ask_operator.
+When I must do a step myself (a login, a code), call request_human_action and wait.
 A timeout or an error is not permission, so stop and report; on "pending", repeat the call.
 """  # noqa: E501
+_REVIEW_SENTENCE = "To have me review a plan, a diff or other work, call request_review and wait.\n"
 _START, _END = f"<!-- {APP}: start -->", f"<!-- {APP}: end -->"
 _MARKER = re.compile(rf"^({_START}|{_END})[ \t]*\r?$\n?", re.MULTILINE)
 _KEY = "sentences"
 
 
-def added_to(path: Path) -> UserFile:
+def sentences_for(tools: Collection[str]) -> str:
+    return SENTENCES + (_REVIEW_SENTENCE if "request_review" in tools else "")
+
+
+def added_to(path: Path, sentences: str) -> UserFile:
     file = UserFile(path, _parse, _rewritten)
-    file.content[_KEY] = SENTENCES
+    file.content[_KEY] = sentences
     return file
 
 

@@ -4,8 +4,11 @@ from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from human_intervention_mcp.config.flags import parse_flags
+from human_intervention_mcp.config.layers import load
+from human_intervention_mcp.config.toolsets import select_tools
 from human_intervention_mcp.hosts import instructions
-from human_intervention_mcp.hosts.files import Plan, distinct, is_same_file, value_at
+from human_intervention_mcp.hosts.files import Plan, WholeFile, distinct, is_same_file, value_at
 from human_intervention_mcp.hosts.registry import SETUPS
 from human_intervention_mcp.hosts.saving import ChangedMeanwhileError, save
 from human_intervention_mcp.hosts.undo_record import UndoRecord
@@ -21,13 +24,25 @@ def to_install(
     plan = host.install(flags, kinds, record)
     plan.record_before = record
     for file in plan.files:
-        record.note(file)
+        if not isinstance(file, WholeFile):  # which holds nothing of the user's to give back
+            record.note(file)
     if with_instructions:
-        plan.files.append(instructions.added_to(host.instructions_path()))
+        plan.files.append(
+            instructions.added_to(
+                host.instructions_path(), instructions.sentences_for(_tools_of(name, flags))
+            )
+        )
         record.note(plan.files[-1], instructions_of=name)
     if record.is_changed:
         plan.folders.append(record.path.parent)
     return plan
+
+
+def _tools_of(name: str, flags: Mapping[str, str]) -> Collection[str]:
+    """Return the tools that a host will have. An entry keeps the flags that are not given again."""
+    entry = next(SETUPS[name].registrations(), None)
+    kept = parse_flags(entry.arguments) if entry else {}
+    return select_tools(load(kept | dict(flags)).settings.server.tools)
 
 
 def to_uninstall(name: str) -> Plan:

@@ -10,7 +10,8 @@ from human_intervention_mcp.model.document import (
     RequestState,
     RequestSummary,
 )
-from human_intervention_mcp.model.form import NoReply
+from human_intervention_mcp.model.form import Form, Markdown, NoReply
+from human_intervention_mcp.text.terminal import shortened
 
 
 def summary_of(request: Request) -> RequestSummary:
@@ -26,7 +27,7 @@ def summary_of(request: Request) -> RequestSummary:
         identity=form.context.identity,
         tool=request.origin.tool,
         title=form.title,
-        detail=form.detail,
+        detail=form.detail or _start_of_message(form),
         task=form.context.task,
         category=form.category,
         subagent=form.context.subagent,
@@ -38,6 +39,13 @@ def summary_of(request: Request) -> RequestSummary:
         local_url=request.local_url,
         pid=os.getpid(),
     )
+
+
+def _start_of_message(form: Form) -> str:
+    texts = (block.text for block in form.blocks if isinstance(block, Markdown))
+    first, _, rest = next(texts, "").strip().partition("\n")
+    is_the_title = form.title.removesuffix("…") in first.replace("**", "")
+    return shortened(rest if is_the_title else f"{first} {rest}", 200)
 
 
 def state_of(request: Request) -> RequestState:

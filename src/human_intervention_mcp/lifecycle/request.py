@@ -252,6 +252,7 @@ class Request:
             self._changed()
 
     def _answer_some(self, submission: Submission) -> None:
+        submission = replace(submission, can_confirm=False)  # here the rest stay open
         answers = read_partial_answers(
             self.form, submission.entries, submission.by, submission.decimal_comma
         )

@@ -15,7 +15,7 @@ _ENDINGS = {
     "outdated": "What this page shows has changed, so you are asked again on a new page.",
 }
 _DELIVERIES = {
-    "collected": ("good", "Sent", "Your answer has gone to {agent}. You can close this tab."),
+    "collected": ("good", "Sent", "Your answer has gone to {agent}."),
     "awaiting": (
         "warn",
         "Waiting for the agent to collect it",

@@ -5,7 +5,7 @@ it, and the envelope is derived from it. Old and new processes share a state fol
 ignores keys that it does not know, and defaults those that are missing.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
@@ -74,6 +74,16 @@ class RequestSummary:
         return place_name(self.project, self.branch, self.identity)
 
     @property
+    def asker(self) -> str:
+        return f"{self.agent} (subagent {self.subagent})" if self.subagent else self.agent
+
+    @property
+    def more_lines(self) -> list[str]:
+        """What a list in a terminal shows under the title."""
+        about = ": ".join(filter(None, (self.category, self.detail)))
+        return [line for line in (about, self.task and f"Task: {self.task}") if line]
+
+    @property
     def turn(self) -> tuple[bool, str]:
         """Sorts requests as they should be answered: blocked agents first, and then by age."""
         return self.can_wait, self.opened_at
@@ -86,6 +96,14 @@ class RequestSummary:
             if type(stored.get(key.name)) is type(key.default):
                 known[key.name] = stored[key.name]
         return cls(**known)
+
+
+def grouped(summaries: Iterable[RequestSummary]) -> list[list[RequestSummary]]:
+    """Group requests by their folder for a list. Agents that can wait come after all the others."""
+    groups: dict[tuple[bool, str, str], list[RequestSummary]] = {}
+    for summary in sorted(summaries, key=lambda summary: summary.turn):
+        groups.setdefault((summary.can_wait, summary.place, summary.directory), []).append(summary)
+    return list(groups.values())
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,9 @@ from typing import Any, Literal
 from human_intervention_mcp.model.listing import SELECTION_SUFFIX, Comment, Listing
 from human_intervention_mcp.text.lines import unix_newlines
 
+_SHORT_CHARS = 400
+_SHORT_LINES = 5
+
 Risk = Literal["low", "medium", "high", "critical"]
 Level = Literal["success", "info", "warning", "error"]
 
@@ -351,6 +354,16 @@ class Context:
     task: str = ""  # the conversation's name, else the start of the person's last message
     subagent: str = ""  # names the subagent that asks, if it is one
     said: str = ""  # Markdown: what the agent said just before it asked
+
+    @property
+    def said_last(self) -> str:
+        """The end of what the agent said, short enough to stand above a request."""
+        last = self.said.rpartition("\n\n")[2]
+        return last if len(last) <= _SHORT_CHARS else "…" + last[-_SHORT_CHARS:]
+
+    @property
+    def is_said_long(self) -> bool:
+        return len(self.said) > _SHORT_CHARS or self.said.count("\n") > _SHORT_LINES
 
     @property
     def shown_directory(self) -> str:

@@ -15,6 +15,7 @@ from human_intervention_mcp.model.answers import InvalidAnswer, WouldDrop
 from human_intervention_mcp.model.draft import Writer
 from human_intervention_mcp.model.entered import Row, same_texts
 from human_intervention_mcp.model.form import Reply
+from human_intervention_mcp.page import assets
 from human_intervention_mcp.page.page import IN_INBOX_HEADER, Page, page_of
 from human_intervention_mcp.page.posted import Posted, receive, submission_of
 
@@ -47,7 +48,9 @@ async def submit(http: HttpRequest) -> Response:
     page.receipt = request.sent
     await request.allow_collection()
     if _wants_json(http):
-        receipt = page.view.render("receipt.html", rows=page.receipt)
+        receipt = page.view.render(
+            "receipt.html", rows=page.receipt, in_inbox=IN_INBOX_HEADER in http.headers
+        )
         return JSONResponse({"receipt": receipt, "state": page.state()})
     return _sent(http)
 
@@ -116,6 +119,13 @@ def _disputed(page: Page, posted: Posted) -> dict[str, list[str]]:
     }
 
 
+def _script_folder(http: HttpRequest) -> str:
+    """Use the web inbox's scripts if they are the same as ours: a browser keeps those."""
+    if http.headers.get(IN_INBOX_HEADER) == assets.scripts_digest():
+        return f"../../static/{assets.scripts_digest()}/"
+    return "static/"
+
+
 def _sent(http: HttpRequest) -> Response:
     page, in_inbox = page_of(http), IN_INBOX_HEADER in http.headers
     return HTMLResponse(page.view.render("sent.html", rows=page.receipt, in_inbox=in_inbox))
@@ -145,5 +155,6 @@ async def _form(
         unsent=unsent,
         is_posted=posted is not None,
         in_inbox=IN_INBOX_HEADER in http.headers,
+        script_folder=_script_folder(http),
     )
     return HTMLResponse(await anyio.to_thread.run_sync(render, abandon_on_cancel=True), status)

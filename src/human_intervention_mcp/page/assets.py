@@ -24,6 +24,11 @@ def scripts(folder: str = "js") -> dict[str, bytes]:
 
 
 @cache
+def scripts_digest() -> str:
+    return hashlib.sha256(b"".join(scripts().values())).hexdigest()[:16]
+
+
+@cache
 def early_script() -> str:
     """Return the script that is inlined, since it must run before any file can be fetched."""
     return (STATIC / "early.js").read_text("utf-8")

@@ -17,7 +17,7 @@ from human_intervention_mcp.page.posted import writer_of
 # Browsers open six connections to a port. One has to stay free for the answer.
 STREAMS_PER_PORT = 5
 HEARTBEAT_SECONDS = 20  # proxies drop a silent stream
-# Where an origin's tabs cannot be counted, a stream gives up its connection this often.
+# Behind a proxy a stream ends this often: its tabs cannot be counted, and it may hold news back.
 _TURN_SECONDS = 2
 # Not pydantic's own TypeAdapter, whose import a hook's page would have to wait for.
 _TEXTS = core_schema.list_schema(core_schema.str_schema())
@@ -45,13 +45,19 @@ async def current_state(http: HttpRequest) -> Response:
     return JSONResponse(page_of(http).state())
 
 
+def is_browser(http: HttpRequest) -> bool:
+    return http.headers.get("accept") == "text/event-stream"
+
+
 async def events(http: HttpRequest) -> Response:
     headers, page = {"X-Accel-Buffering": "no"}, page_of(http)
-    is_browser = http.headers.get("accept") == "text/event-stream"
-    if is_browser and sum(p.streams for p in http.scope["pages"].values()) >= STREAMS_PER_PORT:
+    if (
+        is_browser(http)
+        and sum(p.streams for p in http.scope["pages"].values()) >= STREAMS_PER_PORT
+    ):
         once = f"data: {json.dumps(page.state() | {'poll': True})}\n\n"
         return Response(once, media_type="text/event-stream")
-    seconds = _TURN_SECONDS if is_browser and page.shares_origin else inf
+    seconds = _TURN_SECONDS if is_browser(http) and page.shares_origin else inf
     return StreamingResponse(_states(page, seconds), 200, headers, "text/event-stream")
 
 

@@ -10,7 +10,9 @@ from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model.entered import Row
 from human_intervention_mcp.page.view import View
 
-IN_INBOX_HEADER = "X-In-Inbox"  # set by the web inbox on what it forwards
+IN_INBOX_HEADER = (
+    "X-In-Inbox"  # set by the web inbox on what it forwards, to the digest of its scripts
+)
 
 
 @dataclass

@@ -1,7 +1,6 @@
 """Render a request through the templates."""
 
 import colorsys
-import os
 import re
 import threading
 import zlib
@@ -17,7 +16,7 @@ from human_intervention_mcp.lifecycle import wording
 from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model import hints
 from human_intervention_mcp.model.entered import own_rows
-from human_intervention_mcp.model.form import Code, Context
+from human_intervention_mcp.model.form import Code, Context, Image
 from human_intervention_mcp.model.listing import Listing
 from human_intervention_mcp.page import assets
 from human_intervention_mcp.page.highlight import code_html, visible
@@ -35,7 +34,6 @@ _LAID_OUT = re.compile(
     r"\S {2,}\S|^ +(?![ >]|[-*+] |\d+[.)] )|^[|+\[\u2500-\u259f](?!.*\]\()(?! \w+$)", re.MULTILINE
 )
 _FENCE_OR_TABLE = re.compile(r"^ *(```|~~~|\|? *:?-+:? *\| *:?-)", re.MULTILINE)
-_PRELOAD = Markup('<link rel="modulepreload" href="static/{}">')
 
 
 @cache
@@ -52,7 +50,7 @@ def environment() -> Environment:
     environment.globals.update(
         styles=Markup(assets.styles()),
         early_script=Markup(assets.early_script()),
-        preloads=Markup().join(map(_PRELOAD.format, assets.scripts())),
+        script_names=list(assets.scripts()),
         wording=wording,
         hints=hints,
         in_inbox=False,
@@ -104,6 +102,15 @@ class View:
             self.listings.start_page()
             return self.render(template, **values)
 
+    @property
+    def has_new_detail(self) -> bool:
+        """Whether the form's detail says more than the page shows anyway."""
+        form = self._request.form
+        texts = [block.text for block in form.blocks if not isinstance(block, Image)]
+        texts += [" ".join(field.label for field in form.fields if not field.belongs_to)]
+        start = form.detail.removesuffix("…")
+        return not any(start in " ".join(text[:5000].split()) for text in texts)
+
     def markdown(self, text: str, *, is_document: bool = False) -> Markup:
         key = (text, is_document)
         if key not in self._markdown and work_clock() > self._lexing_deadline + _MARKDOWN_SECONDS:
@@ -141,8 +148,8 @@ class View:
 
 
 def _icon(context: Context) -> str:
-    """Return the project's initial on a colour that stays the same for one running agent."""
-    identity = ascii((os.getpid(), context.agent, context.project)).encode()
+    """Return the project's initial on a colour that stays the same for its folder."""
+    identity = ascii((context.project, context.shown_directory)).encode()
     colour = colorsys.hls_to_rgb(zlib.crc32(identity) % 360 / 360, 0.36, 0.62)
     initial = next((letter for letter in context.project if letter.isalnum()), "?").upper()
     return _icon_url("".join(f"{round(part * 255):02x}" for part in colour), initial)

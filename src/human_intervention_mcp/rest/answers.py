@@ -105,7 +105,8 @@ class Decision(Arguments):
         if item is None:
             raise ValueError(f"{excerpt(self.id)} is not an item of this review")
         entries = entries_for(item, self.action, {})
-        entries[item.edit_id] = [self.modified_content]
+        if self.modified_content:
+            entries[item.edit_id] = [self.modified_content]
         entries[item.reason_id] = [self.reason]
         for comment in self.comments:
             texts = entries.setdefault(item.comment_name(comment.span(item.subject)), [])

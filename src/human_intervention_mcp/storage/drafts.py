@@ -13,7 +13,17 @@ from typing import Any
 from human_intervention_mcp.config import limits
 from human_intervention_mcp.model.caller import Origin
 from human_intervention_mcp.model.draft import Draft
-from human_intervention_mcp.model.form import Choice, Field, Form, Image, ReviewItem, Toggle, walk
+from human_intervention_mcp.model.form import (
+    NOTE,
+    Choice,
+    Field,
+    Form,
+    Image,
+    ReviewItem,
+    Toggle,
+    note,
+    walk,
+)
 from human_intervention_mcp.storage import process_folders, state
 
 VERSION = 1
@@ -106,7 +116,9 @@ def load(folder: Path, form: Form) -> tuple[Form, Draft] | None:
             return None
         entries = {name: list(map(str, texts)) for name, texts in stored["entries"].items()}
         subjects = json.loads((folder / _SUBJECTS).read_bytes())
-        if stored["shape"] != _shape(form):
+        if stored["shape"] == _shape(replace(form, fields=(*form.fields, note()))):
+            entries = _with_note_in_last_field(form, entries)
+        elif stored["shape"] != _shape(form):
             entries = _written_words(form, entries)
         earlier = replace(form, fields=tuple(_as_it_was(field, subjects) for field in form.fields))
         if stored.get("shown") not in (None, _shown(form)):
@@ -115,6 +127,13 @@ def load(folder: Path, form: Form) -> tuple[Form, Draft] | None:
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return None  # there is none, or it is damaged
     return earlier, draft
+
+
+def _with_note_in_last_field(form: Form, entries: dict[str, list[str]]) -> dict[str, list[str]]:
+    """Release 0.2.0 had a note under a hook's one question, beside the box for the same words."""
+    last = form.fields[-1].id
+    texts = [*entries.get(last, ()), *entries.get(NOTE, ())]
+    return entries | {last: ["\n\n".join(filter(None, texts))]}
 
 
 def _written_words(form: Form, entries: dict[str, list[str]]) -> dict[str, list[str]]:

@@ -77,6 +77,13 @@ def matching(
     return found
 
 
+def search_caveat(entries: list[dict[str, Any]]) -> str:
+    """Say why a search could not look at the answers, if that is so."""
+    if any("answers" in entry for entry in entries):
+        return ""
+    return "Answers are not kept, so they were not searched. Set history.answers to keep them."
+
+
 def answer_lines(entry: dict[str, Any]) -> list[str]:
     """Return what was answered, if that was recorded, safe to show in a terminal."""
     return [one_line(f"{said['label']}: {said['text']}") for said in entry.get("answers") or ()]

@@ -31,7 +31,7 @@ def instructions(tools: Iterable[type[Tool]]) -> str:
     uses = "; ".join(f"{tool.name} {tool.use}" for tool in tools if tool.use)
     return (
         "Ask the person, instead of guessing or giving up, when you need a decision, an approval, "
-        "or a step that only they can do (login, 2FA, anything risky). A timeout or an error is "
+        "or a step that only they can do (login, 2FA). A timeout or an error is "
         "never permission." + (f" Use {uses}." if uses else "")
     )
 

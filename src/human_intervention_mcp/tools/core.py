@@ -100,9 +100,9 @@ class CoreTool(BlockingTool):
 
 
 class RequestHumanAction(CoreTool):
-    """Ask the person to do something that you cannot or must not do yourself, such as logging
-    in, entering a code or approving a risky step, and wait. Only status "completed" means that
-    it was done. Never treat a timeout as permission.
+    """Ask the person to do something themselves, such as logging in or entering a code, and wait.
+    Only status "completed" means that they did it. For a yes or no on something that you will do,
+    use ask_operator. Never treat a timeout as permission.
     """
 
     name: ClassVar = "request_human_action"
@@ -142,19 +142,17 @@ class RequestHumanAction(CoreTool):
 
 class AskOperator(CoreTool):
     """Ask the person a question when the choice is theirs or a wrong guess would be costly, and
-    wait. Offer options if you can; they may write a note instead, so always read "message".
-    Never treat a timeout as permission.
+    wait. Use it too for a yes or no before you do something risky. Offer options if you can; they
+    may write a note instead, so always read "message". Never treat a timeout as permission.
     """
 
     name: ClassVar = "ask_operator"
-    use: ClassVar = "for a decision"
+    use: ClassVar = "for a decision, or a yes or no on something that you will do"
 
     question_title: Name = Field(
         "", description="The question in one short line. Required without questions."
     )
-    question_markdown: MarkdownText = Field(
-        "", description="What they need to know. Required without questions."
-    )
+    question_markdown: MarkdownText = Field("", description="What they need to know.")
     reason_markdown: MarkdownText = Field("", description="Why you are asking.")
     options: Listed[OperatorOption] = Field(
         [], max_length=limits.OPTIONS, description="Answers to choose from."
@@ -179,11 +177,8 @@ class AskOperator(CoreTool):
 
     @model_validator(mode="after")
     def _can_be_shown(self) -> Self:
-        for name in ("question_title", "question_markdown"):
-            if name not in self.model_fields_set and not self.questions:
-                raise ValueError(f"is incomplete: {name} is required, unless you give questions")
         if not self.question_title.strip() and not self.questions:
-            raise ValueError("has no title: question_title is blank. Give it some text")
+            raise ValueError("has no title: question_title is required, unless you give questions")
         if len(pictures_of(self.options, self.questions)) > limits.OPTION_IMAGES:
             raise ValueError(
                 f"has more than {limits.OPTION_IMAGES} options with an image. Show fewer"

@@ -27,6 +27,7 @@ class ComparedOption(Arguments):
     label: Label = Field(description="What the person sees.")
     image: ScreenshotPath = Field(None, description="Path of a picture to compare.")
     preview: MarkdownText = Field("", description="Markdown to compare.")
+    recommended: bool = Field(False, description="Marked, never preselected.")
 
     def picture(self, directory: str, settings: ServerSettings) -> Image | None:
         if self.image is None:
@@ -41,7 +42,6 @@ class OperatorOption(ComparedOption):
     id: Label = Field("", description="Unique id.")
     value: AnyJson = Field(None, description="What you get back.")
     description_markdown: MarkdownText = Field("", description="Its trade-offs.")
-    recommended: bool = Field(False, description="Marked, never preselected.")
 
     @classmethod
     def complete(cls, given: Any) -> Any:
@@ -77,7 +77,14 @@ class LabelledOption(ComparedOption):
 
     def option(self, directory: str, settings: ServerSettings) -> Option:
         picture = self.picture(directory, settings)
-        return Option(self.label, self.label, self.description, preview=self.preview, image=picture)
+        return Option(
+            self.label,
+            self.label,
+            self.description,
+            self.recommended,
+            preview=self.preview,
+            image=picture,
+        )
 
 
 class OperatorQuestion(Arguments):

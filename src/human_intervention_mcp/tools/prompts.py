@@ -258,7 +258,9 @@ class Notify(Prompt):
         dismiss = main_action("acknowledged", "Dismiss")
         title = self.title.strip()
         request = call.open(
-            self._form(call, "Notice", title=title, notice=self.level, actions=(dismiss,))
+            self._form(
+                call, "Notice", title=title, notice=self.level, can_wait=True, actions=(dismiss,)
+            )
         )
         await call.announce([request])
         return Result({"acknowledged": True})

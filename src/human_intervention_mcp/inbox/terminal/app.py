@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
-from itertools import groupby
+from operator import attrgetter
 from typing import ClassVar
 
 import httpx
@@ -25,6 +25,7 @@ from human_intervention_mcp.model.document import (
     RequestDocument,
     RequestState,
     RequestSummary,
+    grouped,
 )
 from human_intervention_mcp.model.form import Choice
 from human_intervention_mcp.storage import history, records
@@ -91,7 +92,9 @@ class QueueScreen(Screen[None]):
         self.set_interval(_POLL_SECONDS, self._poll)
 
     def _poll(self) -> None:
-        waiting = {record.id: record for record in records.pending()}
+        waiting = {
+            record.id: record for record in sorted(records.pending(), key=attrgetter("turn"))
+        }
         if waiting == self.waiting:
             return
         for name in waiting.keys() - self.waiting.keys():
@@ -107,13 +110,15 @@ class QueueScreen(Screen[None]):
 
     def _rows(self) -> list[Option]:
         rows = []
-        ordered = sorted(self.waiting.values(), key=lambda r: (r.place, r.directory, r.agent))
-        for (project, directory), group in groupby(ordered, lambda r: (r.place, r.directory)):
+        for group in grouped(self.waiting.values()):
+            project, directory = group[0].place, group[0].directory
             heading = Text.assemble((one_line(project), "bold"), "  ", one_line(directory))
             rows.append(Option(heading, disabled=True))
             for record in group:
-                since, agent = local_time(record.opened_at)[-5:], one_line(record.agent)
+                since, agent = local_time(record.opened_at)[-5:], one_line(record.asker)
                 row = Text.assemble(f"  {since}  ", (agent, "italic"), "  ", one_line(record.title))
+                for line in record.more_lines:
+                    row.append(f"\n         {one_line(line)}", "dim")
                 rows.append(Option(row, record.id))
         return rows
 

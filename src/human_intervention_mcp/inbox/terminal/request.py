@@ -70,12 +70,17 @@ class RequestScreen(Screen[RequestState | None]):
         self._errors: list[dict[str, str]] = []  # those that are on the screen
 
     def compose(self) -> ComposeResult:
-        form = self.form
+        form, context = self.form, self.form.context
         yield Static(id="asker")
         with VerticalScroll(id="sheet"):
             if self._asked_again:
                 yield Static(rendering.plain(self._asked_again, "yellow"))
             yield Static(rendering.plain(form.title, "bold"))
+            for line in filter(None, (form.detail, context.task and f"Task: {context.task}")):
+                yield Static(rendering.plain(one_line(line), "dim"))
+            if context.said:
+                said = Markdown(context.said_last, "The agent said")
+                yield Static(rendering.block(said), classes="block")
             for block in form.blocks:
                 if not isinstance(block, Markdown) or block.text.strip():
                     yield Static(rendering.block(block), classes="block")
@@ -140,7 +145,12 @@ class RequestScreen(Screen[RequestState | None]):
 
     def _show_asker(self) -> None:
         context, risk = self.form.context, self.form.risk
-        parts = [f"{context.agent} in {context.place}", context.step, self.form.notice or ""]
+        parts = [
+            f"{context.agent} in {context.place}",
+            context.subagent,
+            context.step,
+            self.form.notice or "",
+        ]
         if self._deadline is not None and self._is_answerable:
             parts.append(f"{hints.clock(max(0, self._deadline - time.monotonic()))} left")
         line = rendering.plain(one_line(" · ".join(filter(None, parts))))

@@ -60,9 +60,9 @@ class Board:
 
     @property
     def waiting(self) -> list[Item]:
-        """What the person has yet to deal with, oldest first."""
+        """What the person has yet to deal with, with blocked agents first."""
         items = [item for item in self.items.values() if item.is_waiting]
-        return sorted(items, key=lambda item: item.summary.opened_at)
+        return sorted(items, key=lambda item: item.summary.turn)
 
     async def changed_since(self, version: int) -> None:
         while self.version == version:

@@ -12,6 +12,7 @@ from starlette.responses import Response
 
 from human_intervention_mcp.inbox.owner_client import OwnerClient
 from human_intervention_mcp.inbox.web.board import Item
+from human_intervention_mcp.page import assets
 from human_intervention_mcp.page.page import IN_INBOX_HEADER
 
 _PASSED_ON = ("accept", "accept-language", "content-type")
@@ -37,7 +38,7 @@ class Forwarder:
                 item.summary,
                 quote(path),
                 params=tuple(http.query_params.multi_items()),
-                headers=headers | {IN_INBOX_HEADER: "1"},
+                headers=headers | {IN_INBOX_HEADER: assets.scripts_digest()},
                 content=body,
             )
         except (httpx.HTTPError, httpx.InvalidURL):

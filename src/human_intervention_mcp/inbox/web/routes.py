@@ -22,6 +22,7 @@ from human_intervention_mcp.inbox.web.forwarding import Forwarder
 from human_intervention_mcp.inbox.web.tabs import Tabs
 from human_intervention_mcp.model.form import NOTE
 from human_intervention_mcp.page import assets
+from human_intervention_mcp.page.live import is_browser
 from human_intervention_mcp.page.posted import posted_form
 
 
@@ -37,6 +38,7 @@ class InboxRoutes:
             Route("/events", self.list_events),
             Route("/shown", self.shown, methods=["POST"]),
             Route("/static/{name}", self.script),
+            Route(f"/static/{assets.scripts_digest()}/{{name}}", self.page_script),
             Route("/requests/{id}/events", self.request_events),
             Route("/requests/{id}/{path:path}", self.forward, methods=["GET", "POST", "DELETE"]),
         ]
@@ -52,21 +54,22 @@ class InboxRoutes:
         return HTMLResponse(await anyio.to_thread.run_sync(views.history_page, ended, search))
 
     async def next_request(self, http: HttpRequest) -> Response:
-        """Go to the request that has waited longest, other than the one that is being left."""
+        """Go to the request after the one that is being left, or else to the first."""
         self._board.refresh()
-        for item in self._board.waiting:
-            if item.summary.id != http.query_params.get("after"):
-                return RedirectResponse(f"requests/{item.summary.id}/#next", 303)
-        return RedirectResponse("./", 303)
+        names = [item.summary.id for item in self._board.waiting]
+        if (left := http.query_params.get("after")) in names:
+            place = names.index(left)
+            names = names[place + 1 :] + names[:place]
+        return RedirectResponse(f"requests/{names[0]}/" if names else "./", 303)
 
     async def list_events(self, http: HttpRequest) -> Response:
-        return _event_stream(self._tabs.stream(None))
+        return _event_stream(self._tabs.stream(None, is_browser=is_browser(http)))
 
     async def request_events(self, http: HttpRequest) -> Response:
         item = self._find(http)
         if item is None:
             raise HTTPException(404)
-        return _event_stream(self._tabs.stream(item))
+        return _event_stream(self._tabs.stream(item, is_browser=is_browser(http)))
 
     async def shown(self, http: HttpRequest) -> Response:
         """A tab has listed these requests, which proves that it is awake."""
@@ -80,6 +83,14 @@ class InboxRoutes:
         if source is None:
             raise HTTPException(404)
         return Response(source, media_type="text/javascript")
+
+    async def page_script(self, http: HttpRequest) -> Response:
+        """Serve a script of the requests' pages. Its address changes when it does."""
+        source = assets.scripts().get(http.path_params["name"])
+        if source is None:
+            raise HTTPException(404)
+        kept = {"Cache-Control": "private, max-age=31536000, immutable"}
+        return Response(source, headers=kept, media_type="text/javascript")
 
     async def forward(self, http: HttpRequest) -> Response:
         """Pass on to the request's own page or, once that has gone, say how it ended."""

@@ -8,7 +8,8 @@ from contextlib import ExitStack
 import segno
 
 from human_intervention_mcp.asking.asker import stop_event
-from human_intervention_mcp.config.settings import InboxSettings
+from human_intervention_mcp.channels.launcher import launch
+from human_intervention_mcp.config.settings import BrowserSettings, InboxSettings
 from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.inbox.web.board import Board
 from human_intervention_mcp.inbox.web.forwarding import Forwarder
@@ -21,8 +22,8 @@ from human_intervention_mcp.storage import state, web_inbox
 from human_intervention_mcp.storage.web_inbox import Presence
 
 
-def serve_web_inbox(settings: InboxSettings, *, new_url: bool) -> None:
-    """Serve the inbox, or raise `ConfigError` if it cannot start."""
+def serve_web_inbox(settings: InboxSettings, browser: BrowserSettings, *, new_url: bool) -> None:
+    """Serve the inbox and open it in a browser, or raise `ConfigError` if it cannot start."""
     with ExitStack() as stack:
         try:
             stack.enter_context(web_inbox.running())
@@ -39,7 +40,7 @@ def serve_web_inbox(settings: InboxSettings, *, new_url: bool) -> None:
             raise ConfigError(
                 f"{state.state_folder()} cannot be written: {error.strerror}."
             ) from None
-        asyncio.run(_serve(settings, listener, token, presence))
+        asyncio.run(_serve(settings, browser, listener, token, presence))
 
 
 def _listen(settings: InboxSettings) -> socket.socket:
@@ -60,7 +61,11 @@ def _base_url(settings: InboxSettings, listener: socket.socket) -> str:
 
 
 async def _serve(
-    settings: InboxSettings, listener: socket.socket, token: str, presence: Presence
+    settings: InboxSettings,
+    browser: BrowserSettings,
+    listener: socket.socket,
+    token: str,
+    presence: Presence,
 ) -> None:
     stopped = stop_event()
     board, forwarder = Board(), Forwarder()
@@ -74,6 +79,10 @@ async def _serve(
     following = asyncio.create_task(board.follow())
     following.add_done_callback(lambda _: stopped.set())
     _print_address(presence)
+    if browser.open:  # with no desktop this fails, and the printed address is all that is needed
+        await launch(
+            browser.command, f"{local_origin(settings.host, listener.getsockname()[1])}/{token}/", 1
+        )
     await stopped.wait()
     server.hang_up()  # event streams never end by themselves
     await shut_down({serving: server})

@@ -21,7 +21,9 @@ from human_intervention_mcp.storage.web_inbox import Presence
 logger = logging.getLogger(__name__)
 
 _ABSENCE_SECONDS = 2  # a tab that moves from one page to the next is still watching
-_TURN_SECONDS = 0.2
+# A tunnel may hold a response back until it ends, so a tab's stream is short, and it asks again.
+_TURN_SECONDS = 4
+_CROWDED_TURN_SECONDS = 0.2
 _MILLISECONDS_BETWEEN_TURNS = 1000
 
 
@@ -33,7 +35,7 @@ class Tabs:
         self._count = 0
         self._leaving: asyncio.TimerHandle | None = None
 
-    async def stream(self, item: Item | None) -> AsyncIterator[str]:
+    async def stream(self, item: Item | None, *, is_browser: bool) -> AsyncIterator[str]:
         """Yield the list's changes, and those of `item` if the tab shows one."""
         news: asyncio.Queue[str | None] = asyncio.Queue()
         sources = [asyncio.create_task(self._list_news(news, with_rows=item is None))]
@@ -42,7 +44,10 @@ class Tabs:
         self._arrive()
         if self._count >= STREAMS_PER_PORT:
             # A browser has six connections an origin, and an answer must get one of them.
-            sources.append(asyncio.create_task(_end_turn(news)))
+            ending = _end_turn(news, _CROWDED_TURN_SECONDS, _MILLISECONDS_BETWEEN_TURNS)
+            sources.append(asyncio.create_task(ending))
+        elif is_browser:
+            sources.append(asyncio.create_task(_end_turn(news, _TURN_SECONDS, 0)))
         try:
             while (message := await news.get()) is not None:
                 yield message
@@ -100,7 +105,7 @@ def _event(name: str, data: Any) -> str:
     return f"event: {name}\ndata: {json.dumps(data)}\n\n"
 
 
-async def _end_turn(news: "asyncio.Queue[str | None]") -> None:
-    await asyncio.sleep(_TURN_SECONDS)
-    news.put_nowait(_event("turn", _MILLISECONDS_BETWEEN_TURNS))
+async def _end_turn(news: "asyncio.Queue[str | None]", seconds: float, pause_ms: int) -> None:
+    await asyncio.sleep(seconds)
+    news.put_nowait(_event("turn", pause_ms))
     news.put_nowait(None)

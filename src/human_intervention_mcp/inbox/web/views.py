@@ -1,13 +1,13 @@
 """The inbox's own pages, and its list as open tabs are sent it."""
 
 from functools import lru_cache
-from itertools import groupby
+from itertools import chain
 from typing import Any
 
 from markupsafe import Markup
 
 from human_intervention_mcp.inbox.web.board import Board, Item
-from human_intervention_mcp.model.document import RequestSummary
+from human_intervention_mcp.model.document import RequestSummary, grouped
 from human_intervention_mcp.page.markdown import render_markdown
 from human_intervention_mcp.page.view import environment
 from human_intervention_mcp.storage import history
@@ -28,56 +28,60 @@ def _row(summary: RequestSummary) -> Markup:
     return Markup(_render("row", summary=summary))
 
 
-def _project(item: Item) -> str:
-    return item.summary.project
+@lru_cache(maxsize=1024)
+def _heading(summary: RequestSummary) -> Markup:
+    return Markup(_render("heading", summary=summary))
 
 
 def status_of(item: Item) -> str:
     """Say in a word or two how a request that is no longer waiting ended."""
     if item.state and item.state.delivery:
+        if item.state.delivery.kind == "awaiting":
+            return "Awaits the agent"
         return item.state.delivery.title
     return "Read" if item.notice else "Ended"
 
 
 def listing(board: Board, *, with_rows: bool) -> dict[str, Any]:
     waiting = []
-    for item in board.waiting:
-        summary = item.summary
+    for summary in chain(*_groups(board)):
+        item = board.items[summary.id]
         entry = {
             "id": summary.id,
-            "project": summary.project,
             "asker": f"{summary.agent} in {summary.place}",
             "title": summary.title,
             "is_announced": item.is_announced,
         }
         if with_rows:
-            entry["row"] = _row(summary)
+            entry.update(row=_row(summary), heading=_heading(summary))
         waiting.append(entry)
     ended = {name: status_of(item) for name, item in board.items.items() if not item.is_waiting}
     return {"waiting": waiting, "ended": ended}
 
 
+def _groups(board: Board) -> list[list[RequestSummary]]:
+    return grouped(item.summary for item in board.waiting)
+
+
 def list_page(board: Board) -> str:
-    waiting = board.waiting
-    groups = [
-        (project, [_row(item.summary) for item in items])
-        for project, items in groupby(sorted(waiting, key=_project), _project)
-    ]
-    return _render("list", root="./", groups=groups, count=len(waiting))
+    groups = [(_heading(group[0]), list(map(_row, group))) for group in _groups(board)]
+    return _render("list", root="./", groups=groups, count=len(board.waiting))
 
 
 def history_page(ended: list[Item], search: str) -> str:
     """Render the history. This reads files, so call it in a thread."""
     problem = ""
     try:
-        entries = history.matching(history.read(), search=search)
+        recorded = history.read()
     except OSError as error:
-        entries, problem = [], f"The history cannot be read: {error.strerror}."
+        recorded, problem = [], f"The history cannot be read: {error.strerror}."
+    entries = history.matching(recorded, search=search)
     return _render(
         "history",
         root="./",
         search=search,
         problem=problem,
+        caveat=history.search_caveat(recorded) if search else "",
         total=len(entries),
         entries=[(history.as_row(entry), entry) for entry in reversed(entries[-_HISTORY_ROWS:])],
         recent=[] if search else [(item, status_of(item)) for item in ended[::-1][:_RECENT_ROWS]],
