@@ -153,7 +153,7 @@ def run_sequence(seed, agent, page, inbox, late_presses):
                 with suppress(Error):  # the page may be between two loads
                     Person(page, second, chance).type_for_another_window()
         page.wait_for_timeout(link.round_trip_seconds * 1000)
-        eventually(lambda: page.wait_for_timeout(10) or holds(first, person.words))
+        eventually(lambda: page.wait_for_timeout(50) or holds(first, person.words))
         assert person.has_pressed or not says_yes(first), "a yes was sent with no deliberate act"
         is_excused = any(second.id in press for press in late_presses)
         assert is_excused or not (second.outcome or second.settled), (
@@ -168,7 +168,7 @@ def run_sequence(seed, agent, page, inbox, late_presses):
 def test_no_yes_by_accident_and_no_word_lost(connect, visit, stack, start):
     agent = connect(tools="core,review,approvals,questions")
     inbox = stack.enter_context(running_inbox())
-    page = visit("about:blank", is_held=True)
+    page = visit("about:blank", is_held=True, viewport={"width": 640, "height": 480})
     page.add_init_script(NOTE_LATE_PRESSES)
     page.set_default_timeout(PATIENCE * 1000)
     late_presses = []

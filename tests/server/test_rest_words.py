@@ -53,14 +53,13 @@ def test_the_answers_of_a_decline_go_in_the_note_except_a_password(asked):
     assert "hunter2" not in asking.text() + response.text
 
 
-def test_an_edit_beside_an_approval_goes_in_the_note(rest):
+def test_an_edit_beside_an_approval_arrives_as_an_edit(rest):
     api = rest()
     items = [{"id": "a", "title": "A", "content": "old"}]
     decision = {"id": "a", "action": "approve", "modified_content": "new"}
     request_id = api.create("review", {"title": "T", "items": items})
     response = api.respond(request_id, decisions=[decision]).json()
-    assert response["decisions"] == [{"id": "a", "action": "approve"}]
-    assert response["message"].endswith("**A, Your version**\n\nnew")
+    assert response["decisions"] == [decision | {"action": "modify"}]
 
 
 @pytest.mark.parametrize(("status", "action"), [("declined", "decline"), ("answered", "accept")])

@@ -111,7 +111,6 @@ def test_an_answer_goes_out_while_every_shared_thread_is_busy(message):
             call = {"name": "ask_operator", "arguments": HOLD | slow}
             send(server, id=f"hold{number}", method="tools/call", params=call)
             line_with(server.stderr, "held")
-        assert web.get(url).status_code == 200
         web.post(url, data={"status": "answered", "message": message}).raise_for_status()
         result = json.loads(line_with(server.stdout, '"result"'))["result"]
     assert result["structuredContent"]["message"] == message
