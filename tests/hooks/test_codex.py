@@ -2,42 +2,33 @@
 
 import json
 import subprocess
+import sys
 
 import pytest
 
+from human_intervention_mcp.hooks.codex.transcript import last_asked, last_said, read_turn
 from human_intervention_mcp.hooks.host_process import HostWatcher
 from human_intervention_mcp.storage import records
 from human_intervention_mcp.storage.state import state_folder
-from tests.support.agent import COMMAND, PATIENCE, eventually, web
+from tests.support.agent import PATIENCE, eventually, web
 from tests.support.claude_hook import new_url
-from tests.support.samples import program
+from tests.support.codex_hook import (
+    PROMPT,
+    began,
+    end_session,
+    only_request,
+    page_url,
+    run,
+    standing,
+    start,
+    transcript,
+)
+from tests.support.samples import program, saved
 
 QUESTIONS = {
     "tool_name": "request_user_input_async",
     "tool_input": {"questions": [{"title": "Which DB?", "options": ["A", "B"]}, {"title": "Why?"}]},
 }
-PROMPT = {"tool_name": "Bash", "tool_input": {"command": "make", "description": "It builds."}}
-
-
-def start(event, *flags, **payload):
-    command = [*COMMAND, "hook", "codex", "--browser-open=false", *flags]
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    hook = subprocess.Popen(command, text=True, **pipes)
-    with hook.stdin:
-        json.dump({"hook_event_name": event, "session_id": "s1", **payload}, hook.stdin)
-    return hook
-
-
-def output_of(hook):
-    with hook:
-        assert hook.wait(PATIENCE) == 0
-        output = hook.stdout.read()
-        assert "http://" not in output + hook.stderr.read()
-    return output
-
-
-def run(event, *flags, **payload):
-    return output_of(start(event, *flags, **payload))
 
 
 def reason_of(hook):
@@ -50,24 +41,8 @@ def reason_of(hook):
     return decision["permissionDecisionReason"]
 
 
-def standing():
-    """Return the markers, which a hook has made or deleted by the time it exits."""
-    return list((state_folder() / "hooks").glob("*"))
-
-
-def page_url():
-    [request] = eventually(records.pending, seconds=PATIENCE)
-    return request.url
-
-
-def transcript(folder, *rows):
-    path = folder / "transcript.jsonl"
-    path.write_text("".join(json.dumps({"payload": row}) + "\n" for row in rows))
-    return str(path)
-
-
-def began(turn):
-    return {"type": "task_started", "turn_id": turn}
+def spoke(who, text):
+    return {"item": {"type": f"{who}Message", "content": [{"type": "text", "text": text}]}}
 
 
 def planned(turn, text):
@@ -78,8 +53,7 @@ def planned(turn, text):
 def session_ends(home, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))  # so that no real Codex is found
     yield
-    run("SessionEnd")
-    eventually(lambda: not records.pending(), seconds=PATIENCE)
+    end_session()
 
 
 def test_choices_words_and_the_note_reach_the_model():
@@ -204,7 +178,98 @@ def test_only_the_plan_of_this_turn_is_shown(tmp_path):
     assert "Old plan" not in page
 
 
+def test_a_plan_is_titled_by_its_heading(tmp_path):
+    path = transcript(tmp_path, began("t1"), planned("t1", "# Move house\n\n- Pack"))
+    run("Stop", turn_id="t1", transcript_path=path, last_assistant_message="Here it is.")
+    assert only_request()["title"] == "Move house"
+
+
 def test_a_stop_that_the_next_turn_has_overtaken_is_not_shown(tmp_path):
     path = transcript(tmp_path, began("t1"), began("t2"))
     run("Stop", turn_id="t1", transcript_path=path, last_assistant_message="Done.")
     assert not standing()
+
+
+@pytest.mark.parametrize(
+    ("event", "payload"), [("PermissionRequest", PROMPT), ("PreToolUse", QUESTIONS)]
+)
+def test_a_page_says_the_task_and_what_the_agent_said(tmp_path, event, payload):
+    rows = [spoke("Agent", "Old news."), began("t1"), spoke("User", "Fix the cart")]
+    path = transcript(tmp_path, *rows, spoke("Agent", "I need to build it."), "strange")
+    with start(event, transcript_path=path, **payload):
+        page = web.get(page_url()).text
+        assert only_request()["task"] == "Fix the cart"
+        end_session()
+    assert "I need to build it." in page
+    assert "Old news." not in page
+
+
+def test_a_page_has_the_latest_name_of_its_conversation_and_its_subagent(home, tmp_path):
+    names = [("s1", "First name"), ("s1", "Cart totals"), ("s2", "Another")]
+    rows = [json.dumps({"id": thread, "thread_name": name}) for thread, name in names]
+    saved(home / ".codex/session_index.jsonl", "\n".join(rows))
+    path = transcript(tmp_path, {"agent_path": "/root/tester"})
+    run("PermissionRequest", agent_id="a1", transcript_path=path, **PROMPT)
+    assert only_request()["task"] == "Cart totals"
+    assert "/root/tester" in web.get(page_url()).text
+
+
+def test_only_the_end_of_a_transcript_is_read(tmp_path):
+    early = [began("t1"), spoke("User", "Early"), planned("t1", "Early")]
+    path = transcript(tmp_path, *early, {"output": "x" * 1_000_000}, spoke("Agent", "Late"))
+    assert (last_asked(path), last_said(path), read_turn(path, "t1").plan) == ("", "Late", "")
+
+
+@pytest.mark.parametrize("now", ["auto_review", "user"])
+def test_without_a_daemon_only_a_prompt_for_the_person_is_a_notice(tmp_path, now):
+    reviewers = [{"approvals_reviewer": name} for name in ("auto_review", "user", now)]
+    run("PermissionRequest", transcript_path=transcript(tmp_path, *reviewers), **PROMPT)
+    if now == "user":
+        page = web.get(page_url()).text
+        assert "cannot be reached there" in page
+        assert 'value="allow"' not in page
+    else:
+        [marker] = standing()
+        eventually(lambda: "closed" in marker.read_text())
+        assert not records.pending()
+
+
+def test_a_turn_that_fails_is_shown_with_its_reason_and_takes_a_reply(tmp_path, mailbox):
+    program(tmp_path / "bin/codex", f"{mailbox.source}mail(sys.argv[1:])")
+    run("UserPromptSubmit", turn_id="t1", transcript_path=transcript(tmp_path, began("t1")))
+    error = {"message": "The key sk-123 is spent.", "codex_error_info": "usage_limit_exceeded"}
+    transcript(tmp_path, began("t1"), {"type": "task_complete", "turn_id": "t1", "error": error})
+    request = only_request()
+    assert request["title"] == "The turn failed: usage limit exceeded"
+    assert request["detail"] == error["message"]
+    web.post(page_url(), data={"status": "answered", "message": "Try again"})
+    assert mailbox.next() == ["queue", "--thread=s1", "--message=Try again"]
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        {"type": "task_complete", "turn_id": "t1"},
+        {"type": "turn_aborted", "turn_id": "t1"},
+        began("t2"),
+    ],
+)
+def test_a_turn_that_ends_otherwise_is_followed_no_further(tmp_path, end):
+    rows = [began("t0"), {"type": "task_complete", "turn_id": "t0", "error": {}}, began("t1")]
+    run("UserPromptSubmit", turn_id="t1", transcript_path=transcript(tmp_path, *rows))
+    assert standing()
+    transcript(tmp_path, *rows, end)
+    assert eventually(lambda: not standing())
+
+
+@pytest.mark.parametrize(("kinds", "agent"), [("permissions", ""), ("stops", "a1")])
+def test_a_turn_is_followed_only_for_the_main_agents_stops(tmp_path, kinds, agent):
+    path = transcript(tmp_path, began("t1"))
+    run("UserPromptSubmit", "--hooks", kinds, turn_id="t1", transcript_path=path, agent_id=agent)
+    assert not standing()
+
+
+def test_following_a_turn_loads_no_page():
+    source = "import sys, human_intervention_mcp.hooks.codex.turns; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", source], text=True).split()
+    assert {"asyncio", "websockets", "human_intervention_mcp.model.form"}.isdisjoint(loaded)

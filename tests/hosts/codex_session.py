@@ -7,6 +7,7 @@ import shutil
 import signal
 import time
 import tomllib
+import uuid
 from contextlib import suppress
 
 import tomli_w
@@ -25,11 +26,29 @@ def calls(tool, **arguments):
     return {"type": "function_call", "call_id": tool, **call}
 
 
+def uses(tool, given):
+    script = f"text(await tools.{tool}({json.dumps(given)}))"
+    return {
+        "type": "custom_tool_call",
+        "call_id": uuid.uuid4().hex,
+        "name": "exec",
+        "input": script,
+    }
+
+
+def runs(command, **arguments):
+    return uses("exec_command", {"cmd": command, "yield_time_ms": 30_000, **arguments})
+
+
 def runs_outside_the_sandbox(command):
-    arguments = {"cmd": command, "sandbox_permissions": "require_escalated"}
-    arguments |= {"justification": "It is harmless.", "yield_time_ms": 30_000}
-    script = f"text(await tools.exec_command({json.dumps(arguments)}))"
-    return {"type": "custom_tool_call", "call_id": "run", "name": "exec", "input": script}
+    return runs(command, sandbox_permissions="require_escalated", justification="It is harmless.")
+
+
+def patches(*lines):
+    return uses("apply_patch", "\n".join(["*** Begin Patch", *lines, "*** End Patch"]))
+
+
+RUNS_OUT_OF_QUOTA = {"code": "insufficient_quota", "message": "No quota is left."}
 
 
 class Model(ResponsesModel):
@@ -38,12 +57,29 @@ class Model(ResponsesModel):
     def __init__(self, steps):
         self._steps = list(steps)
         self.heard = queue.Queue()
+        self.conversation = []  # as the latest request had it
+
+    def will(self, *steps):
+        self._steps += steps
+
+    def events(self, request):
+        for kind, data in super().events(request):
+            if data.get("item") is RUNS_OUT_OF_QUOTA:
+                yield "response.failed", {"response": {"id": "r", "error": RUNS_OUT_OF_QUOTA}}
+                return
+            yield kind, data
 
     def turn(self, request):
         if "format" in request.get("text", {}):  # a side request, for the session's title
             return says('{"title": "A test"}')
+        self.conversation = request["input"]
         self.heard.put(request["input"][-1])
         return self._steps.pop(0) if self._steps else says("Nothing more.")
+
+    def was_told(self, text):
+        """Whether the latest request has this as one of the person's messages."""
+        messages = (item for item in self.conversation if item.get("role") == "user")
+        return any(message["content"][0].get("text") == text for message in messages)
 
     def next_heard(self):
         return self.heard.get(timeout=PATIENCE)

@@ -1,14 +1,16 @@
 """Each kind of hook in the real Codex's interactive UI, as `install codex --hooks all` wrote it."""
 
 import subprocess
+import sys
 from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect
 
 from human_intervention_mcp.storage import records
+from human_intervention_mcp.storage.state import state_folder
 from tests.hosts import codex_session
-from tests.hosts.codex_session import calls, runs_outside_the_sandbox, says
+from tests.hosts.codex_session import calls, patches, runs, runs_outside_the_sandbox, says
 from tests.hosts.terminal import PATIENCE, eventually
 from tests.support.doctor import checks_by_subject, problems
 from tests.support.samples import program
@@ -16,6 +18,23 @@ from tests.support.samples import program
 WHICH_DB = calls(
     "request_user_input_async", questions=[{"title": "Which DB?", "options": ["SQLite", "Redis"]}]
 )
+
+
+# It waits for the record of a request, and tries to open the port of its page.
+REACH = """
+import pathlib, re, socket, time
+found = None
+while not found:
+    time.sleep(0.2)
+    texts = [path.read_text() for path in pathlib.Path(sys.argv[1]).rglob("*.json")]
+    found = re.search(r"http://127.0.0.1:(\\d+)/", "".join(texts))
+try:
+    socket.create_connection(("127.0.0.1", int(found[1])))
+    result = "connected"
+except OSError as error:
+    result = type(error).__name__
+pathlib.Path("report").write_text(f"found, {result}")
+"""
 
 
 @pytest.fixture
@@ -127,9 +146,7 @@ def test_escape_withdraws_a_question(codex, mailbox, visit):
     expect(page.get_by_text("The agent stopped waiting")).to_be_visible()
 
 
-def test_a_yes_in_the_terminal_withdraws_the_notice_while_the_command_runs(
-    codex, mailbox, tmp_path
-):
+def test_a_yes_in_the_terminal_withdraws_the_page_while_the_command_runs(codex, mailbox, tmp_path):
     command = "touch began; until [ -e may-end ]; do sleep 0.1; done"
     session = codex(runs_outside_the_sandbox(command), flags=["--hooks-after-seconds=600"])
     session.terminal.wait_for("Yes, proceed")
@@ -144,7 +161,7 @@ def test_a_yes_in_the_terminal_withdraws_the_notice_while_the_command_runs(
     assert mailbox.letters.empty()
 
 
-def test_an_unanswered_prompt_opens_a_notice_that_a_no_withdraws(codex, mailbox, visit, tmp_path):
+def test_an_unanswered_prompt_opens_a_page_that_a_no_withdraws(codex, mailbox, visit, tmp_path):
     session = codex(runs_outside_the_sandbox("touch made"), flags=["--hooks-after-seconds=4"])
     page = visit(mailbox.next())
     expect(page.get_by_text("touch made")).to_be_visible()
@@ -155,6 +172,69 @@ def test_an_unanswered_prompt_opens_a_notice_that_a_no_withdraws(codex, mailbox,
     assert is_withdrawn(notice)
     expect(page.get_by_role("alert")).to_contain_text("in the terminal")
     assert not (tmp_path / "project/made").exists()
+
+
+def test_a_conversation_is_steered_from_pages_alone(codex, visit, tmp_path):
+    project, seen = tmp_path / "project", []
+
+    def next_page():
+        [request] = eventually(lambda: [r for r in records.pending() if r.id not in seen])
+        seen.append(request.id)
+        return visit(request.url)
+
+    def press(page, button, note=""):
+        page.locator("[name=message]").fill(note)
+        page.locator(f"button[value={button}]").click()
+        expect(page.get_by_text("Your answer has gone to Codex")).to_be_visible()
+
+    guarded = project / ".agents/list.txt"  # the sandbox lets no command write in this folder
+    guarded.parent.mkdir()
+    guarded.write_text("apples\npears\nplums\n")
+    edit = patches("*** Update File: .agents/list.txt", "@@", "-pears", "+quinces")
+    next_edit = patches("*** Update File: .agents/list.txt", "@@", "+figs")
+    session = codex(edit, edit, next_edit, runs_outside_the_sandbox("touch denied"))
+    model = session.model
+
+    press(next_page(), "deny")
+    page = next_page()
+    for shown in ("Edit .agents/list.txt", "plums", "A test"):
+        expect(page.get_by_text(shown).first).to_be_visible()
+    assert "as Codex worked it out" not in page.content()
+    press(page, "allow_always")
+
+    page = next_page()
+    assert guarded.read_text() == "apples\nquinces\nplums\nfigs\n"
+    session.terminal.wait_for("Yes, proceed")
+    press(page, "deny_stop", "Never touch that.")
+
+    model.will(runs_outside_the_sandbox("until [ -e may-end ]; do sleep 0.1; done"))
+    press(next_page(), "answered", "Wait instead.")
+    page = next_page()
+    assert model.was_told("Never touch that.")
+    assert model.was_told("Wait instead.")
+    assert not (project / "denied").exists()
+    try:
+        press(page, "allow", "Leave it running.")
+        page = next_page()
+        assert model.was_told("Leave it running.")
+        expect(page.get_by_text("Still working").first).to_be_visible()
+    finally:
+        (project / "may-end").touch()
+
+    model.will(codex_session.RUNS_OUT_OF_QUOTA)
+    press(page, "answered", "Go on.")
+    page = next_page()
+    expect(page.get_by_text("Quota exceeded").first).to_be_visible()
+    press(page, "answered", "Try again.")
+    assert eventually(lambda: model.was_told("Try again."))
+
+
+def test_a_sandboxed_command_can_read_a_pages_url_but_not_load_it(codex, tmp_path):
+    program(tmp_path / "project/reach.py", REACH)
+    look = runs(f"{sys.executable} reach.py {state_folder()}", yield_time_ms=250)
+    codex(look, runs_outside_the_sandbox("true"))
+    report = tmp_path / "project/report"
+    assert eventually(lambda: report.exists() and report.read_text()) == "found, PermissionError"
 
 
 def test_a_reply_to_a_stop_is_the_next_message_word_for_word(codex, mailbox, visit):

@@ -33,8 +33,13 @@ _MODES = (
     Option("Ask before each file edit", "default"),
     Option("Accept file edits without asking", "acceptEdits"),
 )
-TurnEnd = Literal["finished", "failed", "working"]
-_TURN_CATEGORIES = {"finished": "Finished", "failed": "Failed", "working": "Still working"}
+TurnEnd = Literal["finished", "failed", "working", "stopped"]
+_TURN_CATEGORIES = {
+    "finished": "Finished",
+    "failed": "Failed",
+    "working": "Still working",
+    "stopped": "Stopped",
+}
 DECLINED = "The person declined to answer. This is not permission to choose for them."
 
 
@@ -43,7 +48,7 @@ def questions_form(context: Context, questions: Sequence[Question]) -> Form:
     if not 0 < len(questions) <= limits.QUESTIONS:
         raise ValueError(f"a page takes 1 to {limits.QUESTIONS} questions")
     others = len(questions) - 1
-    notes = [note("Note on all the questions")] if others else []  # one question has its own box
+    notes = [note()] if others else []  # one question has its own box
     send = main_action("answered", "Send answers", "Choose an option or write an answer")
     return Form(
         title=questions[0].text + (f" (and {others} more)" if others else ""),
@@ -182,7 +187,7 @@ def stop_form(
         detail=shortened(detail),
         context=context,
         category=_TURN_CATEGORIES[end],
-        can_wait=end != "failed",
+        can_wait=end in ("finished", "working"),
         notice="error" if end == "failed" else "info",
         blocks=(block, *remarks),
         actions=(main_action("answered", "Dismiss"),),

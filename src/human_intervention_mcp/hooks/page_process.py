@@ -2,6 +2,7 @@
 
 That process is the same command with the same payload, to which is added the name of a function in
 the host's `pages` module. Most events have nothing to show, so only that process imports the pages.
+A name such as `turns.follow` is that of a function in another of the host's modules.
 """
 
 import json
@@ -12,6 +13,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -59,14 +61,15 @@ def await_decision(event: Event, kind: str, page: str) -> Output | None:
         if host_has_gone():
             return None
         reader.join(POLL_SECONDS)
-    return Output(**json.loads(received)) if received else None
+    return Output(**json.loads(received)) if received.strip() else None
 
 
 def serve_page(event: Event) -> None:
     """Be the second process. However that ends, it leaves no request standing."""
     try:
-        pages = import_module(f"{__package__}.{event.host.package}.pages")
-        getattr(pages, event.payload[_KEY]["page"])(event)
+        module, _, function = event.payload[_KEY]["page"].rpartition(".")
+        pages = import_module(f"{__package__}.{event.host.package}.{module or 'pages'}")
+        getattr(pages, function)(event)
     finally:
         if marker_of(event).is_open:
             marker_of(event).delete()
@@ -81,9 +84,24 @@ def send_decision(event: Event, decision: Output) -> bool:
     """Have the waiting hook print a decision and exit. False means that it or its host has gone."""
     if host_watcher(event)():
         return False
+    return _tell_hook(json.dumps(vars(decision)))
+
+
+def release_hook() -> None:
+    """Have the waiting hook exit with no decision."""
+    _tell_hook("")
+
+
+def after_its_hook(event: Event, kind: str, marker: Marker) -> Event:
+    """Return the event for a further page of this process, for which no hook waits."""
+    handed = event.payload[_KEY] | {"kind": kind, "marker": str(marker.path), "is_awaited": False}
+    return replace(event, payload={**event.payload, _KEY: handed})
+
+
+def _tell_hook(line: str) -> bool:
     try:
         with open(sys.stdout.fileno(), "wb", closefd=False) as pipe:
-            pipe.write(json.dumps(vars(decision)).encode() + b"\n")
+            pipe.write(line.encode() + b"\n")
     except OSError:
         return False
     return True
@@ -99,11 +117,16 @@ def asked_at(event: Event) -> float:
     return float(event.payload[_KEY]["time"])
 
 
+def host_pid(event: Event) -> int:
+    """Return the host's process, for a page's process."""
+    return int(event.payload[_KEY]["host"])
+
+
 def host_watcher(event: Event) -> Callable[[], bool]:
     """Return a test, for a page's process, of whether the host or the waiting hook has gone."""
     from human_intervention_mcp.hooks.host_process import HostWatcher
 
-    host = HostWatcher(event.payload[_KEY]["host"])
+    host = HostWatcher(host_pid(event))
     if outlives_its_hook(event):
         return host.has_gone
     hook_has_gone = _caller_watcher()

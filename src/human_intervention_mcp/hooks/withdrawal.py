@@ -108,6 +108,16 @@ def mark_open(event: Event, kind: str, order: str) -> Marker:
     return Marker(path)
 
 
+def mark_alone(event: Event, kind: str, *, beside: Marker) -> Marker | None:
+    """Make the only marker of the event's call. None means that another process has made it."""
+    path = beside.path.with_name(f"{_session(event)}.{_agent(event)}.{kind}.{digest(event.call)}")
+    try:
+        path.touch(mode=0o600, exist_ok=False)
+    except FileExistsError:
+        return None
+    return Marker(path)
+
+
 def withdraw(event: Event, kinds: Iterable[str]) -> None:
     """Withdraw the requests of these kinds that the event's agent made.
 
@@ -118,6 +128,12 @@ def withdraw(event: Event, kinds: Iterable[str]) -> None:
     for kind in kinds:
         for marker in _markers(f"{_session(event)}.{agent}.{kind}.*"):
             marker.delete()
+
+
+def has_open(event: Event, kinds: Iterable[str]) -> bool:
+    """Whether any agent of the event's session has a request of one of these kinds."""
+    patterns = (f"{_session(event)}.*.{kind}.*" for kind in kinds)
+    return any(marker.is_open for pattern in patterns for marker in _markers(pattern))
 
 
 def withdraw_call(event: Event, kind: str) -> None:

@@ -26,9 +26,12 @@ def handle(event: Event) -> Output | None:
         case "Stop":
             _on_end_of_turn(event)
         case "UserPromptSubmit":
+            # A message can join a turn whose approvals still wait, so their pages stay.
             withdraw(event, ["permissions", "stops"])
+            if "stops" in event.kinds and _can_be_followed(event):
+                start_page(event, "stops", "turns.follow")
         case "SessionEnd":
-            withdraw(event, ["permissions", "stops", "questions"])
+            withdraw(event, ["approvals", "permissions", "stops", "questions"])
     return None
 
 
@@ -39,11 +42,16 @@ def is_unattended(event: Event, host_command: list[str]) -> bool:
     return was_started_by_exec(event.text("transcript_path"))
 
 
+def _can_be_followed(event: Event) -> bool:
+    """Whether a turn has a transcript and is the main agent's, who is told of a subagent's end."""
+    return all(map(event.text, ("transcript_path", "turn_id"))) and not event.text("agent_id")
+
+
 def _on_end_of_turn(event: Event) -> None:
     turn = read_turn(event.text("transcript_path"), event.text("turn_id"))
     if turn.is_superseded:  # Codex does not wait for this hook, so the next message can overtake it
         return
-    withdraw(event, ["permissions", "stops"])
+    withdraw(event, ["approvals", "permissions", "stops"])
     if "stops" in event.kinds or ("plans" in event.kinds and turn.plan):
         start_page(event, "stops", "show_end_of_turn")
 

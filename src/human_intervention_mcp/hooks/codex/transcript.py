@@ -1,58 +1,147 @@
-"""What Codex's transcript says about a session and its turns. Its format is undocumented."""
+"""What Codex's transcript says about a session and its turns.
+
+Its format is undocumented, so whatever is missing or strange is left out. Only its end is read.
+"""
 
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from human_intervention_mcp.config import limits
 from human_intervention_mcp.text.surrogates import read_json
+
+_READ_BYTES = 1_000_000
 
 
 @dataclass(frozen=True)
+class Failure:
+    message: str
+    cause: str  # Codex's own name for it, in words, which can hold no secret
+
+
+@dataclass
 class Turn:
     plan: str = ""
+    has_ended: bool = False
+    failure: Failure | None = None
     is_superseded: bool = False  # another turn has begun
 
 
+def codex_home() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+
+
 def read_turn(path: str, turn_id: str) -> Turn:
-    """Describe a turn. A transcript that is missing or strange has no plan."""
-    plan, has_later_turn = "", False
-    for row in _latest_first(path):
-        is_other_turn = bool(turn_id) and row.get("turn_id", turn_id) != turn_id
+    turn, has_later_turn = Turn(), False
+    for row in _payloads(path, "task_started", "task_complete", "turn_aborted", "Plan"):
+        if turn_id and row.get("turn_id") != turn_id:
+            has_later_turn |= row.get("type") == "task_started"
+            continue
+        turn.is_superseded = has_later_turn
         match row:
-            case {"type": "task_started"} if is_other_turn:
-                has_later_turn = True
             case {"type": "task_started"}:
-                return Turn(plan, is_superseded=has_later_turn)
-            case {"item": {"type": "Plan", "text": str(text)}} if not is_other_turn:
-                plan = plan or text
-    return Turn(plan)
+                break
+            case {"type": "task_complete" | "turn_aborted"}:
+                turn.has_ended, turn.failure = True, _failure(row.get("error"))
+            case {"item": {"type": "Plan", "text": str(text)}}:
+                turn.plan = turn.plan or text
+    return turn
 
 
-def was_started_by_exec(path: str) -> bool:
-    """Whether `codex exec` began the session, as its first row says."""
-    with suppress(OSError, ValueError), open(path, "rb") as file:
-        match read_json(file.readline(limits.HOOK_PAYLOAD_BYTES)):
-            case {"payload": {"originator": "codex_exec"}}:
-                return True
+def is_reviewed_automatically(path: str) -> bool:
+    """Whether a model of Codex's decides the present turn's permissions, in place of the person."""
+    for row in _payloads(path, "approvals_reviewer"):
+        if reviewer := row.get("approvals_reviewer"):
+            return reviewer in ("auto_review", "guardian_subagent")  # the second is its old name
     return False
 
 
-def _latest_first(path: str) -> Iterator[dict[str, Any]]:
-    """Yield the rows near the end that may start a turn or hold a plan."""
-    if not os.path.isfile(path):
-        return
-    with open(path, "rb") as file:
-        file.seek(max(0, os.path.getsize(path) - limits.HOOK_PAYLOAD_BYTES))
-        lines = file.readlines()
+def last_said(path: str) -> str:
+    """Return the agent's last message, unless the person has spoken since."""
+    for row in _payloads(path, "AgentMessage", "UserMessage", "task_started"):
+        match row:
+            case {"type": "task_started"} | {"item": {"type": "UserMessage"}}:
+                break
+            case {"item": {"type": "AgentMessage", "content": list(parts)}}:
+                return _text(parts)
+    return ""
+
+
+def last_asked(path: str) -> str:
+    """Return the person's last message."""
+    for row in _payloads(path, "UserMessage"):
+        match row:
+            case {"item": {"type": "UserMessage", "content": list(parts)}}:
+                return _text(parts)
+    return ""
+
+
+def thread_name(thread_id: str) -> str:
+    for row in _latest_first(str(codex_home() / "session_index.jsonl"), thread_id):
+        match row:
+            case {"id": found, "thread_name": str(name)} if found == thread_id:
+                return name
+    return ""
+
+
+def subagent_name(path: str) -> str:
+    """Return what Codex's terminal calls the subagent whose transcript this is."""
+    match _first_payload(path):
+        case {"agent_path": str(name)} | {"agent_nickname": str(name)}:
+            return name
+    return ""
+
+
+def was_started_by_exec(path: str) -> bool:
+    return _first_payload(path).get("originator") == "codex_exec"
+
+
+def _failure(error: object) -> Failure | None:
+    if not isinstance(error, dict):
+        return None
+    cause = error.get("codex_error_info")
+    if isinstance(cause, dict):  # a cause that has details
+        cause = next(iter(cause), None)
+    words = cause.replace("_", " ") if isinstance(cause, str) and cause != "other" else ""
+    return Failure(str(error.get("message") or ""), words)
+
+
+def _text(parts: list[Any]) -> str:
+    texts = (part.get("text") for part in parts if isinstance(part, dict))
+    return "".join(text for text in texts if isinstance(text, str))
+
+
+def _first_payload(path: str) -> dict[str, Any]:
+    if os.path.isfile(path):
+        with suppress(OSError, ValueError), open(path, "rb") as file:
+            match read_json(file.readline(_READ_BYTES)):
+                case {"payload": dict(payload)}:
+                    return payload
+    return {}
+
+
+def _payloads(path: str, *words: str) -> Iterator[dict[str, Any]]:
+    for row in _latest_first(path, *words):
+        if isinstance(row.get("payload"), dict):
+            yield row["payload"]
+
+
+def _latest_first(path: str, *words: str) -> Iterator[dict[str, Any]]:
+    """Yield the rows near the end that hold one of these words, as a whole key or value."""
+    lines = []
+    if os.path.isfile(path):
+        with suppress(OSError), open(path, "rb") as file:
+            file.seek(max(0, os.path.getsize(path) - _READ_BYTES))
+            lines = file.read(_READ_BYTES).split(b"\n")
+    wanted = [f'"{word}"'.encode() for word in words]
     for line in reversed(lines):
-        if b'"task_started"' not in line and b'"Plan"' not in line:
+        if not any(word in line for word in wanted):
             continue
         try:
             row = read_json(line)
         except ValueError:  # it is cut off, or still being written
             continue
-        if isinstance(row, dict) and isinstance(row.get("payload"), dict):
-            yield row["payload"]
+        if isinstance(row, dict):
+            yield row
