@@ -164,7 +164,7 @@ def test_a_yes_in_the_terminal_withdraws_the_page_while_the_command_runs(codex, 
 def test_an_unanswered_prompt_opens_a_page_that_a_no_withdraws(codex, mailbox, visit, tmp_path):
     session = codex(runs_outside_the_sandbox("touch made"), flags=["--hooks-after-seconds=4"])
     page = visit(mailbox.next())
-    expect(page.get_by_text("touch made")).to_be_visible()
+    expect(page.get_by_text("touch made", exact=True)).to_be_visible()
     expect(page.get_by_text("It is harmless.")).to_be_visible()
     session.terminal.wait_for("Yes, proceed")
     notice = only_request()
