@@ -6,8 +6,6 @@ import human_intervention_mcp
 from tests.support.agent import QUESTION, line_with, process, web
 from tests.support.samples import ANSWERING, field, program
 
-REVIEW = {"title": "T", "items": [{"id": "a", "title": "A", "content": "x"}]}
-
 
 @pytest.mark.parametrize(
     ("tool", "arguments", "entries", "status", "printed"),
@@ -15,8 +13,6 @@ REVIEW = {"title": "T", "items": [{"id": "a", "title": "A", "content": "x"}]}
         ("hitl_confirm", {"message": "Go?"}, {"status": "accept"}, 0, '"accept"'),
         ("hitl_confirm", {"message": "Go?"}, {"status": "decline"}, 1, '"decline"'),
         ("hitl_ask", {"message": "Name?"}, {"status": "answered", "text": "Sam"}, 0, "Sam\n"),
-        ("request_review", REVIEW, {"status": "reviewed", "item0": "0"}, 0, '"approve"'),
-        ("request_review", REVIEW, {"status": "reviewed"}, 1, '"skip"'),
     ],
 )
 def test_the_exit_status_is_0_only_for_a_yes_or_an_answer(

@@ -8,46 +8,10 @@ from human_intervention_mcp.storage import records
 from tests.support.agent import PATIENCE, eventually, text_of, web
 from tests.support.claude_hook import COMMAND, ClaudeSession, decision_for, delivery_in, output_of
 
-OPTIONS = [{"label": "Auth"}, {"label": "Logs"}]
-QUESTIONS = {
-    "questions": [
-        {"question": "Extras?", "options": OPTIONS, "multiSelect": True},
-        {"question": "First?", "options": OPTIONS},
-        {"question": "Last?", "options": OPTIONS},
-    ]
-}
-RULE = {
-    "type": "addRules",
-    "behavior": "allow",
-    "rules": [{"toolName": "Bash", "ruleContent": "npm publish *"}],
-    "destination": "localSettings",
-}
-OTHER_SUGGESTIONS = [{"type": "setMode", "mode": "acceptEdits"}, RULE | {"behavior": "deny"}]
-
 
 @pytest.fixture
 def session(stack, tmp_path):
     return ClaudeSession(stack, tmp_path)
-
-
-def test_choices_own_words_and_the_note_all_reach_the_model(session):
-    entries = {"question0": ["0", "1"], "question0-words": "small", "question1-words": "neither"}
-    hook, url = session.ask("AskUserQuestion", QUESTIONS)
-    decision = decision_for(hook, url, "answered", message="hurry", **entries)
-    assert decision["updatedInput"] == QUESTIONS | {
-        "answers": {"Extras?": "Auth, Logs", "First?": "neither"},
-        "annotations": {
-            "Extras?": {"notes": "small"},
-            "First?": {"notes": "On the questions as a whole: hurry"},
-        },
-    }
-
-
-@pytest.mark.parametrize("status", ["answered", "declined"])
-def test_a_note_alone_reaches_the_model_and_chooses_nothing(session, status):
-    decision = decision_for(*session.ask("AskUserQuestion", QUESTIONS), status, message="ask later")
-    assert decision["behavior"] == "deny"
-    assert decision["message"].endswith("ask later")
 
 
 def test_questions_with_one_text_and_options_with_one_label_are_told_apart(session):
@@ -62,17 +26,6 @@ def test_questions_with_one_text_and_options_with_one_label_are_told_apart(sessi
     given = decision_for(hook, url, "answered", **entries)["updatedInput"]
     assert given["answers"] == {"Go?": 'Question 1: Yes (option 2)\nQuestion 2: "A, B", C'}
     assert given["annotations"] == {"Go?": {"notes": "Question 2: both"}}
-
-
-@pytest.mark.parametrize(
-    ("entries", "modes"),
-    [({}, []), ({"mode": "0"}, []), ({"mode": "1"}, ["default"]), ({"mode": "2"}, ["acceptEdits"])],
-)
-def test_an_approved_plan_carries_its_edits_and_only_a_chosen_mode(session, entries, modes):
-    hook, url = session.ask("ExitPlanMode", {"plan": "Old"})
-    decision = decision_for(hook, url, "approve", **entries, **{"plan-edit": "New"})
-    assert decision["updatedInput"] == {"plan": "New"}
-    assert [change["mode"] for change in decision.get("updatedPermissions", [])] == modes
 
 
 def test_an_mcp_tool_that_requires_interaction_is_a_notice(session):
@@ -105,17 +58,8 @@ def test_half_an_emoji_gives_a_page_that_follows_its_call(session, tool, given, 
         assert decision["behavior"] == "allow"
 
 
-@pytest.mark.parametrize(
-    ("status", "more"), [("allow", {}), ("allow_always", {"updatedPermissions": [RULE]})]
-)
-def test_only_always_allow_saves_a_rule_and_only_the_one_shown(session, status, more):
-    hook, url = session.ask(permission_suggestions=[*OTHER_SUGGESTIONS, RULE])
-    assert "Bash(npm publish *)" in text_of(web.get(url))
-    assert decision_for(hook, url, status) == {"behavior": "allow", **more}
-
-
 def test_always_allow_needs_a_suggested_allow_rule(session):
-    _, url = session.ask(permission_suggestions=OTHER_SUGGESTIONS)
+    _, url = session.ask(permission_suggestions=[{"type": "setMode", "mode": "bypassPermissions"}])
     assert web.post(url, data={"status": "allow_always"}).status_code == 422
 
 

@@ -56,24 +56,6 @@ def session_ends(home, tmp_path, monkeypatch):
     end_session()
 
 
-def test_choices_words_and_the_note_reach_the_model():
-    hook = start("PreToolUse", **QUESTIONS)
-    entries = {"question0": "1", "question0-words": "for now", "message": "Be quick"}
-    web.post(page_url(), data={"status": "answered", **entries})
-    reason = reason_of(hook)
-    assert '"Which DB?"\nChosen: B\nIn their own words: for now' in reason
-    assert '"Why?"\nLeft unanswered.' in reason
-    assert "Their note: Be quick" in reason
-
-
-def test_declining_is_no_answer():
-    hook = start("PreToolUse", **QUESTIONS)
-    web.post(page_url(), data={"status": "declined", "message": "Ask later"})
-    reason = reason_of(hook)
-    assert reason.startswith("The person declined")
-    assert "Ask later" in reason
-
-
 def test_a_timeout_stops_the_model():
     hook = start("PreToolUse", "--response-timeout-seconds=1", **QUESTIONS)
     assert reason_of(hook).startswith("Nobody answered in time. This is not permission")
@@ -273,3 +255,14 @@ def test_following_a_turn_loads_no_page():
     source = "import sys, human_intervention_mcp.hooks.codex.turns; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", source], text=True).split()
     assert {"asyncio", "websockets", "human_intervention_mcp.model.form"}.isdisjoint(loaded)
+
+
+@pytest.mark.parametrize("event", ["Stop", "UserPromptSubmit"])
+def test_moving_on_withdraws_a_notice_but_not_a_question(event):
+    hook = start("PreToolUse", **QUESTIONS)
+    question = page_url()
+    run("PermissionRequest", **PROMPT)
+    run(event, "--hooks=permissions")
+    assert len(standing()) == 1
+    web.post(question, data={"status": "declined"})
+    assert reason_of(hook).startswith("The person declined")

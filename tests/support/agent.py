@@ -3,6 +3,7 @@
 import json
 import os
 import queue
+import re
 import socket
 import subprocess
 import sys
@@ -136,10 +137,10 @@ def flags(settings):
 
 
 @asynccontextmanager
-async def in_process(portal, mode="auto", **settings):
+async def in_process(portal, mode="auto", client_info=None, **settings):
     async with (
         Service(load(flags({"browser_open": False} | settings)).settings) as service,
-        Client(build_server(service), mode=mode) as client,
+        Client(build_server(service), mode=mode, client_info=client_info) as client,
     ):
         yield Agent(portal, client, service)
 
@@ -258,3 +259,21 @@ class Document(HTMLParser):
 
 def text_of(response):
     return Document(response.text).text
+
+
+def buttons_at(url):
+    """Return the status that each button of a page posts, by its label."""
+    found = re.findall(
+        r'<button ([^>]*\bname="status"[^>]*)>(.*?)</button>', web.get(url).text, re.S
+    )
+    return {
+        Document(label).text.strip(): re.search(r'\bvalue="(.*?)"', attributes)[1]
+        for attributes, label in found
+    }
+
+
+def press(url, label, entries):
+    """Press a button by its label, and agree to leave out whatever it does not send."""
+    data = {"status": buttons_at(url)[label], **entries}
+    response = web.post(url, params={"unsent": "discard"}, data=data, follow_redirects=True)
+    assert response.status_code == 200, text_of(response)
