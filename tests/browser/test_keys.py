@@ -215,6 +215,13 @@ def test_no_key_sends_an_untouched_form(agent, look_at):
     assert person.sends("Tab", "Space")
 
 
+def test_a_click_on_the_page_does_not_let_the_shortcut_say_yes(agent, in_chromium):
+    person = in_chromium(agent.call("hitl_confirm", message="Drop it?"))
+    person.click("h1")
+    assert not person.sends("Control+Enter", "Control+Enter")
+    assert person.has_focus(".actions")
+
+
 def test_enter_goes_to_the_next_field_and_sends_from_the_last(agent, look_at):
     asking = agent.request(input_fields=[field(name) for name in "abc"])
     person = look_at(asking).pause()

@@ -76,6 +76,7 @@ def test_codex_files_in_other_styles(cli, home, original):
     assert cli("install", "codex").status == 0
     assert codex(home)["mcp_servers"][NAME]["tool_timeout_sec"] == 86400
     assert (b"\n" in path.read_bytes().replace(b"\r\n", b"")) != ("\r" in original)
+    assert path.read_text("utf-8").startswith("\ufeff") == original.startswith("\ufeff")
     cli("uninstall", "codex")
     assert codex(home) == before
     assert path.read_bytes() == original.encode()

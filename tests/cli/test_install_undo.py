@@ -175,3 +175,55 @@ def test_the_users_empty_tables_outlast_a_change_of_hooks(cli, home):
     cli("install", "claude-code", "--hooks", "none")
     cli("uninstall", "claude-code")
     assert path.read_text() == original
+
+
+def test_a_toml_edit_that_would_mean_something_else_is_not_saved(cli, home, monkeypatch):
+    saved(home / ".codex/config.toml", "model = 'gpt'\n")
+    before = files(home)
+    monkeypatch.setattr(toml_text, "_inline", lambda value: "'a fault in the editor'")
+    ran = cli("install", "codex")
+    assert ran.status == 2
+    assert "cannot be edited safely" in ran.err
+    assert files(home) == before
+
+
+def test_a_file_that_is_not_utf8_is_left_as_it_is(cli, home):
+    saved(home / ".codex/config.toml", "").write_bytes("# José\n".encode("latin-1"))
+    before = files(home)
+    assert "is not UTF-8" in cli("install", "codex").err
+    assert files(home) == before
+
+
+def test_a_save_meanwhile_to_a_file_with_a_hard_link_is_not_lost(cli, home, monkeypatch):
+    path = saved(home / ".codex/config.toml", "")
+    (home / "linked.toml").hardlink_to(path)
+    back_up = saving._back_up
+
+    def save_as_the_host(file):
+        if file.path == path and not path.read_text():
+            path.write_text("model = 'theirs'\n")
+        return back_up(file)
+
+    monkeypatch.setattr(saving, "_back_up", save_as_the_host)
+    assert cli("install", "codex").status == 0
+    assert toml_text.parse(path.read_text()).keys() >= {"model", "mcp_servers"}
+
+
+def test_no_backup_replaces_an_earlier_one(cli, home):
+    path = saved(home / ".codex/config.toml", "model = 'gpt'\n")
+    cli("install", "codex")
+    installed = path.read_text()
+    cli("uninstall", "codex")
+    backups = [backup.read_text() for backup in sorted(path.parent.glob("*.bak"))]
+    assert backups == ["model = 'gpt'\n", installed]
+
+
+@pytest.mark.parametrize("original", [None, "model = 'gpt'\n"])
+def test_a_comment_that_was_added_since_outlasts_uninstall(cli, home, original):
+    path = home / ".codex/config.toml"
+    if original:
+        saved(path, original)
+    cli("install", "codex")
+    path.write_text("# Mine\n" + path.read_text())
+    cli("uninstall", "codex")
+    assert path.read_text() == "# Mine\n" + (original or "")

@@ -62,6 +62,7 @@ def test_a_draft_is_restored_only_onto_the_same_fields(clock):
     [
         replace(ORIGIN, digest="other arguments"),
         replace(ORIGIN, tool="another tool"),
+        replace(ORIGIN, conversation="another conversation"),
         replace(ORIGIN, caller=replace(ORIGIN.caller, directory="/another/project")),
     ],
 )

@@ -59,3 +59,10 @@ def test_every_response_has_the_security_headers(agent):
         assert "unsafe" not in policy
         assert response.headers["Cache-Control"] == "no-store"
         assert response.headers["Referrer-Policy"] == "same-origin"
+
+
+def test_an_origin_that_only_starts_like_ours_is_refused(agent):
+    asking = agent.ask()
+    origin = asking.url.rsplit("/", 2)[0] + "0"
+    assert web.post(asking.url, data=ANSWER, headers={"Origin": origin}).status_code == 403
+    assert asking.waiting

@@ -26,6 +26,8 @@ def test_host_origin_and_token_are_checked(serve_http):
     for headers, status in (
         ({}, 401),
         ({"Authorization": "Bearer wrong"}, 401),
+        ({"Authorization": "Bearer t0"}, 401),
+        ({"Authorization": "Basic t0k"}, 401),
         (token | {"Host": "evil.test"}, 421),
         (token | {"Origin": "http://evil.test"}, 403),
     ):

@@ -1,0 +1,79 @@
+"""Which events withdraw whose pages, and whose draft a hook's page starts with."""
+
+from contextlib import suppress
+
+import httpx
+import pytest
+
+from human_intervention_mcp.hooks.host_process import HostWatcher
+from human_intervention_mcp.storage import records
+from human_intervention_mcp.storage.state import state_folder
+from tests.support.agent import eventually, web
+from tests.support.claude_hook import COMMAND, ClaudeSession, decision_for, output_of
+
+
+@pytest.fixture
+def session(stack, tmp_path):
+    return ClaudeSession(stack, tmp_path)
+
+
+def test_the_end_of_the_session_withdraws_a_subagents_prompt(session):
+    hook, _ = session.ask(agent_id="helper")
+    session.run("SessionEnd")
+    assert output_of(hook) == ""
+
+
+def test_the_end_of_its_parents_turn_spares_a_subagents_prompt(session):
+    hook, url = session.ask(agent_id="helper")
+    session.run("Stop", "--hooks=permissions")
+    assert decision_for(hook, url, "allow") == {"behavior": "allow"}
+
+
+def test_a_message_that_is_typed_meanwhile_spares_a_prompt(session):
+    hook, url = session.ask()
+    session.run("UserPromptSubmit")
+    assert decision_for(hook, url, "allow") == {"behavior": "allow"}
+
+
+def test_a_call_that_failed_withdraws_its_prompt(session):
+    hook, _ = session.ask()
+    session.run("PostToolUseFailure", tool_name="Bash", tool_input=COMMAND)
+    assert output_of(hook) == ""
+
+
+@pytest.mark.parametrize(
+    ("tool", "asked", "answered"),
+    [
+        ("AskUserQuestion", {"questions": [{"question": "Go?"}]}, {"answers": {"Go?": "Yes"}}),
+        ("ExitPlanMode", {"plan": "Old"}, {"plan": "Edited in the terminal"}),
+    ],
+)
+def test_a_call_is_known_although_the_answer_has_changed_its_input(session, tool, asked, answered):
+    hook, _ = session.ask(tool, asked)
+    session.run("PostToolUse", tool_name=tool, tool_input=asked | answered)
+    assert output_of(hook) == ""
+
+
+def test_an_allow_just_after_the_terminals_no_is_not_passed_on(session):
+    hook, url = session.ask()
+    web.get(url)
+    session.call_ends("user_reject")
+    with suppress(httpx.TransportError):  # the page may have noticed first, and closed
+        web.post(url, data={"status": "allow"})
+    assert output_of(hook) == ""
+
+
+def test_a_draft_belongs_to_its_command_and_agent(session):
+    hook, url = session.ask()
+    [owner] = records.pending()
+    web.post(url + "draft", json={"message": ["Not on a Friday"]})
+    eventually(lambda: list(state_folder().glob("drafts/*/draft.json")))
+    hook.kill()
+    eventually(HostWatcher(owner.pid).has_gone)
+
+    def has_the_draft(*call, **payload):
+        return "Not on a Friday" in web.get(session.ask(*call, call=None, **payload)[1]).text
+
+    assert not has_the_draft("Bash", {"command": "ls"})
+    assert not has_the_draft(agent_id="helper")
+    assert has_the_draft()
