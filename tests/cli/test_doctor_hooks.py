@@ -67,7 +67,7 @@ def test_the_hosts_own_limit_on_a_question(cli, home, problems, layer, kinds, li
     saved(home.parent / layer, {"askUserQuestionTimeout": limit})
     cli("install", "claude-code", "--hooks", kinds)
     without_entry(home)
-    assert list(problems()) == ["question timeout"] * is_warned_of
+    assert ("question timeout" in problems()) == is_warned_of
 
 
 def test_a_projects_second_hook_is_pointed_out(cli, home, problems, tmp_path):

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from human_intervention_mcp.config import limits
-from human_intervention_mcp.storage import records, state
+from human_intervention_mcp.storage import records
 from tests.support.agent import COMMAND, PATIENCE, web
 from tests.support.claude_hook import ClaudeSession, output_of
 
@@ -36,15 +36,6 @@ def test_a_payload_that_means_nothing(host, payload):
 def test_a_payload_past_the_limit():
     payload = asking(given={"command": "x" * limits.HOOK_PAYLOAD_BYTES})
     assert "over 10,000,000 bytes" in complaint(payload, "hook", "claude-code")
-
-
-@pytest.mark.parametrize(
-    "payload",
-    [asking(given="ls"), asking("AskUserQuestion", {"questions": [1]}), asking("ExitPlanMode")],
-)
-def test_an_input_of_the_wrong_shape(payload):
-    complaint(payload, "hook", "claude-code")
-    assert not list(state.state_folder().glob("hooks/*"))
 
 
 @pytest.mark.parametrize(

@@ -123,11 +123,10 @@ def run_host(start_host, stack, tmp_path):
 
 
 @pytest.fixture
-def claude_terminal(pytestconfig, stack, home, tmp_path):
-    """Start Claude Code's own UI, and have it make one call. Return its model and its terminal."""
+def claude(pytestconfig, stack, home, tmp_path):
+    """Start Claude Code's own UI with a model and a first message, and return its terminal."""
 
-    def run(tool, arguments, *flags):
-        model = MessagesModel(tool, arguments)
+    def start(model, *flags, message="Ask."):
         _, env = claude_code(stack.enter_context(model.serving()))
         env |= {
             "HOME": str(home),
@@ -143,8 +142,19 @@ def claude_terminal(pytestconfig, stack, home, tmp_path):
             "projects": {str(tmp_path / "project"): {"hasTrustDialogAccepted": True}},
         }
         path.write_text(json.dumps(state))
-        command = [pytestconfig.rootpath / ".hosts/node_modules/.bin/claude", *flags, "Ask."]
-        return model, stack.enter_context(Terminal(tmp_path / "tmux", command, env))
+        command = [pytestconfig.rootpath / ".hosts/node_modules/.bin/claude", *flags, message]
+        return stack.enter_context(Terminal(tmp_path / "tmux", command, env))
+
+    return start
+
+
+@pytest.fixture
+def claude_terminal(claude):
+    """Start Claude Code's own UI, and have it make one call. Return its model and its terminal."""
+
+    def run(tool, arguments, *flags):
+        model = MessagesModel(tool, arguments)
+        return model, claude(model, *flags)
 
     return run
 

@@ -3,12 +3,17 @@
 import json
 import re
 import threading
+import uuid
 from concurrent.futures import Future
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 _TASK = "You are the subagent."
+
+
+class Refusal(Exception):
+    """Raised with a status and a body, in place of a model's answer."""
 
 
 class ScriptedModel:
@@ -30,10 +35,16 @@ class ScriptedModel:
                 if self.path.partition("?")[0] != model.path:
                     self.send_error(404)
                     return
-                self.send_response(200)
-                self.send_header("Content-Type", "text/event-stream")
+                try:
+                    status, kind, text = 200, "text/event-stream", model.stream(json.loads(body))
+                except Refusal as refusal:
+                    status, error = refusal.args
+                    kind, text = "application/json", json.dumps(error)
+                self.send_response(status)
+                self.send_header("Content-Type", kind)
+                self.send_header("X-Should-Retry", "false")
                 self.end_headers()
-                self.wfile.write(model.stream(json.loads(body)).encode())
+                self.wfile.write(text.encode())
 
             def log_message(self, *arguments):
                 pass
@@ -94,19 +105,24 @@ class MessagesModel(ScriptedModel):
 
     def events(self, request):
         usage = {"input_tokens": 1, "output_tokens": 1}
-        block, delta, reason = self.turn(request)
-        message = {"id": f"m{len(request['messages'])}", "role": "assistant", "type": "message"}
+        parts = self.parts(request)
+        message = {"id": f"m{uuid.uuid4().hex}", "role": "assistant", "type": "message"}
         message |= {"model": request["model"], "content": [], "usage": usage}
         yield "message_start", {"message": message}
-        blocks = [block]
-        if self.makes_twins and block.get("id") == "toolu_ask":
-            blocks.append(block | {"id": "toolu_twin"})
-        for index, block in enumerate(blocks):
+        for index, (block, delta, _) in enumerate(parts):
             yield "content_block_start", {"index": index, "content_block": block}
             yield "content_block_delta", {"index": index, "delta": delta}
             yield "content_block_stop", {"index": index}
-        yield "message_delta", {"delta": {"stop_reason": reason}, "usage": usage}
+        yield "message_delta", {"delta": {"stop_reason": parts[-1][2]}, "usage": usage}
         yield "message_stop", {}
+
+    def parts(self, request):
+        """Return each block of the answer, with its content and the reason to stop after it."""
+        block, delta, reason = self.turn(request)
+        blocks = [block]
+        if self.makes_twins and block.get("id") == "toolu_ask":
+            blocks.append(block | {"id": "toolu_twin"})
+        return [(block, delta, reason) for block in blocks]
 
     def turn(self, request):
         for message in request["messages"]:
@@ -120,13 +136,13 @@ class MessagesModel(ScriptedModel):
             is_subagent = _TASK in json.dumps(request["messages"][0])
             if not is_subagent and "toolu_agent" not in json.dumps(request["messages"]):
                 task = {"description": "Help", "prompt": _TASK}
-                return _tool_use("toolu_agent", "Agent", task)
+                return tool_use("toolu_agent", "Agent", task)
             if not is_subagent:
                 offered = []
         if self.route or not offered or not self.tool:
             return {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}, "end_turn"
         if self.enters_plan_mode and "toolu_plan" not in self.results:
-            return _tool_use("toolu_plan", "EnterPlanMode", {})
+            return tool_use("toolu_plan", "EnterPlanMode", {})
         arguments = self.arguments
         if self.tool == "ExitPlanMode":  # it shows the plan file, which the host has named
             plan_file = Path(re.search(r"/[\w/.-]+/plans/[\w-]+\.md", json.dumps(request))[0])
@@ -136,10 +152,10 @@ class MessagesModel(ScriptedModel):
         is_full_name = self.tool[0].isupper() or self.tool.startswith("mcp__")
         name = self.tool if is_full_name else f"mcp__human-intervention__{self.tool}"
         self.route = "direct" if name in offered else "hidden"
-        return _tool_use("toolu_ask", name, arguments)
+        return tool_use("toolu_ask", name, arguments)
 
 
-def _tool_use(call_id, name, arguments):
+def tool_use(call_id, name, arguments):
     return (
         {"type": "tool_use", "id": call_id, "name": name, "input": {}},
         {"type": "input_json_delta", "partial_json": json.dumps(arguments)},

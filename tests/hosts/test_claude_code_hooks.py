@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from human_intervention_mcp.storage import records
 from tests.hosts import stand_in_server
+from tests.hosts.claude_session import Model, calls, fails, says
 from tests.hosts.models import MessagesModel
 from tests.hosts.terminal import PATIENCE, eventually
 from tests.support.agent import QUESTION, web
@@ -61,7 +62,7 @@ def send(page, status, note=""):
 
 
 def expect_withdrawn(page):
-    said = re.compile("dealt with in the terminal|stopped waiting for this page")
+    said = re.compile("dealt with in the terminal|stopped waiting for this page|has moved on")
     expect(page.get_by_text(said).locator("visible=true").first).to_be_visible()
     expect(page.get_by_text("Your answer has gone")).to_have_count(0)
 
@@ -270,12 +271,78 @@ def test_a_stop_is_listed_without_a_tab_until_the_next_message(start, visit, tmp
     [first] = eventually(lambda: waiting("Stop"), terminal.screen)
     page = visit(first.url)
     expect(page.get_by_text("Done.").first).to_be_visible()
+    expect(page.get_by_role("button", name="Send reply")).to_be_visible()
     terminal.say("Carry on")
     expect_withdrawn(page)
     eventually(lambda: [request.id != first.id for request in waiting("Stop")] == [True])
     assert not (tmp_path / "tab").exists()
     terminal.say("/exit")
     eventually(lambda: not records.pending(), terminal.screen)
+
+
+@pytest.fixture
+def script(cli, claude):
+    def start(*steps):
+        assert cli("install", "claude-code", "--hooks", "all").status == 0
+        model = Model(steps)
+        terminal = claude(model, "--permission-mode", "default")
+        model.next_heard()
+        return model, terminal
+
+    return start
+
+
+def url_titled(title, terminal):
+    def urls():
+        return [request.url for request in records.pending() if title in request.title]
+
+    [url] = eventually(urls, terminal.screen)
+    return url
+
+
+def test_replies_go_on_after_a_stop_a_failed_turn_and_deny_and_stop(script, visit):
+    model, terminal = script(
+        says("All done."),
+        fails(429, "rate_limit_error", "Slow down"),
+        calls("Bash", **COMMAND),
+        calls("Bash", command="env sh job.sh"),
+    )
+    url = url_titled("All done.", terminal)
+    assert len(records.pending()) == 1
+    send(visit(url), "answered", "Now the tests")
+    assert '"text": "Now the tests"' in model.next_heard()
+    send(visit(url_titled("failed: rate limit", terminal)), "answered", "!Try again")
+    assert "!Try again" in model.next_heard()
+    send(visit(url_titled("Run sh", terminal)), "deny_stop")
+    stopped = url_titled("Stopped before", terminal)
+    assert model.heard.empty()
+    send(visit(stopped), "answered", "Use env")
+    assert "Use env" in model.next_heard()
+    send(visit(url_titled("Run env", terminal)), "deny_stop", "Leave the job")
+    assert "Leave the job" in model.next_heard()
+    assert "http://" not in terminal.screen()
+
+
+def test_edits_accepted_for_the_conversation_with_a_note(script, visit, tmp_path):
+    first, second = (tmp_path / "project" / name for name in ("a.txt", "b.txt"))
+    model, terminal = script(
+        calls("Write", "First the list.", file_path=str(first), content="a"),
+        calls("Write", file_path=str(second), content="b"),
+    )
+    page = visit(url_titled("Create a.txt", terminal))
+    expect(page.get_by_text("First the list.").first).to_be_attached()
+    send(page, "allow_always", "Keep it short")
+    assert "Keep it short" in model.next_heard()
+    eventually(second.exists, terminal.screen)
+
+
+def test_with_the_mod_off_a_stop_is_a_notice_that_says_why(script, visit, home):
+    off = {"enabledPlugins": {"human-intervention-mcp@skills-dir": False}}
+    saved(home / ".claude/settings.json", off)
+    _, terminal = script(says("All done."))
+    page = visit(url_titled("All done.", terminal))
+    expect(page.get_by_text("our mod is not running").first).to_be_visible()
+    expect(page.get_by_role("button", name="Send reply")).to_have_count(0)
 
 
 def test_our_own_tool_makes_one_request(start, visit):

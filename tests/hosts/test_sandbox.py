@@ -152,6 +152,15 @@ def test_the_read_tool_is_kept_from_the_records(cli, url, start_tool, kinds):
     assert (url in str(result.result(PATIENCE))) == (kinds == "questions")
 
 
+def test_the_write_tool_cannot_leave_a_reply(cli, start_tool):
+    cli("install", "claude-code", "--hooks", "stops")
+    forged = state_folder() / "replies/1-2/3-4.message"
+    given = {"file_path": str(forged), "content": "{}"}
+    result = start_tool("Write", given, {"permissions": {"allow": ["Write", "Edit"]}})
+    assert "denied" in str(result.result(PATIENCE))
+    assert not forged.exists()
+
+
 def test_a_sandboxed_command_can_still_use_a_secret_file(cli, url, start_tool, tmp_path):
     cli("install", "claude-code", "--hooks", "permissions")
     [record] = state_folder().glob("servers/*/*.json")

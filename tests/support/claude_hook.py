@@ -5,6 +5,7 @@ import time
 from datetime import UTC, datetime
 
 from human_intervention_mcp.storage import records
+from human_intervention_mcp.storage.state import replies_folder
 from tests.support.agent import PATIENCE, eventually, process, web
 
 COMMAND = {"command": "npm publish", "description": "Publish"}
@@ -37,6 +38,12 @@ class ClaudeSession:
         child = self.start("PermissionRequest", *flags, tool_name=tool, tool_input=given, **payload)
         return child, new_url(*earlier)
 
+    def load_mod(self):
+        """Start the courier, as the mod does."""
+        child = self.start("ModStart", isInteractive=True)
+        eventually(lambda: list(replies_folder().glob("*")))
+        return Mod(self, child)
+
     def write(self, at=None, **row):
         stamp = datetime.fromtimestamp(at or time.time(), UTC).isoformat()
         with self.transcript.open("a") as file:
@@ -48,6 +55,19 @@ class ClaudeSession:
     def call_ends(self, source, call="a"):
         result = {"type": "tool_result", "tool_use_id": call}
         self.write(message={"content": [result]}, permissionDecision={"source": source})
+
+
+class Mod:
+    def __init__(self, session, courier):
+        self._session, self.courier = session, courier
+
+    def next_prompt(self):
+        message = json.loads(self.courier.stdout.readline())
+        self._receipt = message["receipt"]
+        return message["prompt"]
+
+    def report(self, **result):
+        assert self._session.run("ModReceipt", result=result, **self._receipt) == ""
 
 
 def new_url(*earlier):

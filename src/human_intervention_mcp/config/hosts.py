@@ -1,13 +1,24 @@
 """What differs between the hosts: one row for each. Their code is under `hosts/` and `hooks/`."""
 
+import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from human_intervention_mcp.errors import ConfigError, excerpt, nearest
 
 HOOK_KINDS = ("questions", "plans", "permissions", "stops")
 CODEX_QUESTION_TOOLS = ("request_user_input", "request_user_input_async")
+# Claude Code's notifications of a prompt that waits. `idle_prompt` only repeats a stop.
+WAITING_NOTIFICATIONS = (
+    "permission_prompt",
+    "worker_permission_prompt",
+    "elicitation_dialog",
+    "elicitation_url_dialog",
+)
+FIRST_WITH_MODS = "2.1.287"  # of Claude Code
 
 
 class HookEvent(NamedTuple):
@@ -87,8 +98,16 @@ CLAUDE_CODE = Host(
     hooks={
         "questions": _claude_code_prompt("AskUserQuestion"),
         "plans": _claude_code_prompt("ExitPlanMode"),
-        "permissions": _claude_code_prompt(""),
-        "stops": (HookEvent("Stop"), HookEvent("UserPromptSubmit"), HookEvent("SessionEnd")),
+        "permissions": (
+            *_claude_code_prompt(""),
+            HookEvent("Notification", "|".join(WAITING_NOTIFICATIONS)),
+        ),
+        "stops": (
+            HookEvent("Stop"),
+            HookEvent("StopFailure"),
+            HookEvent("UserPromptSubmit"),
+            HookEvent("SessionEnd"),
+        ),
     },
     terminal_first=("questions", "permissions"),
 )
@@ -108,6 +127,20 @@ HOSTS_WITH_HOOKS = tuple(name for name, host in HOSTS.items() if host.hooks)
 
 def host_of_client(client: str) -> Host | None:
     return next((host for host in HOSTS.values() if host.client == client), None)
+
+
+def codex_home() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+
+
+def claude_code_home() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
+def is_before_mods(version: str) -> bool:
+    """Whether a version of Claude Code is known to be too old for mods."""
+    given, first = ([*map(int, re.findall(r"\d{1,9}", v))] for v in (version, FIRST_WITH_MODS))
+    return bool(given) and given < first
 
 
 def read_kinds(typed: str) -> frozenset[str]:

@@ -58,6 +58,7 @@ def prompt(
     opens_tab: bool = True,
     is_only_on_page: bool = False,
     also_shown: str = "",
+    withdrawn: NoReply = IN_TERMINAL,
     reread: Reread | None = None,
     companion: Companion | None = None,
     deliver: Deliver | None = None,
@@ -90,7 +91,7 @@ def prompt(
             try:
                 while marker.is_open and not signalled.is_set() and not host_has_gone():
                     await asyncio.sleep(POLL_SECONDS)
-                request.end(_STOPPED if marker.is_open else IN_TERMINAL)
+                request.end(_STOPPED if marker.is_open else withdrawn)
             finally:
                 if beside:
                     beside.cancel()

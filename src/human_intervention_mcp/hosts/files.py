@@ -13,6 +13,7 @@ from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.text.differences import changes
 
+WRITTEN_BY_US = f"Written by {APP} install"
 _BOM = "\ufeff"
 T = TypeVar("T")
 
@@ -137,6 +138,29 @@ class UserFile:
             raise ConfigError(f"{self.path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
+class WholeFile(UserFile):
+    """A file that is ours from end to end, and says so. Clearing its `content` removes it."""
+
+    def __init__(self, path: Path, text: str) -> None:
+        super().__init__(
+            path, lambda old: {"text": old} if old else {}, lambda content, _: content["text"]
+        )
+        self._wanted = self.content["text"] = text
+
+    @property
+    def is_users(self) -> bool:
+        """Whether a file that we did not write is in its place."""
+        return self.original is not None and WRITTEN_BY_US not in self.original
+
+    @property
+    def new_text(self) -> str | None:
+        return self._wanted if self.content else None
+
+    @property
+    def needs_backup(self) -> bool:
+        return self.original not in (None, self._wanted)  # it may hold the user's edits
+
+
 def is_same_file(one: Path, other: Path) -> bool:
     """Say whether two paths lead to one file, by links of either kind. It need not exist yet."""
     with suppress(OSError):
@@ -174,6 +198,7 @@ class Plan:
     files: list[UserFile]
     notes: list[str] = field(default_factory=list)
     folders: list[Path] = field(default_factory=list)  # private ones, to be made
+    emptied: list[Path] = field(default_factory=list)  # folders that go if nothing is in them
     locks: list[Path] = field(default_factory=list)  # that the host holds while it saves
     # Settings that affect every server, by their keys. `uninstall` says so if it leaves one.
     shared_settings: list[tuple[UserFile, tuple[str, ...]]] = field(default_factory=list)

@@ -11,7 +11,7 @@ from human_intervention_mcp.config.settings import APP, Settings
 from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.hosts.checks import SPARE_SECONDS, Check, expect
 from human_intervention_mcp.hosts.entries import DAY_SECONDS
-from human_intervention_mcp.hosts.hook_entries import MATCH_ALL, HookHost
+from human_intervention_mcp.hosts.hook_entries import ESSENTIAL_EVENTS, MATCH_ALL, HookHost
 from human_intervention_mcp.hosts.own_hooks import DEFAULT_SECONDS, OwnHook
 
 _ASKING_EVENTS = ("PermissionRequest", "PreToolUse")
@@ -43,7 +43,13 @@ def check_hooks(host: HookHost, hooks: Sequence[OwnHook]) -> Iterator[Check]:
     listed = ",".join(kind for kind in HOOK_KINDS if kind in kinds) or "none"
     fix = f"Run `{install} --hooks {listed}`."
     gaps = list(_gaps(host, kinds, hooks))
-    yield expect(not gaps, "events", f"all are there for {listed}", "; ".join(gaps), fix)
+    events = {hook.event for hook in hooks}
+    newer = [event for event in host.groups(kinds, {}) if event not in events]
+    if newer and not gaps:
+        problem = f"these hooks are older than {', '.join(newer)}, so some waits go unreported"
+        yield Check("warn", "events", problem, f"Run `{install}`.")
+    else:
+        yield expect(not gaps, "events", f"all are there for {listed}", "; ".join(gaps), fix)
     in_time = "no hook is stopped while the person still has time"
     yield expect(not timeouts, "timeout", in_time, "; ".join(timeouts), fix)
 
@@ -57,7 +63,8 @@ def _gaps(host: HookHost, kinds: set[str], hooks: Sequence[OwnHook]) -> Iterator
     for event, wanted in host.groups(kinds, {}).items():
         found = [hook for hook in hooks if hook.event == event]
         if not found:
-            yield f"{event} has no hook of ours"
+            if event in ESSENTIAL_EVENTS:
+                yield f"{event} has no hook of ours"
             continue
         if len({hook.handler["command"] for hook in found}) > 1:
             yield f"{event} runs us {len(found)} times"

@@ -24,6 +24,11 @@ from human_intervention_mcp.hosts.undo_record import UndoRecord
 
 Row = tuple[str, str, bool]  # an event, its matcher, and whether the host carries on
 WAITING_EVENTS = ("PermissionRequest", "PreToolUse", "Stop")  # the others only withdraw a request
+# A hook of any other event only adds something, so hooks that are older than it still work.
+ESSENTIAL_EVENTS = (
+    *WAITING_EVENTS,
+    *("PostToolUse", "PostToolUseFailure", "UserPromptSubmit", "SessionEnd"),
+)
 MATCH_ALL = (None, "", "*")
 _WAIT_UNATTENDED = "hooks.wait_unattended"
 # Codex asks the person to trust a hook again whenever its command changes.
@@ -73,7 +78,7 @@ class HookHost:
         flags: Mapping[str, str],
         record: UndoRecord,
     ) -> None:
-        """Make `kinds` our hooks. With None, those that are there get today's path and settings.
+        """Make `kinds` our hooks. With None, those that are there are brought up to date.
 
         `flags` come from `flags_for`. The hooks go into the first file, and leave the others.
         """
@@ -85,6 +90,7 @@ class HookHost:
         if kinds is None:
             for file in files:
                 self._refresh(file, flags)
+            self._add_newer_events(files, flags)
             return
         _replace(main, self.groups(kinds, flags))
         for other in others:
@@ -98,6 +104,13 @@ class HookHost:
                 problem = f"{file.path}, in our {hook.event} hook: {error}"
                 raise ConfigError(f"{problem} Give install --hooks to replace it.") from None
             hook.handler["command"] = hook.before + command + hook.after
+
+    def _add_newer_events(self, files: Sequence[UserFile], flags: Mapping[str, str]) -> None:
+        hooks = [hook for file in files for hook in own_hooks(file)]
+        kinds = {kind for hook in hooks for kind in hook.kinds_and_flags()[0]}
+        for event, group in self.groups(kinds, flags).items():
+            if event not in ESSENTIAL_EVENTS and all(hook.event != event for hook in hooks):
+                _groups_of(files[0], event).append(group)
 
 
 def flags_for(files: Sequence[UserFile], entry: object, given: Mapping[str, str]) -> dict[str, str]:

@@ -43,6 +43,9 @@ def save(plan: Plan) -> dict[Path, Path]:
                 _swap(file, file.original, file.new_text)
             undo.callback(_put_back, file)
         undo.pop_all()
+    for folder in plan.emptied:
+        with suppress(OSError):
+            folder.rmdir()
     return backups
 
 

@@ -16,6 +16,11 @@ def state_folder() -> Path:
     return user_state_path(APP, appauthor=False)
 
 
+def replies_folder() -> Path:
+    """Return where a page leaves the person's words for our mod in Claude Code."""
+    return state_folder() / "replies"
+
+
 def private_folder(path: Path) -> Path:
     """Make a folder that only the user can enter."""
     path.mkdir(mode=0o700, parents=True, exist_ok=True)

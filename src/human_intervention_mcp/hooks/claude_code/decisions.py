@@ -3,13 +3,14 @@
 import json
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from human_intervention_mcp.config import limits
 from human_intervention_mcp.hooks import forms
 from human_intervention_mcp.hooks.event import Event
 from human_intervention_mcp.hooks.tool_input import act_of
-from human_intervention_mcp.model.form import Code, Context, Form, Option, Reply
+from human_intervention_mcp.model.form import NOTE, Code, Context, Form, Option, Reply
 from human_intervention_mcp.model.questions import Question, answers_to
 from human_intervention_mcp.storage.files import read_file
 
@@ -26,6 +27,14 @@ _DESTINATIONS = {
 class Prompt(NamedTuple):
     form: Form
     decide: Callable[[Reply], Decision]
+
+
+class _Offer(NamedTuple):
+    """What `allow_always` applies, and how the page says it."""
+
+    suggestions: list[dict[str, Any]]
+    label: str
+    in_full: Code
 
 
 def questions_prompt(event: Event, context: Context) -> Prompt:
@@ -63,25 +72,32 @@ def plan_prompt(event: Event, context: Context, markdown_limit: int) -> Prompt:
     return Prompt(forms.plan_form(context, plan, markdown_limit), decide)
 
 
-def permission_prompt(event: Event, context: Context) -> Prompt:
-    suggestion = _suggested_rule(event)
+def permission_prompt(event: Event, context: Context, *, takes_note: bool) -> Prompt:
+    """`takes_note` says whether a note can go as a reply, since only a plain Deny carries one."""
+    offer = _rule_offer(event) or _conversation_offer(event)
 
     def decide(reply: Reply) -> Decision:
-        if reply.action.id == "allow_always":
-            return {"behavior": "allow", "updatedPermissions": [suggestion]}
+        if offer and reply.action.id == "allow_always":
+            return {"behavior": "allow", "updatedPermissions": offer.suggestions}
         if reply.action.id == "allow":
             return {"behavior": "allow"}
         if reply.action.id == "deny_stop":
-            return _denial("The person denied this, and stopped you.", reply) | {"interrupt": True}
+            message = "The person denied this, and stopped you."
+            return {"behavior": "deny", "message": message, "interrupt": True}
         return _denial("The person denied this.", reply)
 
-    rule = (
-        Code(_rule_in_full(suggestion), heading="“Always allow” saves this rule")
-        if suggestion
-        else None
-    )
     act = act_of(event.tool_name, event.tool_input, context.directory)
-    return Prompt(forms.permission_form(context, act, standing=rule), decide)
+    form = forms.permission_form(
+        context,
+        act,
+        standing=offer.in_full if offer else None,
+        standing_label=offer.label if offer else "",
+        takes_note_with_allow=takes_note,
+    )
+    if not takes_note:  # the host discards the message of a denial that ends the turn
+        *others, stop = form.actions
+        form = replace(form, actions=(*others, replace(stop, takes_note=False, sends=(NOTE,))))
+    return Prompt(form, decide)
 
 
 def _current_plan(event: Event) -> str:
@@ -150,13 +166,37 @@ def _listed(question: Question, labels: list[str]) -> str:
     )
 
 
-def _suggested_rule(event: Event) -> dict[str, Any] | None:
-    """Return the first suggestion that allows by rule. Others change the mode or add folders."""
+def _rule_offer(event: Event) -> _Offer | None:
+    """Offer the first suggestion that allows by rule, which is the narrowest kind."""
     for suggestion in event.payload.get("permission_suggestions") or ():
         match suggestion:
             case {"type": "addRules", "behavior": "allow", "rules": [_, *_]}:
-                return dict(suggestion)
+                is_saved = suggestion.get("destination") != "session"
+                label = "Always allow" if is_saved else "Allow for this conversation"
+                in_full = Code(_rule_in_full(suggestion), heading=f"“{label}” saves this rule")
+                return _Offer([suggestion], label, in_full)
     return None
+
+
+def _conversation_offer(event: Event) -> _Offer | None:
+    """Offer to accept edits or add folders. An edit outside the project needs both."""
+    suggestions, phrases, lines = [], [], []
+    for suggestion in event.payload.get("permission_suggestions") or ():
+        match suggestion:
+            case {"type": "setMode", "mode": "acceptEdits", "destination": "session"}:
+                phrases.append("accept edits")
+                lines.append("Accept file edits in the working folders without asking.")
+            case {"type": "addDirectories", "directories": [_, *more], "destination": "session"}:
+                phrases.append("add the folders" if more else "add the folder")
+                lines += (f"Add the working folder {path}" for path in suggestion["directories"])
+            case _:
+                continue
+        suggestions.append(suggestion)
+    if not suggestions:
+        return None
+    label = f"Allow, and {' and '.join(dict.fromkeys(phrases))}"
+    heading = f"What “{label}” does, for this conversation only"
+    return _Offer(suggestions, label, Code("\n".join(lines), heading=heading))
 
 
 def _rule_in_full(suggestion: dict[str, Any]) -> str:

@@ -4,6 +4,7 @@ No hook runs between a yes in the terminal and the end of the tool, so only this
 Rows are written late, but each is stamped with the moment that it happened.
 """
 
+import json
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,10 +12,32 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from human_intervention_mcp.config import limits
 from human_intervention_mcp.hooks.event import Event
 from human_intervention_mcp.hooks.withdrawal import Marker
 from human_intervention_mcp.text.surrogates import read_json
+
+RECENT_BYTES = 1_000_000  # no more of what came before an event is read
+
+
+def transcript_path(event: Event) -> Path:
+    """Return the transcript of the event's own agent. A subagent has one to itself."""
+    path = Path(event.text("transcript_path"))
+    if agent := event.text("agent_id"):
+        return path.parent / path.stem / "subagents" / f"agent-{agent}.jsonl"
+    return path
+
+
+def is_call_of(event: Event, call: dict[str, Any]) -> bool:
+    """Whether a call in the transcript has the event's tool and input."""
+    if call.get("name") != event.tool_name or not isinstance(call.get("input"), dict):
+        return False
+    if event.tool_name == "ExitPlanMode":  # the host fills in the plan from its file
+        return True
+    # The host also fills in defaults, so only what both have is compared.
+    asked = event.tool_input
+    return isinstance(asked, dict) and all(
+        asked.get(name, value) == value for name, value in call["input"].items()
+    )
 
 
 @dataclass(frozen=True)
@@ -23,6 +46,7 @@ class DecisionRow:
 
     time: float  # 0 if the row has none
     has_started: bool = False  # the tool runs, and the row does not say who allowed it
+    is_rejected: bool = False  # and the turn ended, for which the row names nobody
     source: str = ""  # who decided: "hook", or a word such as "user_temporary"
 
 
@@ -34,11 +58,10 @@ class Transcript:
 
     def __init__(self, event: Event, marker: Marker, asked_at: float) -> None:
         self._event, self._marker, self._asked_at = event, marker, asked_at
-        self._path = Path(event.text("transcript_path"))
-        if agent := event.text("agent_id"):
-            self._path = self._path.parent / self._path.stem / "subagents" / f"agent-{agent}.jsonl"
+        self._path = transcript_path(event)
         self._old_bytes = os.path.getsize(self._path) if os.path.isfile(self._path) else 0
-        self._position = max(0, self._old_bytes - limits.HOOK_PAYLOAD_BYTES)
+        call_bytes = len(json.dumps(event.tool_input))  # its own row is needed, however long
+        self._position = max(0, self._old_bytes - RECENT_BYTES - call_bytes)
         self._calls: dict[str, list[DecisionRow]] = {}  # those still undecided when the hook ran
         self._own: str | None = None
         self._message_id: object = None
@@ -83,7 +106,7 @@ class Transcript:
     def _read(self, row: Any) -> None:
         match row:
             case {"type": "call-started", "toolUseId": str(call)}:
-                if call in self._calls or self._is_ours(row):
+                if call in self._calls or is_call_of(self._event, row):
                     self._note(call, DecisionRow(_time_of(row), has_started=True))
             case {"attachment": {"type": "hook_permission_decision", "toolUseID": str(call)}}:
                 if call in self._calls:
@@ -94,10 +117,12 @@ class Transcript:
 
     def _read_block(self, row: dict[str, Any], block: Any) -> None:
         match block:
-            case {"type": "tool_use", "id": str(call)} if self._is_ours(block):
+            case {"type": "tool_use", "id": str(call)} if is_call_of(self._event, block):
                 self._add(call, row["message"].get("id"))
             case {"type": "tool_result", "tool_use_id": str(call)} if call in self._calls:
-                self._note(call, DecisionRow(_time_of(row), source=_source_of(row)))
+                is_rejected = row.get("toolDenialKind") == "user-rejected"
+                result = DecisionRow(_time_of(row), is_rejected=is_rejected, source=_source_of(row))
+                self._note(call, result)
 
     def _add(self, call: str, message_id: object) -> None:
         if message_id != self._message_id:  # the model has moved on from any that got no result
@@ -115,15 +140,6 @@ class Transcript:
             self._calls.pop(call, None)
         else:
             self._calls.setdefault(call, []).append(decision)
-
-    def _is_ours(self, call: dict[str, Any]) -> bool:
-        if call.get("name") != self._event.tool_name or not isinstance(call.get("input"), dict):
-            return False
-        if self._event.tool_name == "ExitPlanMode":  # the host fills in the plan from its file
-            return True
-        # The host also fills in defaults, so only what both have is compared.
-        asked = self._event.tool_input
-        return all(asked.get(name, value) == value for name, value in call["input"].items())
 
 
 def _hook_time(decisions: list[DecisionRow]) -> float:

@@ -12,11 +12,11 @@ from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.config.toolsets import select_tools
 from human_intervention_mcp.hosts import entries
 from human_intervention_mcp.hosts.checks import Check, check_no_approval, expect
-from human_intervention_mcp.hosts.claude_code import guard, policy
+from human_intervention_mcp.hosts.claude_code import guard, mod, policy
 from human_intervention_mcp.hosts.claude_code.files import (
     BACKGROUND,
     HOOKS,
-    have_kind,
+    kinds_of,
     open_file,
     own_entries,
     project_paths,
@@ -66,10 +66,13 @@ def hook_checks() -> Iterator[Check]:
     )
     if not any(own_hooks(file) for file in layers.managed):
         yield from policy.check_hooks(layers)
-    if have_kind("questions", hooks):
+    kinds = kinds_of(hooks)
+    if "questions" in kinds:
         yield from _check_question_timeout(layers)
-    if have_kind("permissions", hooks):
-        yield from guard.checks(layers.all)
+    if "stops" in kinds:
+        yield mod.check(layers)
+    if guard.rules(kinds):
+        yield from guard.checks(layers.all, kinds)
 
 
 def _check_question_timeout(layers: Layers) -> Iterator[Check]:

@@ -18,12 +18,12 @@ BACKGROUND = "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"
 HOOKS = hook_entries.HookHost(CLAUDE_CODE.name, CLAUDE_CODE.hooks)
 
 
-def have_kind(kind: str, hooks: Iterable[OwnHook]) -> bool:
+def kinds_of(hooks: Iterable[OwnHook]) -> set[str]:
+    kinds: set[str] = set()
     for hook in hooks:
         with suppress(ConfigError):  # such a hook decides nothing
-            if kind in hook.kinds_and_flags()[0]:
-                return True
-    return False
+            kinds |= hook.kinds_and_flags()[0]
+    return kinds
 
 
 def user_folder() -> Path:

@@ -6,12 +6,13 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
+from human_intervention_mcp.config.hosts import HOOK_KINDS
 from human_intervention_mcp.hosts import entries, hook_entries
-from human_intervention_mcp.hosts.claude_code import guard
+from human_intervention_mcp.hosts.claude_code import guard, mod
 from human_intervention_mcp.hosts.claude_code.files import (
     BACKGROUND,
     HOOKS,
-    have_kind,
+    kinds_of,
     open_file,
     own_entries,
     project_paths,
@@ -47,29 +48,34 @@ def install(flags: Mapping[str, str], kinds: Collection[str] | None, record: Und
         plan.notes.append(
             f"{BACKGROUND} affects every server: no long MCP call is moved to the background."
         )
-    was_guarded = have_kind("permissions", installed_hooks(settings))
+    earlier_rules = _rules_from_install(settings)
     hook_flags = hook_entries.flags_for([settings], user[entries.own_entries(user)[0]], flags)
     HOOKS.install([settings], kinds, hook_flags, record)
-    if have_kind("permissions", own_hooks(settings)):
-        for keys, rule in guard.rules():
-            record.add_rule(settings, keys, rule, was_ours=was_guarded)
+    now = kinds_of(own_hooks(settings))
+    for keys, rule in guard.rules(HOOK_KINDS):
+        was_ours = (keys, rule) in earlier_rules
+        if (keys, rule) in guard.rules(now):
+            record.add_rule(settings, keys, rule, was_ours=was_ours)
+        elif kinds is not None:
+            record.remove_rule(settings, keys, rule, was_ours=was_ours)
+    if guard.rules(now):
         plan.folders.append(state_folder())  # the sandbox hides only a folder that is there
         plan.notes.append(
             "Outside Claude Code's sandbox (/sandbox), a command that the agent runs could find "
-            "a page and approve a prompt on it."
+            "a page and answer it as you."
         )
+    if "stops" in now:
+        mod.add_to(plan)
     elif kinds is not None:
-        for keys, rule in guard.rules():
-            record.remove_rule(settings, keys, rule, was_ours=was_guarded)
+        mod.remove_in(plan)
     return plan
 
 
 def uninstall(record: UndoRecord) -> Plan:
     states = [open_file(path) for path in state_paths()]
     settings = open_file(user_paths()[1])
-    was_guarded = have_kind("permissions", installed_hooks(settings))
-    for keys, rule in guard.rules():
-        record.remove_rule(settings, keys, rule, was_ours=was_guarded)
+    for keys, rule in _rules_from_install(settings):
+        record.remove_rule(settings, keys, rule, was_ours=True)
     for name in _installed_names(states):
         record.remove_rule(settings, _ALLOW, tool_rule(name), was_ours=True)
     for noted in list(record.about(settings, "rules")):  # its entry or its folder may be gone
@@ -79,12 +85,14 @@ def uninstall(record: UndoRecord) -> Plan:
         notes += entries.remove(state, "mcpServers")
         for project in state.table("projects"):
             notes += entries.remove(state, "projects", project, "mcpServers")
-    return Plan(
+    plan = Plan(
         [settings, *states],  # entries last: without a record, only they name our allow rules
         notes + entries.project_notes(project_paths()),
         locks=[_lock_of(states[0])],
         shared_settings=[(settings, ("env", BACKGROUND))],
     )
+    mod.remove_in(plan)
+    return plan
 
 
 def snippet(flags: Mapping[str, str], kinds: Collection[str] | None) -> str:
@@ -92,17 +100,28 @@ def snippet(flags: Mapping[str, str], kinds: Collection[str] | None) -> str:
     settings = open_file(Path(os.devnull))
     settings.content |= {"env": {BACKGROUND: "0"}, "permissions": {"allow": [tool_rule(name)]}}
     settings.content |= HOOKS.table(kinds, flags)
-    if kinds and "permissions" in kinds:
-        for keys, rule in guard.rules():
-            settings.append(keys, rule)
+    for keys, rule in guard.rules(kinds or ()):
+        settings.append(keys, rule)
     contents = (
         {"mcpServers": {name: {"type": "stdio", **_entry(flags)}}},
         settings.content,
     )
-    return "\n".join(
-        f"In {path}:\n\n{json.dumps(content, indent=2)}\n"
+    texts = {
+        path: json.dumps(content, indent=2) + "\n"
         for path, content in zip(user_paths(), contents, strict=True)
-    )
+    }
+    if kinds and "stops" in kinds:
+        texts |= mod.texts()
+    return "\n".join(f"In {path}:\n\n{text}" for path, text in texts.items())
+
+
+def _rules_from_install(settings: UserFile) -> list[tuple[tuple[str, ...], str]]:
+    """Return the rules that came with the hooks that are there, for want of a record of them."""
+    kinds = kinds_of(installed_hooks(settings))
+    # Before it had its own event for a failed turn, `stops` came with no rules.
+    if all(hook.event != "StopFailure" for hook in installed_hooks(settings)):
+        kinds.discard("stops")
+    return guard.rules(kinds)
 
 
 def _installed_names(states: list[UserFile]) -> list[str]:

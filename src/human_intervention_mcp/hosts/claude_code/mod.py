@@ -1,0 +1,101 @@
+"""The mod through which a page replies to Claude Code: its files, and what keeps it off."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib.resources import files
+from pathlib import Path
+
+from human_intervention_mcp.config.hosts import CLAUDE_CODE, FIRST_WITH_MODS, is_before_mods
+from human_intervention_mcp.config.settings import APP
+from human_intervention_mcp.hosts import entries
+from human_intervention_mcp.hosts.checks import Check
+from human_intervention_mcp.hosts.claude_code.files import user_folder
+from human_intervention_mcp.hosts.claude_code.policy import Layers
+from human_intervention_mcp.hosts.files import WRITTEN_BY_US, Plan, WholeFile, value_at
+
+_ONLY_MANAGED = "allowManagedModsOnly"
+_ONLY_MANAGED_KEYS = ("pluginConfigs", "cc-plugin-sec-default@builtin", "options", _ONLY_MANAGED)
+_ENABLED_KEYS = ("enabledPlugins", f"{APP}@skills-dir")
+
+
+def folder() -> Path:
+    return user_folder() / "skills" / APP
+
+
+def texts() -> dict[Path, str]:
+    """Return each file's text. The manifest is last, since the host loads nothing without it."""
+    command = json.dumps([*entries.own_command(), "hook", CLAUDE_CODE.name])
+    hooks = {"description": f"{WRITTEN_BY_US}.", "modules": ["./register.js"]}
+    about = f"Sends your replies from a page. {WRITTEN_BY_US}."
+    manifest = {"name": APP, "version": "1.0.0", "description": about}
+    return {
+        folder() / "hooks/command.js": f"// {WRITTEN_BY_US}.\nexport const command = {command};\n",
+        folder() / "hooks/register.js": files(__package__).joinpath("register.js").read_text(),
+        folder() / "hooks/hooks.json": json.dumps(hooks, indent=2) + "\n",
+        folder() / ".claude-plugin/plugin.json": json.dumps(manifest, indent=2) + "\n",
+    }
+
+
+def add_to(plan: Plan) -> None:
+    own = _files()
+    if others := [file for file in own if file.is_users]:
+        plan.notes.append(
+            f"Left {others[0].path} alone: install did not write it. Until you move it and run "
+            "this again, a page cannot reply to Claude Code."
+        )
+    else:
+        plan.files += own
+
+
+def remove_in(plan: Plan) -> None:
+    own = [file for file in reversed(_files()) if not file.is_users]
+    for file in own:
+        file.content.clear()
+    plan.files += own
+    plan.emptied += [folder() / "hooks", folder() / ".claude-plugin", folder()]
+    if any(file.is_changed for file in own):
+        plan.emptied.append(folder().parent)
+
+
+def check(layers: Layers) -> Check:
+    for problem, fix in _obstacles(layers):
+        return Check("warn", "replies", f"a page cannot reply, since {problem}", fix)
+    return Check("ok", "replies", f"the mod is in {folder()}")
+
+
+def _files() -> list[WholeFile]:
+    return [WholeFile(path, text) for path, text in texts().items()]
+
+
+def _obstacles(layers: Layers) -> Iterator[tuple[str, str]]:
+    if any(file.is_changed for file in _files()):
+        yield (
+            f"the mod in {folder()} is missing or out of date",
+            f"Run `{APP} install claude-code`.",
+        )
+    if is_before_mods(version := _host_version()):
+        yield f"Claude Code {version} has no mods", f"Update it to {FIRST_WITH_MODS} or later."
+    for file in layers.managed:
+        if value_at(file.content, _ONLY_MANAGED_KEYS) is True:
+            fix = layers.to_change(file, f"set {_ONLY_MANAGED} to false")
+            yield f"{_ONLY_MANAGED} lets only an administrator's mods run", fix
+    deciding = [file for file in layers.all if value_at(file.content, _ENABLED_KEYS) is not None]
+    if deciding and value_at(deciding[-1].content, _ENABLED_KEYS) is False:
+        fix = layers.to_change(deciding[-1], "take {1} out of {0}".format(*_ENABLED_KEYS))
+        yield "the mod is switched off", fix
+
+
+def _host_version() -> str:
+    """Read the version of the program on PATH from where it is installed, without running it."""
+    program = Path(os.path.realpath(shutil.which(CLAUDE_CODE.program) or os.devnull))
+    if program.parent.name == "versions":  # its own installer's
+        return program.name
+    for package in program.parents[:2]:  # npm's
+        with suppress(OSError, ValueError):
+            match json.loads((package / "package.json").read_bytes()):
+                case {"name": "@anthropic-ai/claude-code", "version": str(version)}:
+                    return version
+    return ""
