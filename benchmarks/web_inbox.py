@@ -1,17 +1,16 @@
 """The web inbox: with 100 open requests from 10 servers, and over a slow link."""
 
+import re
 import subprocess
 import time
 from contextlib import ExitStack
+from statistics import median
 
 import httpx
 import psutil
+from anyio.from_thread import start_blocking_portal
 
 from benchmarks.wire import PRODUCT, Session
-
-import re
-from statistics import median
-from anyio.from_thread import start_blocking_portal
 from tests.support.chromium import chromium
 from tests.support.slow_link import slow_link
 

@@ -136,7 +136,8 @@ function onKey(event) {
   if (isForTheBrowser(event)) return;
   if (key === "Tab") return onTab(event);
   if (isTextBox(target)) return;
-  if (areShortcutsOff || performance.now() < settledAt) {
+  const cameBeforeScripts = !event.eventPhase; // so no shortcut or check has seen it
+  if (areShortcutsOff || cameBeforeScripts || performance.now() < settledAt) {
     return scrollDistance(event) ? scrollPage(event) : turnShortcutsOff(event);
   }
   const control = target.closest?.(CONTROLS);

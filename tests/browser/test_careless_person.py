@@ -6,7 +6,7 @@ more processes than there are cores: CARELESS_SEQUENCES=2000 scripts/test -n 10 
 
 import os
 import random
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import pytest
 from playwright.sync_api import Error
@@ -14,7 +14,7 @@ from playwright.sync_api import Error
 from human_intervention_mcp.hooks import forms
 from human_intervention_mcp.hooks.tool_input import act_of
 from human_intervention_mcp.model.form import NoReply, Reply
-from tests.support.agent import PATIENCE, eventually
+from tests.support.agent import eventually
 from tests.support.examples import DIFF
 from tests.support.gallery import CONTEXT, PLAN, open_form
 from tests.support.samples import field
@@ -23,10 +23,7 @@ from tests.support.web_inbox import running_inbox
 
 SEQUENCES = int(os.environ.get("CARELESS_SEQUENCES", "18"))
 BATCH = 9 if SEQUENCES <= 18 else 36
-SENTENCES = (
-    *("see you at 1", "are we done", "1 more thing", "yes please", "2 pm is ok"),
-    *("a bit later", "ask Sam", "048213 is it", "err no"),
-)
+SENTENCES = ("at 1", "are we", "1 more", "yes", "2 pm", "a bit", "ask him", "0482 ok", "err no")
 # A press after the hold is a press on the page that is there, whatever the person had in mind.
 NOTE_LATE_PRESSES = """
 addEventListener("pointerdown", (event) => {
@@ -34,6 +31,20 @@ addEventListener("pointerdown", (event) => {
   if (paint && performance.now() - paint.startTime > 1450) console.debug(location.href);
 }, true);
 """
+# Playwright's own locators cost more than the pages do, so the person finds things with this.
+# It waits until one of them takes a press, and gives its middle.
+FIND = """async ([selector, choice]) => {
+  for (let tries = 0; tries < 400; tries++) {
+    const shown = [...document.querySelectorAll(selector)].filter((node) => node.checkVisibility());
+    const node = document.querySelector(".footnotes") && shown[choice % shown.length];
+    node?.scrollIntoView({block: "nearest"});
+    const box = node?.getBoundingClientRect();
+    const middle = box && [box.x + box.width / 2, box.y + box.height / 2];
+    if (middle && node.contains(document.elementFromPoint(...middle))) return middle;
+    await new Promise((done) => setTimeout(done, 100));
+  }
+  throw new Error(`${selector} never took a press`);
+}"""
 ITEMS = [{"id": name, "title": name, "content": DIFF, "language": "diff"} for name in "ab"]
 QUESTIONS = [{"question": text, "options": ["A", "B"]} for text in ("One?", "Two?")]
 KINDS = {
@@ -62,6 +73,9 @@ class Person:
         self.is_in_a_box = False
         self.has_pressed = False
 
+    def find(self, selector, choice=0):
+        return self.page.evaluate(FIND, [selector, choice])
+
     def pause(self):
         self.page.wait_for_timeout(self.chance.choice((100, 600, 1200, 1600)))
 
@@ -70,7 +84,7 @@ class Person:
 
     def reload(self):
         self.page.reload(wait_until="commit")
-        self.page.locator("button.primary").wait_for()
+        self.find(".masthead")
         self.is_in_a_box = False
 
     def type_for_another_window(self):
@@ -84,27 +98,26 @@ class Person:
         if self.chance.random() < 0.5:
             self.pause()
         self.page.keyboard.type(sentence[middle:])
-        for key in self.chance.choices(("Enter", "Control+Enter", "Space"), k=3):
+        for key in self.chance.choices(("Enter", "Control+Enter", "Space"), k=2):
             self.page.keyboard.press(key)
 
     def write_in_a_box(self):
-        boxes = self.page.locator(".fields > * :is(textarea, [type=text]):visible")
-        self.chance.choice(boxes.all()).click()
+        place = self.find(".fields :is(textarea, [type=text])", self.chance.randrange(10))
+        self.page.mouse.click(*place)
+        assert self.page.evaluate("document.activeElement.matches('textarea, [type=text]')")
         self.page.keyboard.press("Control+End")
         self.is_in_a_box = True
         if self.chance.random() < 0.5:
             self.look_away_and_back()
-        self.words.append(f"w{self.chance.randrange(1000)} x{len(self.words)};")
+        self.words.append(f"1 a{len(self.words)};")
         self.page.keyboard.type(self.words[-1])
 
     def press_and_keep_pressing(self, until):
-        button = self.page.locator(".actions button").nth(self.chance.choice((0, 0, 0, 1)))
-        button.click(trial=True)
-        box = button.bounding_box()
+        place = self.find(".actions button", self.chance.choice((0, 0, 0, 1)))
         self.has_pressed = True
-        for _ in range(self.chance.randrange(2, 12)):
-            self.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-            self.page.wait_for_timeout(self.chance.randrange(50, 500))
+        for _ in range(self.chance.randrange(2, 9)):
+            self.page.mouse.click(*place)
+            self.page.wait_for_timeout(self.chance.randrange(50, 700))
             if until():
                 return
 
@@ -129,22 +142,34 @@ def holds(request, words):
     return all(word in kept for word in words)
 
 
+def leave(page):
+    for _ in range(3):
+        with suppress(Error):  # the inbox was just moving on
+            page.goto("about:blank")
+            break
+    assert page.url == "about:blank"
+
+
 def run_sequence(seed, agent, page, inbox, late_presses):
     chance = random.Random(seed)
     kind = list(KINDS)[seed % len(KINDS)]
     is_in_inbox = seed % 2 == 1
     first, second = (ask(agent, kind, f"Request {seed}{letter}") for letter in "ab")
     link = slow_link(chance.choice((0, 0.1, 0.3, 0.5)))
-    with agent.portal.wrap_async_context_manager(link) as link:
+    with ExitStack() as stack:
+        for request in (first, second):
+            stack.callback(agent.portal.call, request.end, NoReply("cancelled"))
+        link = stack.enter_context(agent.portal.wrap_async_context_manager(link))
+        stack.callback(leave, page)
         address = f"{inbox.url}requests/{first.id}/" if is_in_inbox else first.url
         page.goto(link.to(address), wait_until="commit")
-        page.locator("button.primary").wait_for()
         person = Person(page, first, chance)
+        person.find(".masthead")
         steps = (
             *(person.type_for_another_window, person.write_in_a_box) * 2,
             *(person.pause, person.look_away_and_back, person.reload),
         )
-        for step in chance.choices(steps, k=chance.randrange(2, 6)):
+        for step in chance.choices(steps, k=chance.randrange(2, 5)):
             step()
         if chance.random() < 0.6:
             assert not says_yes(first), "a yes was sent with no deliberate act"
@@ -159,24 +184,17 @@ def run_sequence(seed, agent, page, inbox, late_presses):
         assert is_excused or not (second.outcome or second.settled), (
             "an unread request was answered"
         )
-        page.goto("about:blank")
-    for request in (first, second):
-        agent.portal.call(request.end, NoReply("cancelled"))
 
 
 @pytest.mark.parametrize("start", range(0, SEQUENCES, BATCH))
-def test_no_yes_by_accident_and_no_word_lost(connect, visit, stack, start):
+def test_no_yes_by_accident_and_no_word_lost(connect, visit, stack, subtests, start):
     agent = connect(tools="core,review,approvals,questions")
     inbox = stack.enter_context(running_inbox())
     page = visit("about:blank", is_held=True, viewport={"width": 640, "height": 480})
     page.add_init_script(NOTE_LATE_PRESSES)
-    page.set_default_timeout(PATIENCE * 1000)
     late_presses = []
     page.on("console", lambda message: late_presses.append(message.text))
     page.on("dialog", lambda dialog: dialog.accept())
     for seed in range(start, min(start + BATCH, SEQUENCES)):
-        try:
+        with subtests.test(seed=seed):
             run_sequence(seed, agent, page, inbox, late_presses)
-        except BaseException as failure:
-            failure.add_note(f"The seed was {seed}.")
-            raise

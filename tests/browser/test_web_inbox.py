@@ -103,10 +103,11 @@ def test_a_request_that_has_just_appeared_takes_no_press(agent, inbox, visit, sc
     if scripts == "still on their way":
         page.route("**/*.js", lambda route: route.abort())
     page.goto(inbox.url + "next")
-    for control in ("#options-0", "button.primary", "button[value=declined]"):
+    for control in ("#options-0", "button.primary", "button[value=declined]", "#message"):
         box = page.locator(control).bounding_box()
         page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     expect(page.locator("#options-0")).not_to_be_checked()
+    expect(page.locator("#message")).not_to_be_focused()
     animations.send("Animation.setPlaybackRate", {"playbackRate": 1})
     press(page, "Can't answer")
     assert asking.value()["status"] == "blocked"

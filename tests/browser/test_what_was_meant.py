@@ -146,6 +146,22 @@ def test_words_typed_before_the_scripts_arrive_outlast_a_reload(agent, visit):
     eventually(lambda: asking.get("document").json()["entries"] == {"message": ["Early"]})
 
 
+def test_a_sentence_that_began_before_the_scripts_arrived_turns_shortcuts_off(agent, visit):
+    asking = agent.ask(options=["A", "B"])
+    held = []
+    page = visit("about:blank")
+    page.route("**/main.js", lambda route: held.append(route))
+    page.goto(asking.url, wait_until="commit")
+    page.wait_for_function("window.early")
+    page.get_by_role("heading", level=1).click()
+    page.keyboard.type("at")
+    eventually(lambda: page.wait_for_timeout(20) or held)
+    held[0].continue_()
+    expect(page.get_by_text("Shortcuts are off")).to_be_visible()
+    page.keyboard.type(" 1")
+    expect(page.get_by_role("radio", checked=True)).to_have_count(0)
+
+
 @pytest.mark.parametrize(("sent", "is_lost"), [("Use A", False), ("Use B", True)])
 def test_a_second_tab_calls_only_unsent_words_unsent(agent, visit, sent, is_lost):
     asking = agent.ask(options=["A", "B"])

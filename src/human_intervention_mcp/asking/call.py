@@ -60,7 +60,7 @@ class Call:
         if identity and not directory:  # where this server runs says nothing about the caller
             project = project.strip() or identity
             context = replace(context, project=project, branch="", is_servers_directory=True)
-        return replace(context, identity=identity)
+        return replace(context, identity=identity, task=self.caller.task)
 
     async def ask(
         self,

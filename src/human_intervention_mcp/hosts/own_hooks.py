@@ -6,11 +6,13 @@ tables are called groups here, and the inner ones handlers.
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from human_intervention_mcp.config.hosts import read_kinds
+from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.hosts import entries, shell_line
 from human_intervention_mcp.hosts.files import UserFile
 
@@ -119,3 +121,11 @@ def _tables(value: object) -> list[tuple[int, dict[str, Any]]]:
     if not isinstance(value, list):
         return []
     return [(index, item) for index, item in enumerate(value) if isinstance(item, dict)]
+
+
+def kinds_of(hooks: Iterable[OwnHook]) -> set[str]:
+    kinds: set[str] = set()
+    for hook in hooks:
+        with suppress(ConfigError):  # such a hook decides nothing
+            kinds |= hook.kinds_and_flags()[0]
+    return kinds

@@ -23,6 +23,7 @@ class Caller:
     client: str = ""  # the client's own identity, where it gives one
     name: str = field(default="", compare=False)  # only shown
     identity: str = field(default="", compare=False)  # `client` as people are shown it
+    task: str = field(default="", compare=False)  # only shown
     is_anonymous: bool = False  # others may have the same identity, so it cannot rejoin
     has_time_limit: bool = True  # false for a script, which waits as long as it takes
     takes_pictures: bool = True

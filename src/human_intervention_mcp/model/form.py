@@ -351,7 +351,8 @@ class Context:
     branch: str = default_field(default="", compare=False)  # doing the step may change it
     identity: str = ""  # how an HTTP caller names itself
     is_servers_directory: bool = False  # the caller is elsewhere, and named no folder
-    task: str = ""  # the conversation's name, else the start of the person's last message
+    # The conversation's name, else the start of the person's last message. It changes as they talk.
+    task: str = default_field(default="", compare=False)
     subagent: str = ""  # names the subagent that asks, if it is one
     said: str = ""  # Markdown: what the agent said just before it asked
 

@@ -20,6 +20,7 @@ from human_intervention_mcp.config import limits
 from human_intervention_mcp.config.hosts import CLAUDE_CODE, host_of_client
 from human_intervention_mcp.config.settings import APP, ServerSettings
 from human_intervention_mcp.errors import ToolError
+from human_intervention_mcp.hooks.task import task_of_call
 from human_intervention_mcp.model.caller import Caller
 from human_intervention_mcp.storage import browser_environments
 from human_intervention_mcp.tools.arguments import as_text
@@ -51,6 +52,8 @@ def build_server(service: Service) -> Server[Any]:
                 arguments = params.arguments or {}
                 caller = _caller(context, service.settings.server)
                 conversation = _conversation(caller, params.meta or {})
+                task = await anyio.to_thread.run_sync(task_of_call, caller.host, conversation)
+                caller = replace(caller, task=task)
                 return _result(
                     await service.call(params.name, arguments, caller, progress, conversation)
                 )

@@ -34,10 +34,10 @@ class Conversation:
         if event.text("agent_id"):
             rows, subagent = _latest_first(str(transcript_path(event))), _subagent(event)
         said = _said_before_call(event, rows)
-        return context_of_event(event, task=self._task(), said=said, subagent=subagent)
+        return context_of_event(event, task=_task(self._rows), said=said, subagent=subagent)
 
     def host_version(self) -> str:
-        return self._latest("version")
+        return _latest(self._rows, "version")
 
     def unfinished_calls(self) -> set[str]:
         """Return the ids of the calls in the agent's last message that have no result yet."""
@@ -52,13 +52,20 @@ class Conversation:
                         ended.add(call)
         return calls - ended
 
-    def _task(self) -> str:
-        name = self._latest("customTitle") or self._latest("aiTitle")
-        messages = (_text(row) for row in self._rows if _is_from_person(row))
-        return name or next(filter(None, messages), "")
 
-    def _latest(self, key: str) -> str:
-        return next((row[key] for row in self._rows if isinstance(row.get(key), str)), "")
+def task_in(path: str) -> str:
+    """Return the task of the conversation whose transcript this is."""
+    return _task(_latest_first(path))
+
+
+def _task(rows: list[Row]) -> str:
+    name = _latest(rows, "customTitle") or _latest(rows, "aiTitle")
+    messages = (_text(row) for row in rows if _is_from_person(row))
+    return name or next(filter(None, messages), "")
+
+
+def _latest(rows: list[Row], key: str) -> str:
+    return next((row[key] for row in rows if isinstance(row.get(key), str)), "")
 
 
 def _latest_first(path: str) -> list[Row]:

@@ -15,9 +15,9 @@ from typing import Any
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import ClientConnection, unix_connect
 
+from human_intervention_mcp.config.hosts import codex_home
 from human_intervention_mcp.config.programs import find_program
 from human_intervention_mcp.config.settings import APP
-from human_intervention_mcp.hooks.codex.transcript import codex_home
 from human_intervention_mcp.model.form import Delivery
 from human_intervention_mcp.text.surrogates import read_json
 

@@ -7,9 +7,9 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
+from human_intervention_mcp.config.hosts import codex_home
 from human_intervention_mcp.text.surrogates import read_json
 
 _READ_BYTES = 1_000_000
@@ -27,10 +27,6 @@ class Turn:
     has_ended: bool = False
     failure: Failure | None = None
     is_superseded: bool = False  # another turn has begun
-
-
-def codex_home() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
 
 
 def read_turn(path: str, turn_id: str) -> Turn:

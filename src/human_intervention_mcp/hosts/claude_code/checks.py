@@ -16,7 +16,6 @@ from human_intervention_mcp.hosts.claude_code import guard, mod, policy
 from human_intervention_mcp.hosts.claude_code.files import (
     BACKGROUND,
     HOOKS,
-    kinds_of,
     open_file,
     own_entries,
     project_paths,
@@ -29,7 +28,7 @@ from human_intervention_mcp.hosts.entries import Registration
 from human_intervention_mcp.hosts.examine import settings_of
 from human_intervention_mcp.hosts.files import UserFile
 from human_intervention_mcp.hosts.hook_checks import check_hooks
-from human_intervention_mcp.hosts.own_hooks import own_hooks
+from human_intervention_mcp.hosts.own_hooks import kinds_of, own_hooks
 
 _DISABLE_HOOKS = "disableAllHooks"
 _QUESTION_TIMEOUT = "askUserQuestionTimeout"

@@ -3,47 +3,32 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from human_intervention_mcp.config.hosts import CLAUDE_CODE
-from human_intervention_mcp.errors import ConfigError
+from human_intervention_mcp.config.hosts import CLAUDE_CODE, claude_code_home
 from human_intervention_mcp.hosts import entries, hook_entries, json_text
 from human_intervention_mcp.hosts.files import UserFile, distinct
-from human_intervention_mcp.hosts.own_hooks import OwnHook
 
 BACKGROUND = "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"
 HOOKS = hook_entries.HookHost(CLAUDE_CODE.name, CLAUDE_CODE.hooks)
 
 
-def kinds_of(hooks: Iterable[OwnHook]) -> set[str]:
-    kinds: set[str] = set()
-    for hook in hooks:
-        with suppress(ConfigError):  # such a hook decides nothing
-            kinds |= hook.kinds_and_flags()[0]
-    return kinds
-
-
-def user_folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-
-
 def state_paths() -> list[Path]:
     """Return the files that can hold the user's servers. Claude Code reads only the first."""
     usual = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
-    legacy = user_folder() / ".config.json"
+    legacy = claude_code_home() / ".config.json"
     return distinct([legacy, usual]) if legacy.is_file() and legacy.stat().st_size else [usual]
 
 
 def user_paths() -> tuple[Path, Path]:
     """Return the file with the user's servers, and the one with their settings."""
-    return state_paths()[0], user_folder() / "settings.json"
+    return state_paths()[0], claude_code_home() / "settings.json"
 
 
 def instructions_path() -> Path:
-    return user_folder() / "CLAUDE.md"
+    return claude_code_home() / "CLAUDE.md"
 
 
 def is_present() -> bool:

@@ -8,11 +8,15 @@ from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 
-from human_intervention_mcp.config.hosts import CLAUDE_CODE, FIRST_WITH_MODS, is_before_mods
+from human_intervention_mcp.config.hosts import (
+    CLAUDE_CODE,
+    FIRST_WITH_MODS,
+    claude_code_home,
+    is_before_mods,
+)
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.hosts import entries
 from human_intervention_mcp.hosts.checks import Check
-from human_intervention_mcp.hosts.claude_code.files import user_folder
 from human_intervention_mcp.hosts.claude_code.policy import Layers
 from human_intervention_mcp.hosts.files import WRITTEN_BY_US, Plan, WholeFile, value_at
 
@@ -22,7 +26,7 @@ _ENABLED_KEYS = ("enabledPlugins", f"{APP}@skills-dir")
 
 
 def folder() -> Path:
-    return user_folder() / "skills" / APP
+    return claude_code_home() / "skills" / APP
 
 
 def texts() -> dict[Path, str]:

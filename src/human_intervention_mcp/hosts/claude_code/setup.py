@@ -12,7 +12,6 @@ from human_intervention_mcp.hosts.claude_code import guard, mod
 from human_intervention_mcp.hosts.claude_code.files import (
     BACKGROUND,
     HOOKS,
-    kinds_of,
     open_file,
     own_entries,
     project_paths,
@@ -21,7 +20,7 @@ from human_intervention_mcp.hosts.claude_code.files import (
     user_paths,
 )
 from human_intervention_mcp.hosts.files import Plan, UserFile
-from human_intervention_mcp.hosts.own_hooks import installed_hooks, own_hooks
+from human_intervention_mcp.hosts.own_hooks import installed_hooks, kinds_of, own_hooks
 from human_intervention_mcp.hosts.undo_record import UndoRecord
 from human_intervention_mcp.storage.state import state_folder
 

@@ -31,7 +31,7 @@ from human_intervention_mcp.hosts.entries import Registration
 from human_intervention_mcp.hosts.examine import settings_of
 from human_intervention_mcp.hosts.files import UserFile, merged
 from human_intervention_mcp.hosts.hook_checks import check_hooks
-from human_intervention_mcp.hosts.own_hooks import all_hooks, own_hooks, users_hooks
+from human_intervention_mcp.hosts.own_hooks import all_hooks, kinds_of, own_hooks, users_hooks
 
 _ALWAYS_PASSED = ("HOME", "LOGNAME", "PATH", "SHELL", "USER", "LANG", "LC_ALL", "TERM", "TMPDIR")
 _LEAST_START_UP_SECONDS = 5
@@ -56,12 +56,27 @@ def hook_checks() -> Iterator[Check]:
     yield from check_hooks(HOOKS, hooks)
     yield from trust.checks(config, files)
     yield from policy.check_hooks()
+    if kinds_of(hooks) & {"permissions", "stops"}:
+        yield _check_sandbox(config)
     if any(all_hooks(files[0])) and any(any(all_hooks(file)) for file in files[1:]):
         problem = "Codex warns at every start, since config.toml and hooks.json both have hooks"
         fix = f"Run `{APP} install codex`."
         if users_hooks(files[1]):
             fix = f"Move your own hooks into one of the two. {fix}"
         yield Check("warn", "one file", problem, fix)
+
+
+def _check_sandbox(config: UserFile) -> Check:
+    """A command that can reach a page could answer it, and so approve a prompt or speak for you."""
+    has_network = config.table("sandbox_workspace_write").get("network_access") is True
+    return expect(
+        not has_network and config.content.get("sandbox_mode") != "danger-full-access",
+        "sandbox",
+        "your settings keep Codex's commands off the network, and so away from the pages",
+        "a command that the agent runs could find a page, and answer it as you",
+        "Keep the sandbox on and network_access off, or install fewer kinds of hook.",
+        otherwise="warn",
+    )
 
 
 def _entries() -> Iterator[Registration]:

@@ -1,13 +1,12 @@
 """Where Codex keeps its settings, and what both `install` and `doctor` know of them."""
 
-import os
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from human_intervention_mcp.config.hosts import CODEX
+from human_intervention_mcp.config.hosts import CODEX, codex_home
 from human_intervention_mcp.config.layers import OWN_VARIABLES
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.errors import ConfigError
@@ -30,7 +29,7 @@ FORWARDED = (
 
 
 def user_path() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
+    return codex_home() / "config.toml"
 
 
 def is_present() -> bool:
