@@ -102,9 +102,13 @@ class Person:
             self.page.keyboard.press(key)
 
     def write_in_a_box(self):
-        place = self.find(".fields :is(textarea, [type=text])", self.chance.randrange(10))
-        self.page.mouse.click(*place)
-        assert self.page.evaluate("document.activeElement.matches('textarea, [type=text]')")
+        choice = self.chance.randrange(10)
+
+        def has_clicked_it():  # a page that is still loading can move under the pointer
+            self.page.mouse.click(*self.find(".fields :is(textarea, [type=text])", choice))
+            return self.page.evaluate("document.activeElement.matches('textarea, [type=text]')")
+
+        assert has_clicked_it() or has_clicked_it()
         self.page.keyboard.press("Control+End")
         self.is_in_a_box = True
         if self.chance.random() < 0.5:

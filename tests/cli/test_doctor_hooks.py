@@ -99,6 +99,21 @@ def test_permissions_without_the_sandbox_or_its_rules_are_warned_of(cli, home, p
     assert problems().keys() == {"sandbox", "records"}
 
 
+@pytest.mark.parametrize(
+    ("kinds", "setting", "warns"),
+    [
+        ("permissions", "", False),
+        ("permissions", "[sandbox_workspace_write]\nnetwork_access = true\n", True),
+        ("stops", 'sandbox_mode = "danger-full-access"\n', True),
+        ("questions", 'sandbox_mode = "danger-full-access"\n', False),
+    ],
+)
+def test_codexs_commands_must_not_reach_a_page(cli, home, problems, kinds, setting, warns):
+    saved(home / ".codex/config.toml", setting)
+    cli("install", "codex", "--hooks", kinds)
+    assert ("sandbox" in problems()) == warns
+
+
 def test_codexs_trust_is_followed(cli, home, problems):
     cli("install", "codex", "--hooks", "questions")
     path = home / ".codex/config.toml"

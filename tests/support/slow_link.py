@@ -66,5 +66,8 @@ async def slow_link(round_trip_seconds):
     try:
         yield link
     finally:
+        # asyncio leaks a connection that it has accepted just as its server closes.
+        asyncio.get_running_loop().remove_reader(server.sockets[0])
+        await asyncio.sleep(0.01)
         server.close()
         await link.hang_up()
