@@ -72,7 +72,10 @@ def set_up_by_hand(home, host, words=COMMANDS["ssh"]):
     elif host == "claude-code":
         servers = {"mcpServers": {NAME: entry}}
         saved(home / ".claude.json", servers | {"projects": {"/p": servers}})
-        rules = {"allow": [f"{RULE}__ask_operator", RULE], "deny": [guard.rules()[0][1]]}
+        rules = {
+            "allow": [f"{RULE}__ask_operator", RULE],
+            "deny": [guard.rules(["permissions"])[0][1]],
+        }
         env = {"CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS": "9000"}
         settings = {"env": env, "permissions": rules, "hooks": their_hooks(host)}
         saved(home / ".claude/settings.json", settings)

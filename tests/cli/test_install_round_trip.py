@@ -148,7 +148,10 @@ def with_theirs(path, text):
 @pytest.mark.parametrize("host", SETUPS)
 def test_what_another_tool_adds_in_between_stays(cli, home, host):
     for before in install_rounds(cli, host, home):
-        installed = {path: text for path, text in now(home).items() if ".local" not in path.parts}
+        only_ours = {".local", "skills"}  # the state folder, and Claude Code's mod
+        installed = {
+            path: text for path, text in now(home).items() if not only_ours & {*path.parts}
+        }
         edited = {path: with_theirs(path, text) for path, text in installed.items()}
         for path, text in edited.items():
             saved(path, text)

@@ -84,7 +84,7 @@ def test_a_links_target_is_named_even_if_it_does_not_exist(session):
     Path("notes.txt").symlink_to("two/keys")
     _, url = session.ask("Write", {"file_path": "notes.txt", "content": "x"})
     shown = text_of(web.get(url))
-    assert "Allow Write on keys, through the link notes.txt?" in shown
+    assert "Create two/keys, through the link notes.txt" in shown
     assert str(Path("two/keys").resolve()) in shown
     assert "New file" in shown
 

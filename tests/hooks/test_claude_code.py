@@ -4,7 +4,9 @@ import time
 
 import pytest
 
+from human_intervention_mcp.hooks.withdrawal import Marker
 from human_intervention_mcp.storage import records
+from human_intervention_mcp.storage.state import state_folder
 from tests.support.agent import PATIENCE, eventually, text_of, web
 from tests.support.claude_hook import COMMAND, ClaudeSession, decision_for, delivery_in, output_of
 
@@ -98,6 +100,21 @@ def test_the_terminal_withdraws_only_one_of_two_identical_prompts(session, allow
     assert output_of(prompts.pop(allowed)[0]) == ""
     call_has_run(session, "ab"[allowed])
     assert decision_for(*prompts[0], "allow") == {"behavior": "allow"}
+
+
+def test_identical_prompts_go_in_the_hosts_order_when_the_first_hook_is_slow(session):
+    slow = session.spawn()
+    session.write(
+        message={"content": [{"type": "tool_use", "id": "a", "name": "Bash", "input": COMMAND}]}
+    )
+    second = session.ask(call="b")
+    markers = state_folder() / "hooks"
+    eventually(lambda: any(path.read_text() for path in markers.iterdir()))
+    session.ask(call=None, spawned=slow)
+    eventually(lambda: len({*(Marker(path).call for path in markers.iterdir())} - {""}) == 2)
+    session.call_starts(call="a")
+    assert output_of(slow) == ""
+    assert decision_for(*second, "allow") == {"behavior": "allow"}
 
 
 @pytest.mark.parametrize("is_recorded", [True, False])

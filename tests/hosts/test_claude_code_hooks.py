@@ -72,8 +72,8 @@ def test_a_question_answered_on_the_page(start, visit):
     page = visit(url_of("AskUserQuestion", terminal))
     page.get_by_label("SQLite").check()
     page.get_by_label("In your own words").fill("with WAL")
-    send(page, "answered", "and hurry")
-    assert all(words in heard(model) for words in ("SQLite", "with WAL", "and hurry"))
+    send(page, "answered")
+    assert all(words in heard(model) for words in ("SQLite", "with WAL"))
 
 
 def test_a_plan_edited_and_approved_on_the_page(start, visit, tmp_path):

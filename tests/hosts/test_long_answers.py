@@ -3,18 +3,14 @@
 import re
 
 import pytest
-from human_intervention_mcp.config.answer_limits import uncut_bytes
 from playwright.sync_api import expect
 
+from human_intervention_mcp.config.hosts import HOSTS
 from tests.hosts.person import answer, heard
 from tests.support.agent import QUESTION
 from tests.support.samples import saved
 
-# The name that each gives as an MCP client, and the one on the page.
-CUTTING_HOSTS = {
-    "gemini-cli": ("gemini-cli-mcp-client", "Gemini CLI"),
-    "opencode": ("opencode", "OpenCode"),
-}
+CUTTING_HOSTS = ("gemini-cli", "opencode")
 
 
 def numbered(length):
@@ -42,8 +38,7 @@ def test_opencode_passes_a_long_answer_once_its_limit_is_raised(cli, run_host, v
 def test_the_page_warns_of_a_cut_and_an_answer_just_short_of_it_is_whole(
     cli, run_host, visit, host
 ):
-    client, title = CUTTING_HOSTS[host]
-    limit = uncut_bytes(client, None)
+    title, limit = HOSTS[host].title, HOSTS[host].uncut_bytes
     cli("install", host)
     model, url = run_host(host, "ask_operator", QUESTION)
     page = visit(url)
@@ -55,7 +50,7 @@ def test_the_page_warns_of_a_cut_and_an_answer_just_short_of_it_is_whole(
 
 @pytest.mark.parametrize("host", CUTTING_HOSTS)
 def test_control_an_answer_just_past_the_limit_is_cut(cli, run_host, visit, host):
-    limit = uncut_bytes(CUTTING_HOSTS[host][0], None)
+    limit = HOSTS[host].uncut_bytes
     cli("install", host, "--host-answer-bytes", 800_000)  # so that the page does not warn
     model, url = run_host(host, "ask_operator", QUESTION)
     answer(visit(url), numbered(limit))

@@ -17,10 +17,12 @@ class ClaudeSession:
         self.transcript = folder / "session.jsonl"
         stack.callback(self.run, "SessionEnd")
 
-    def start(self, event, *flags, **payload):
-        child = self._stack.enter_context(
-            process("hook", "claude-code", "--browser-open=false", *flags)
-        )
+    def spawn(self, *flags):
+        hook = process("hook", "claude-code", "--browser-open=false", *flags)
+        return self._stack.enter_context(hook)
+
+    def start(self, event, *flags, spawned=None, **payload):
+        child = spawned or self.spawn(*flags)
         common = {"session_id": "one", "cwd": str(self._folder), "hook_event_name": event}
         json.dump(common | {"transcript_path": str(self.transcript)} | payload, child.stdin)
         child.stdin.close()

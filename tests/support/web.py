@@ -40,9 +40,9 @@ class Mailbox(ThreadingHTTPServer):
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 body = self.rfile.read(int(self.headers["Content-Length"]))
+                letters.put(json.loads(body))  # before the reply, or the next could overtake it
                 self.send_response(200)
                 self.end_headers()
-                letters.put(json.loads(body))
 
             def log_message(self, *arguments):
                 pass

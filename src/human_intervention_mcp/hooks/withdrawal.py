@@ -65,6 +65,16 @@ class Marker:
         self.belong_to(own)
         return own
 
+    def claim_undecided(self, call_ids: Sequence[str]) -> str | None:
+        """Claim by order alone, since a hook that started first can make its marker second."""
+        twins = _markers(f"{self.path.stem}.*")
+        if self not in twins[: len(call_ids)] or not all(twin.is_open for twin in twins):
+            return self.claim(call_ids)
+        own = call_ids[twins.index(self)]
+        if digest(own) != self.call:
+            self.belong_to(own)
+        return own
+
     def belong_to(self, call_id: str) -> None:
         self._add(digest(call_id))
 

@@ -70,7 +70,9 @@ class Transcript:
         """Read what has been added, and return every decision so far of the prompt's own call."""
         self._read_new_rows()
         undecided = [call for call, decisions in self._calls.items() if not decisions]
-        if self._own not in self._calls:
+        if len(undecided) == len(self._calls):
+            self._own = self._marker.claim_undecided(undecided)
+        elif self._own not in self._calls:
             self._own = self._marker.claim(list(self._calls))
         if self._own and _hook_time(self._calls[self._own]):  # it was an identical page's call
             self._own = self._marker.claim(undecided) or self._own
