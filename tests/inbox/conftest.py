@@ -1,4 +1,6 @@
 import asyncio
+import gc
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -63,5 +65,8 @@ def in_inbox(monkeypatch):
     def run(steps):
         with ThreadPoolExecutor(1) as thread:  # Playwright may have a loop in the main thread
             thread.submit(asyncio.run, drive(steps)).result()
+        # anyio leaks a connection that is cancelled as it opens, which quitting can do.
+        with warnings.catch_warnings(action="ignore", category=ResourceWarning):
+            gc.collect()
 
     return run

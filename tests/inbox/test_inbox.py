@@ -26,7 +26,7 @@ def test_the_queue_is_live_and_grouped_and_there_is_a_history(agent, in_inbox):
         words = [
             word for word in terminal.text.split() if word in ("shop", "blog", "Q0", "Q1", "Q2")
         ]
-        assert words == ["blog", "Q1", "shop", "Q0", "Q2"]
+        assert words == ["shop", "Q0", "Q2", "blog", "Q1"]
         await terminal.press("h")
         await terminal.sees("[b]Long ago")
 

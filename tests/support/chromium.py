@@ -18,7 +18,7 @@ def chromium():
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as home:
         browser = playwright.chromium.launch(
             executable_path=next(found, None),
-            args=["--disable-quic", "--disable-gpu"],
+            args=["--disable-quic", "--disable-gpu", "--disable-smooth-scrolling"],
             env={"HOME": home, "PATH": os.environ["PATH"], "LANG": "C.UTF-8"},
         )
         yield browser

@@ -104,7 +104,7 @@ def test_text_that_looks_like_json_stays_text(agent):
     [
         ({"option": []}, "unknown argument 'option'. Did you mean options?"),
         ({"question_title": None}, "question_title is required"),
-        ({"question_title": " "}, "question_title is blank"),
+        ({"question_title": " "}, "question_title is required"),
         ({"options": [{"id": "a", "label": " "}]}, "options[0].label is blank"),
         ({"options": [{"id": "a", "label": "x"}] * 2}, "options has the id 'a' twice"),
         ({"options": "a, b"}, "options: Input should be a valid list"),

@@ -6,8 +6,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from rapidfuzz.distance import Indel
-
 _EXACT_ITEMS = 1_000  # an exact comparison is quadratic, so longer stretches are divided first
 _LINE_END = re.compile(r"\r\n?|\n")
 _WORD = re.compile(r"\w+|\s+|.")
@@ -29,6 +27,8 @@ def changes(old: Sequence[str], new: Sequence[str]) -> list[Change]:
 
 def _kept(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int]]:
     """Yield the old and the new position of each item that stays."""
+    from rapidfuzz.distance import Indel  # it takes megabytes, and most pages compare nothing
+
     cuts = [(0, 0), *_anchors(old, new), (len(old), len(new))]
     for (old_start, new_start), (old_end, new_end) in pairwise(cuts):
         old_size, new_size = old_end - old_start, new_end - new_start

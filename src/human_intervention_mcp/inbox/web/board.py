@@ -12,7 +12,7 @@ from human_intervention_mcp.model.document import DeliveryReport, RequestState, 
 from human_intervention_mcp.model.document_json import load_state
 from human_intervention_mcp.storage import process_folders, records, web_inbox
 
-_POLL_SECONDS = 0.4
+_POLL_SECONDS = 0.5
 _SWEEP_SECONDS = 2  # finding killed processes costs more than finding new records
 _GONE = "The agent's process has gone, without saying how this ended."
 _NOT_CONFIRMED = DeliveryReport(
