@@ -20,15 +20,15 @@ def run(options: Namespace) -> int:
         logger.warning("Only %s have hooks.", " and ".join(sorted(HOSTS_WITH_HOOKS)))
         return 0
     try:
-        with heavy_imports():
-            host = HOSTS[options.host]
-            hooks = import_module(f"human_intervention_mcp.hooks.{host.package}")
-        kinds = read_kinds(options.hooks)
+        host, kinds = HOSTS[options.host], read_kinds(options.hooks)
+        package = f"human_intervention_mcp.hooks.{host.package}"
         event = Event(read_payload(sys.stdin.buffer), kinds, flags_of(options), host)
         if is_page_process(event):
+            with heavy_imports():
+                import_module(f"{package}.pages")
             serve_page(event)
             return 0
-        output: Output | None = hooks.handle(event)
+        output: Output | None = import_module(package).handle(event)
     except Exception as error:  # any other exit status could block the host
         logger.warning("The hook leaves this to the host: %r", error)
         return 0
