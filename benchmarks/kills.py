@@ -29,7 +29,7 @@ class Workstation:
         self.expected = Counter()
 
     def start_inbox(self):
-        command = [PRODUCT, "inbox", "--web", f"--inbox-port={self.port}"]
+        command = [PRODUCT, "inbox", "--web", f"--inbox-port={self.port}", "--browser-open=false"]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         inbox = subprocess.Popen(command, env=self.env, text=True, **pipes)
         return inbox, inbox.stdout.readline().strip()

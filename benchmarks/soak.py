@@ -25,6 +25,7 @@ PROBED = str(Path(__file__).with_name("probed.py").absolute())
 FLAGS = ["--tools=core,hitl_confirm", "--max-open-requests=1000", "--browser-command=true"]
 MEMORY_SLACK = 1.1
 SETTLING_SECONDS = 45  # idle worker threads are let go after ten
+ON_THE_WAY = set()  # an event for each call that the server has yet to take
 
 
 async def browse(url, path="", form=None, *, hang_up=False):
@@ -69,7 +70,10 @@ class Case:
         self.call = asyncio.create_task(
             self.client.call_tool(tool, arguments, progress_callback=progress)
         )
+        ON_THE_WAY.add(taken := asyncio.Event())
         await asyncio.wait([self.call, announced], return_when=asyncio.FIRST_COMPLETED)
+        ON_THE_WAY.remove(taken)
+        taken.set()
         self.url = announced.result() if announced.done() else None
         await asyncio.sleep(self.chance.random() / 2)
 
@@ -108,6 +112,8 @@ class Case:
 
     async def cancelled(self):
         await self.start()
+        # The SDK's client gives up on a cancellation that queues for long behind other calls.
+        await asyncio.gather(*(taken.wait() for taken in ON_THE_WAY))
         self.call.cancel()  # on HTTP, this drops the connection
         await asyncio.wait([self.call])
         return "cancelled"

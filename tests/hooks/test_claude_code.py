@@ -1,5 +1,6 @@
 """Claude Code's hooks, as processes that are given the host's payloads."""
 
+import json
 import time
 
 import pytest
@@ -89,6 +90,10 @@ def ask_twice(session, *, is_recorded=True):
     return [session.ask(call=call if is_recorded else None) for call in "ab"]
 
 
+def open_urls():
+    return [request.url for request in records.pending()]
+
+
 def call_has_run(session, call):
     session.run("PostToolUse", tool_name="Bash", tool_input=COMMAND, tool_use_id=call)
 
@@ -97,9 +102,21 @@ def call_has_run(session, call):
 def test_the_terminal_withdraws_only_one_of_two_identical_prompts(session, allowed):
     prompts = ask_twice(session)
     session.call_starts(call="ab"[allowed])
-    assert output_of(prompts.pop(allowed)[0]) == ""
+    spare, _ = prompts.pop(allowed)
+    eventually(lambda: open_urls() == [prompts[0][1]])
     call_has_run(session, "ab"[allowed])
     assert decision_for(*prompts[0], "allow") == {"behavior": "allow"}
+    # The host may have started the hooks in the other order, and be listening to this one.
+    assert json.loads(output_of(spare))["hookSpecificOutput"]["decision"] == {"behavior": "allow"}
+
+
+def test_one_answer_never_decides_two_identical_prompts(session):
+    (spare, _), second, third = [session.ask(call=call) for call in "abc"]
+    session.call_starts(call="a")
+    eventually(lambda: len(open_urls()) == 2)
+    decision_for(*second, "deny")  # which the host does not take, so two calls stay undecided
+    decision_for(*third, "allow")
+    assert output_of(spare) == ""
 
 
 def test_identical_prompts_go_in_the_hosts_order_when_the_first_hook_is_slow(session):
@@ -113,8 +130,7 @@ def test_identical_prompts_go_in_the_hosts_order_when_the_first_hook_is_slow(ses
     session.ask(call=None, spawned=slow)
     eventually(lambda: len({*(Marker(path).call for path in markers.iterdir())} - {""}) == 2)
     session.call_starts(call="a")
-    assert output_of(slow) == ""
-    assert decision_for(*second, "allow") == {"behavior": "allow"}
+    assert eventually(lambda: len(open_urls()) == 1 and open_urls()) == [second[1]]
 
 
 @pytest.mark.parametrize("is_recorded", [True, False])

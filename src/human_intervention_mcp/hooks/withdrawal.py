@@ -48,13 +48,17 @@ class Marker:
         last = next((line for line in reversed(self._lines()) if line != _CLOSED), _UNKNOWN)
         return "" if last == _UNKNOWN else last
 
+    def twins(self) -> list["Marker"]:
+        """Return the markers of all identical calls, this one too, in their hooks' order."""
+        return _markers(f"{self.path.stem}.*")
+
     def claim(self, call_ids: Sequence[str]) -> str | None:
         """Return which of these identical calls is its own. As a rule they come in order."""
         free = {digest(call_id): call_id for call_id in call_ids}
         if own := free.get(self.call):
             return own
         ahead = 0
-        for twin in _markers(f"{self.path.stem}.*"):
+        for twin in self.twins():
             if twin.call in free:
                 del free[twin.call]
             elif twin.path.name < self.path.name and twin.is_open:
@@ -67,7 +71,7 @@ class Marker:
 
     def claim_undecided(self, call_ids: Sequence[str]) -> str | None:
         """Claim by order alone, since a hook that started first can make its marker second."""
-        twins = _markers(f"{self.path.stem}.*")
+        twins = self.twins()
         if self not in twins[: len(call_ids)] or not all(twin.is_open for twin in twins):
             return self.claim(call_ids)
         own = call_ids[twins.index(self)]

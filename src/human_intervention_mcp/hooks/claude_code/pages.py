@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 
@@ -9,6 +10,7 @@ from human_intervention_mcp.config.hosts import FIRST_WITH_MODS, is_before_mods
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.errors import ToolError
 from human_intervention_mcp.hooks.claude_code import decisions as prompts
+from human_intervention_mcp.hooks.claude_code import twins
 from human_intervention_mcp.hooks.claude_code.conversation import Conversation
 from human_intervention_mcp.hooks.claude_code.courier import Courier, courier_of
 from human_intervention_mcp.hooks.claude_code.transcript import DecisionRow, Transcript
@@ -74,7 +76,7 @@ class _PromptPage:
 
     def show(self) -> None:
         self._latest = self._build()
-        prompt(
+        outcome = prompt(
             self._event,
             self._settings,
             self._latest.form,
@@ -83,6 +85,8 @@ class _PromptPage:
             deliver=self._deliver,
         )
         self._marker.close()
+        if outcome == IN_TERMINAL:
+            twins.stand_by(self._event)
 
     def _build(self) -> prompts.Prompt:
         event, context = self._event, self._context
@@ -140,10 +144,16 @@ class _PromptPage:
 
     async def _decide(self, reply: Reply) -> Delivery:
         output = {"hookEventName": "PermissionRequest", "decision": self._latest.decide(reply)}
-        self._marker.close_as_answered()  # first, or the call's end could withdraw an identical one
-        sent_at = time.time()
-        if not send_decision(self._event, Output({"hookSpecificOutput": output})):
-            return "uncollected"
+        decision, sent_at = Output({"hookSpecificOutput": output}), time.time()
+        with ExitStack() as stack:
+            if self._transcript.has_one_call_left():
+                stack.enter_context(twins.sharing(self._event, decision))
+            self._marker.close_as_answered()  # first, or the call's end could withdraw a twin
+            if not send_decision(self._event, decision):
+                return "uncollected"
+            return await self._confirm(reply, sent_at)
+
+    async def _confirm(self, reply: Reply, sent_at: float) -> Delivery:
         give_up = time.monotonic() + _CONFIRMATION_SECONDS
         while time.monotonic() < give_up:
             decisions = self._transcript.decisions_since(sent_at)

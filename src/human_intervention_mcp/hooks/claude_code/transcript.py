@@ -78,6 +78,10 @@ class Transcript:
             self._own = self._marker.claim(undecided) or self._own
         return self._calls[self._own] if self._own else []
 
+    def has_one_call_left(self) -> bool:
+        """Whether exactly one of the identical calls was undecided at the last reading."""
+        return sum(not decisions for decisions in self._calls.values()) == 1
+
     def decisions_since(self, sent_at: float) -> list[DecisionRow]:
         """Return the decisions of the call that took our answer, or else of the one claimed."""
         self._read_new_rows()
