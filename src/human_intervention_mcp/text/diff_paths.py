@@ -5,15 +5,22 @@ import re
 NO_FILE = "/dev/null"
 _GIT_PREFIXES = ("a/", "b/", "c/", "i/", "o/", "w/", "1/", "2/")
 _MOST_SPACES = 64  # bounds the search for the space between two paths
+_QUOTED_PAIR = re.compile(r'("[^"]*") ("[^"]*")')
 _ESCAPES = dict(zip(b'abfnrtv"\\', b'\a\b\f\n\r\t\v"\\', strict=True))
+
+
+def quoted(path: bytes) -> str:
+    """Write a path for a header, as git does: in quotes, unless every byte is plain."""
+    escaped = re.sub(rb'[^ -~]|["\\]', lambda byte: b"\\%03o" % byte[0][0], path)
+    return path.decode() if escaped == path and b" " not in path else f'"{escaped.decode()}"'
 
 
 def unquoted(text: str) -> str:
     """Return a header's path, without the date that may follow it."""
     path = text.partition("\t")[0]
     if len(path) > 1 and path[0] == path[-1] == '"':  # git writes other bytes as C escapes
-        quoted = path[1:-1].encode(errors="replace")
-        raw = re.sub(rb'\\([0-3][0-7]{2}|[abfnrtv"\\])', _unescaped, quoted)
+        escaped = path[1:-1].encode(errors="replace")
+        raw = re.sub(rb'\\([0-3][0-7]{2}|[abfnrtv"\\])', _unescaped, escaped)
         return raw.decode(errors="replace")
     return path
 
@@ -36,6 +43,8 @@ def git_name(old: str, new: str) -> str:
 
 def git_header_name(paths: str) -> str:
     """Name the file from what follows `diff --git`, where the paths can hold spaces."""
+    if both := _QUOTED_PAIR.fullmatch(paths):
+        return git_name(unquoted(both[1]), unquoted(both[2]))
     words = paths.split(" ", _MOST_SPACES)
     pairs = [
         (unquoted(" ".join(words[:count])), unquoted(" ".join(words[count:])))

@@ -15,6 +15,10 @@ from human_intervention_mcp.text.diff_text import is_coloured, without_margin
 from human_intervention_mcp.text.lines import Kind, Line, split_lines
 from human_intervention_mcp.text.terminal import without_colours
 
+# Lines that we add to a file's header when we write a repository's changes.
+NOTE = "Note: "
+NOT_SHOWN = "Not shown: "
+
 _HUNK = re.compile(r"@@+((?: -\d{1,9}(?:,\d{1,9})?){1,32} \+\d{1,9}(?:,\d{1,9})?) @@")
 _FILE = re.compile(r"(diff --(?:git|cc|combined)|\*\*\* (?:Add|Update|Delete) File:) (.+)")
 _COMMIT = re.compile(r"(?:commit|From) [0-9a-f]{7,64}\b")
@@ -26,20 +30,24 @@ _QUIET = ("index ", "similarity index ", "dissimilarity index ")
 _NEW_NAME = ("rename to ", "copy to ", "*** Move to: ")
 _DETAILS = (
     *("old mode ", "new mode ", "mode ", "new file mode ", "deleted file mode "),
-    *("rename from ", "copy from ", "Binary files ", "GIT binary patch"),
+    *("rename from ", "copy from ", "Binary files ", "GIT binary patch", NOTE, NOT_SHOWN),
 )
 _OPENING_NOTES = {"*** Add File:": "New file", "*** Delete File:": "Deleted file"}
-_NOTES = {
-    "new file mode 100644": "New file",
-    "deleted file mode 100644": "Deleted file",
-    "\\ No newline at end of file": "No newline at end of file",
+_NOTES = {"\\ No newline at end of file": "No newline at end of file"}
+_WHOLE_FILE_NOTES = {"new file": "New file", "deleted file": "Deleted file"}
+_MODE_NOTES = {
+    "100644": [],
+    "100755": ["Executable"],
+    "120000": ["Symbolic link"],
+    "160000": ["Submodule"],
 }
 
 
 def diff_lines(text: str) -> list[Line]:
     """Read a diff. Models miscount hunks, so what does not fit is still shown, never dropped."""
     text = text.removeprefix("\ufeff")
-    coloured = is_coloured(text)
+    # Under a header with no colours, a line that looks like a coloured one is part of a file.
+    coloured = not text.startswith("diff --git ") and is_coloured(text)
     source = without_margin(split_lines(without_colours(text) if coloured else text))
     try:
         return _Reader(source, coloured=coloured, by_words=False).read()
@@ -164,7 +172,7 @@ class _Reader:
                 name = unquoted(line.partition(" to")[2].removeprefix(":")[1:])
                 is_certain = True
             elif not line.startswith(_QUIET):
-                notes.append(_described(line))
+                notes += _described(line)
         has_paths = opening.startswith("diff") and self.has_path_pair_of(name)
         if has_paths:
             pair = self.take_path_pair()
@@ -294,9 +302,12 @@ class _Reader:
         self.position = end
 
 
-def _described(detail: str) -> str:
+def _described(detail: str) -> list[str]:
     if detail.startswith("rename from "):
-        return f"Renamed from {unquoted(detail.removeprefix('rename from '))}"
+        return [f"Renamed from {unquoted(detail.removeprefix('rename from '))}"]
     if detail.startswith("Binary files "):
-        return "Binary file: its content is not shown"
-    return _NOTES.get(detail, detail)
+        return ["Binary file: its content is not shown"]
+    event, _, mode = detail.partition(" mode ")
+    if event in _WHOLE_FILE_NOTES and mode in _MODE_NOTES:
+        return [_WHOLE_FILE_NOTES[event], *_MODE_NOTES[mode]]
+    return [detail.removeprefix(NOTE)]

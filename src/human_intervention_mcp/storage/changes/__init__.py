@@ -1,0 +1,152 @@
+"""Read a repository's changes for a review. docs/repository.md says what is shown, and how."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from human_intervention_mcp.model.form import Image
+from human_intervention_mcp.storage.changes.entries import (
+    LINK,
+    SUBMODULE,
+    stored_entries,
+    work_tree_entries,
+)
+from human_intervention_mcp.storage.changes.files import (
+    PICTURE_BYTES,
+    PICTURE_FILES,
+    TEXT_BYTES,
+    ChangedFile,
+    changed_files,
+    is_picture,
+)
+from human_intervention_mcp.storage.changes.git import Repository
+from human_intervention_mcp.storage.changes.revisions import Span, span_of
+from human_intervention_mcp.storage.changes.writing import (
+    NO_ROOM,
+    not_shown,
+    summary,
+    too_many,
+    written,
+)
+from human_intervention_mcp.text.diff_paths import quoted, unquoted
+from human_intervention_mcp.text.surrogates import readable_name
+
+__all__ = ["Changes", "read_changes"]
+
+Picture = tuple[str, str, Image]  # the file's name in the diff, "Before" or "After", the picture
+_LEAST_LINES = 2  # of a file in the diff
+
+
+@dataclass(frozen=True)
+class Changes:
+    diff: str
+    root: str  # the work tree's top folder
+    base: str  # the commit that the changes are against, or "" if there is none
+    description: str
+    pictures: tuple[Picture, ...]
+
+
+def read_changes(
+    directory: str | os.PathLike[str],
+    what: str,
+    paths: Sequence[str],
+    *,
+    most_chars: int,
+    most_lines: int,
+    load_picture: Callable[[bytes], Image],
+) -> Changes:
+    """Return the changes that `what` names, or raise `ValueError` with a message for a person.
+
+    `paths` are git's pathspecs, relative to `directory`. With none, the whole work tree is read.
+    """
+    try:
+        repository = Repository(os.fspath(directory))
+        span = span_of(repository, what)
+        files = _files(repository, span, paths, most_lines // _LEAST_LINES)
+        if not files:
+            where = f" in {readable_name(', '.join(paths))}" if paths else ""
+            raise ValueError(span.nothing + where)
+        pictures = _examine(files, load_picture)
+        diff = written(repository, files, most_chars, most_lines)
+    except OSError as error:
+        raise ValueError(f"the changes cannot be read ({error})") from None
+    return Changes(diff, repository.root, span.base, span.description, tuple(pictures))
+
+
+def _files(
+    repository: Repository, span: Span, paths: Sequence[str], most: int
+) -> list[ChangedFile]:
+    with repository.stand_in(span.base) as git:
+        if span.end == "work tree":
+            entries = work_tree_entries(git, span.base, paths)
+        else:
+            base = span.base or repository.object_id("tree", b"")
+            entries = stored_entries(git, base, span.end, paths)
+        if len(entries) > most:
+            raise too_many(len(entries))
+        is_from_head = span.base == repository.commit("HEAD")
+        return changed_files(repository, git, entries, is_from_head=is_from_head)
+
+
+def _examine(files: list[ChangedFile], load_picture: Callable[[bytes], Image]) -> list[Picture]:
+    """Give each file that cannot be shown its reason, and return the pictures."""
+    pictures: list[Picture] = []
+    picture_files = 0
+    for file in files:
+        if file.problem or file.is_same or not file.contents:
+            continue
+        has_pixels = all(content.mode not in (LINK, SUBMODULE) for content in file.contents)
+        if not (is_picture(file.path) and has_pixels):
+            reason = _why_not_text(file)
+        elif picture_files == PICTURE_FILES:
+            reason = f"only the first {PICTURE_FILES} pictures are shown"
+        else:
+            picture_files += 1
+            reason = _add_pictures(file, load_picture, pictures)
+        if reason:
+            file.problem = not_shown(file, reason)
+    return pictures
+
+
+def _why_not_text(file: ChangedFile) -> str:
+    for content in reversed(file.contents):
+        subject = "it" if content is file.contents[-1] else "its old version"
+        if content.problem:
+            return content.problem
+        if content.size > TEXT_BYTES:
+            return f"{subject} is over {TEXT_BYTES // 1_000_000} MB"
+        if content.data is None:
+            return NO_ROOM
+        if b"\0" in content.data:
+            return f"{subject} is binary"
+        try:
+            content.data.decode()
+        except UnicodeDecodeError:
+            return f"{subject} is not UTF-8 text"
+    return ""
+
+
+def _add_pictures(
+    file: ChangedFile, load_picture: Callable[[bytes], Image], pictures: list[Picture]
+) -> str:
+    """Add each version that can be shown, and return why any other cannot."""
+    reason = ""
+    for label, content in (("Before", file.before), ("After", file.after)):
+        if content is None:
+            continue
+        subject = "the old picture" if label == "Before" else "the picture"
+        if content.size > PICTURE_BYTES:
+            reason = f"{subject} is over {PICTURE_BYTES // 1_000_000} MB"
+        elif content.data is None:
+            reason = content.problem or NO_ROOM
+        else:
+            try:
+                pictures.append((unquoted(quoted(file.path)), label, load_picture(content.data)))
+            except ValueError as error:
+                reason = f"{subject} {error}"
+    if not reason:
+        file.notes.append(f"Picture ({summary(file)})")
+        file.before, file.after = (
+            each and each.without_data() for each in (file.before, file.after)
+        )
+    return reason

@@ -1,0 +1,92 @@
+"""Work out which two states of a repository a person means."""
+
+from dataclasses import dataclass
+
+from human_intervention_mcp.storage.changes.git import Repository
+
+_CHOICES = "Give uncommitted, staged, branch, a commit, A..B or A...B"
+_USUAL_DEFAULTS = ("main", "master", "trunk")
+_SUBJECT_CHARS = 200
+
+
+@dataclass(frozen=True)
+class Span:
+    base: str  # a commit's id, or "" for the nothing before the first commit
+    end: str  # a commit's id, "work tree" or "index"
+    description: str
+    nothing: str  # what to say if the two are the same
+
+
+def span_of(repository: Repository, what: str) -> Span:
+    what = what.strip() or "uncommitted"
+    if what == "uncommitted":
+        head = repository.commit("HEAD")
+        return Span(head, "work tree", "Uncommitted changes", "there are no uncommitted changes")
+    if what == "staged":
+        head = repository.commit("HEAD")
+        return Span(head, "index", "Staged changes", "there are no staged changes")
+    if what == "branch":
+        name, start = _default_branch(repository)
+        base = _fork(repository, start, _commit(repository, "HEAD"), f"{name} and HEAD")
+        since = f"since {name}"
+        return Span(base, "work tree", f"Changes {since}", f"there are no changes {since}")
+    if ".." in what:
+        return _range(repository, what)
+    return _one_commit(repository, _commit(repository, what))
+
+
+def _commit(repository: Repository, name: str) -> str:
+    if name.startswith("-") or not name.isprintable():
+        raise ValueError(f"{name!r} is not the name of a commit. {_CHOICES}")
+    found = repository.commit(name)
+    if not found:
+        raise ValueError(f"{name!r} is not a commit in this repository. {_CHOICES}")
+    return found
+
+
+def _default_branch(repository: Repository) -> tuple[str, str]:
+    """Return its name and its last commit."""
+    references = [
+        repository.names.line("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"),
+        *(f"refs/heads/{name}" for name in _USUAL_DEFAULTS),
+        *(f"refs/remotes/origin/{name}" for name in _USUAL_DEFAULTS),
+    ]
+    for reference in filter(None, references):
+        if commit := repository.commit(reference):
+            return reference.split("/", 2)[-1], commit
+    raise ValueError(
+        "no default branch was found: there is no origin/HEAD, and no commit on main, master or "
+        "trunk. Name the branch, as in develop...HEAD"
+    )
+
+
+def _fork(repository: Repository, one: str, other: str, names: str) -> str:
+    found = repository.names.line("merge-base", one, other)
+    if not found:
+        raise ValueError(f"{names} have no commit in common in this clone")
+    return found
+
+
+def _range(repository: Repository, what: str) -> Span:
+    dots = "..." if "..." in what else ".."
+    first, last = (name or "HEAD" for name in what.split(dots, 1))
+    base, end = _commit(repository, first), _commit(repository, last)
+    words = f"from {first} to {last}"
+    if dots == "...":
+        base = _fork(repository, base, end, f"{first} and {last}")
+        words = f"on {last} since {first}"
+    return Span(base, end, f"Changes {words}", f"there are no changes {words}")
+
+
+def _one_commit(repository: Repository, commit: str) -> Span:
+    """A merge is compared with its first parent."""
+    # Not `git log`, which can be set to run a program that checks signatures.
+    stored = repository.names.run("cat-file", "commit", commit).decode(errors="replace")
+    headers, _, message = stored.partition("\n\n")
+    parents = [line[7:] for line in headers.split("\n") if line.startswith("parent ")]
+    base = repository.commit(parents[0]) if parents else ""
+    if parents and not base:
+        raise ValueError(f"the commit before {commit[:7]} is not in this clone. Fetch it first")
+    subject = " ".join(message.strip().partition("\n")[0].split())[:_SUBJECT_CHARS]
+    description = f"Commit {commit[:7]}: {subject}".removesuffix(": ")
+    return Span(base, commit, description, f"commit {commit[:7]} has no changes")
