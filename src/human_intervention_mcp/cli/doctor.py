@@ -13,7 +13,9 @@ from human_intervention_mcp.asking.call import context_of
 from human_intervention_mcp.channels.notifications import ways_to_notify
 from human_intervention_mcp.cli.common import configure
 from human_intervention_mcp.config.settings import APP, HistorySettings, Settings
+from human_intervention_mcp.config.toolsets import select_tools
 from human_intervention_mcp.errors import ConfigError, ToolError
+from human_intervention_mcp.hosts import review_command
 from human_intervention_mcp.hosts.checks import (
     Check,
     check_channels,
@@ -22,7 +24,7 @@ from human_intervention_mcp.hosts.checks import (
     expect,
 )
 from human_intervention_mcp.hosts.codex import trust
-from human_intervention_mcp.hosts.examine import examine
+from human_intervention_mcp.hosts.examine import examine, settings_of
 from human_intervention_mcp.hosts.registry import SETUPS
 from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model.form import Form, Markdown, NoReply, main_action
@@ -138,8 +140,13 @@ def _host_checks() -> list[Section]:
     sections = []
     for name, host in SETUPS.items():
         try:
-            for registration in host.registrations():
-                sections.append((registration.title, list(examine(registration))))
+            for position, registration in enumerate(host.registrations()):
+                checks = list(examine(registration))
+                # The command follows the user's own entry, which comes first.
+                if position == 0 and (settings := settings_of(registration)):
+                    tools = select_tools(settings.server.tools)
+                    checks += review_command.checks(host.command_place(), name, tools)
+                sections.append((registration.title, checks))
             hook_checks = list(host.hook_checks())
             if hook_checks:
                 sections.append((f"Hooks of {name}", hook_checks))

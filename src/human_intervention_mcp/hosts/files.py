@@ -1,7 +1,7 @@
 """Changing, in memory, a file that belongs to the user."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -200,6 +200,7 @@ class Plan:
     folders: list[Path] = field(default_factory=list)  # private ones, to be made
     emptied: list[Path] = field(default_factory=list)  # folders that go if nothing is in them
     locks: list[Path] = field(default_factory=list)  # that the host holds while it saves
+    entry_flags: Mapping[str, str] = field(default_factory=dict)  # of the user's entry, as saved
     # Settings that affect every server, by their keys. `uninstall` says so if it leaves one.
     shared_settings: list[tuple[UserFile, tuple[str, ...]]] = field(default_factory=list)
     # Our own record is not shown. It is saved before an install's files and after an uninstall's,

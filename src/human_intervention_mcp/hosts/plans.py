@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from human_intervention_mcp.config.flags import parse_flags
 from human_intervention_mcp.config.layers import load
 from human_intervention_mcp.config.toolsets import select_tools
-from human_intervention_mcp.hosts import instructions
+from human_intervention_mcp.errors import ConfigError
+from human_intervention_mcp.hosts import instructions, review_command
 from human_intervention_mcp.hosts.files import Plan, WholeFile, distinct, is_same_file, value_at
 from human_intervention_mcp.hosts.registry import SETUPS
 from human_intervention_mcp.hosts.saving import ChangedMeanwhileError, save
@@ -26,23 +26,23 @@ def to_install(
     for file in plan.files:
         if not isinstance(file, WholeFile):  # which holds nothing of the user's to give back
             record.note(file)
+    with suppress(ConfigError):  # the entry's own config is at fault, which `doctor` reports
+        if review_command.is_wanted(_tools_of(plan)):
+            review_command.add_to(plan, host.command_place())
+        else:
+            review_command.remove_in(plan, host.command_place())
     if with_instructions:
-        plan.files.append(
-            instructions.added_to(
-                host.instructions_path(), instructions.sentences_for(_tools_of(name, flags))
-            )
-        )
+        sentences = instructions.sentences_for(_tools_of(plan))
+        plan.files.append(instructions.added_to(host.instructions_path(), sentences))
         record.note(plan.files[-1], instructions_of=name)
     if record.is_changed:
         plan.folders.append(record.path.parent)
     return plan
 
 
-def _tools_of(name: str, flags: Mapping[str, str]) -> Collection[str]:
+def _tools_of(plan: Plan) -> Collection[str]:
     """Return the tools that a host will have. An entry keeps the flags that are not given again."""
-    entry = next(SETUPS[name].registrations(), None)
-    kept = parse_flags(entry.arguments) if entry else {}
-    return select_tools(load(kept | dict(flags)).settings.server.tools)
+    return select_tools(load(plan.entry_flags).settings.server.tools)
 
 
 def to_uninstall(name: str) -> Plan:
@@ -63,6 +63,7 @@ def to_uninstall(name: str) -> Plan:
     for file in plan.files:
         for entry in record.undo(file):
             plan.notes.append(f"Gave back your own entry {entry} in {file.path}.")
+    review_command.remove_in(plan, host.command_place())
     for file, keys in plan.shared_settings:
         left = value_at(file.content, keys)
         if file.is_changed and left is not None and left == value_at(file.original_content, keys):

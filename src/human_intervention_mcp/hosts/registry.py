@@ -6,7 +6,10 @@ from pathlib import Path
 from typing import Protocol, cast
 
 from human_intervention_mcp.config.hosts import HOSTS, HOSTS_WITH_HOOKS
+from human_intervention_mcp.config.layers import load
+from human_intervention_mcp.config.toolsets import select_tools
 from human_intervention_mcp.errors import ConfigError, excerpt
+from human_intervention_mcp.hosts import review_command
 from human_intervention_mcp.hosts.checks import Check
 from human_intervention_mcp.hosts.entries import Registration
 from human_intervention_mcp.hosts.files import Plan
@@ -28,6 +31,9 @@ class HostSetup(Protocol):
 
     def instructions_path(self) -> Path:
         """Return the user-level instructions file that the host reads. It need not exist."""
+
+    def command_place(self) -> review_command.Place:
+        """Say where the host reads the user's `review-changes` command, and in what format."""
 
     def install(
         self, flags: Mapping[str, str], kinds: Collection[str] | None, record: UndoRecord
@@ -73,9 +79,13 @@ def editable_name(name: str) -> str:
 def snippet(name: str, flags: Mapping[str, str], kinds: Collection[str] | None) -> str:
     name = _canonical(name)
     require_hooks(name, kinds)
-    if name in HOSTS:
-        return SETUPS[name].snippet(flags, kinds)
-    return OTHER_HOSTS[name].snippet(flags)
+    if name not in HOSTS:
+        return OTHER_HOSTS[name].snippet(flags)
+    text = SETUPS[name].snippet(flags, kinds)
+    if review_command.is_wanted(select_tools(load(flags).settings.server.tools)):
+        place = SETUPS[name].command_place()
+        text += f"\nIn {place.path}:\n\n{place.text}"
+    return text
 
 
 def _canonical(typed: str) -> str:

@@ -1,10 +1,15 @@
 """Claude Code. docs/hosts.md gives the reason for each setting."""
 
 from human_intervention_mcp.hosts.claude_code.checks import hook_checks, registrations
-from human_intervention_mcp.hosts.claude_code.files import instructions_path, is_present
+from human_intervention_mcp.hosts.claude_code.files import (
+    command_place,
+    instructions_path,
+    is_present,
+)
 from human_intervention_mcp.hosts.claude_code.setup import install, snippet, uninstall
 
 __all__ = [
+    "command_place",
     "hook_checks",
     "install",
     "instructions_path",

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from human_intervention_mcp.config.hosts import CLAUDE_CODE, claude_code_home
-from human_intervention_mcp.hosts import entries, hook_entries, json_text
+from human_intervention_mcp.hosts import entries, hook_entries, json_text, review_command
 from human_intervention_mcp.hosts.files import UserFile, distinct
 
 BACKGROUND = "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"
@@ -25,6 +25,16 @@ def state_paths() -> list[Path]:
 def user_paths() -> tuple[Path, Path]:
     """Return the file with the user's servers, and the one with their settings."""
     return state_paths()[0], claude_code_home() / "settings.json"
+
+
+def command_place() -> review_command.Place:
+    # A skill would hide the person's own command of this name, and OpenCode would load it too.
+    front_matter = (
+        'argument-hint: "[staged | branch | COMMIT | A..B] [PATH...]"',
+        "disable-model-invocation: true",
+    )
+    path = f"commands/{review_command.NAME}.md"
+    return review_command.Place(claude_code_home(), path, front_matter=front_matter)
 
 
 def instructions_path() -> Path:

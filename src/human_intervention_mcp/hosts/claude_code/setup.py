@@ -48,7 +48,9 @@ def install(flags: Mapping[str, str], kinds: Collection[str] | None, record: Und
             f"{BACKGROUND} affects every server: no long MCP call is moved to the background."
         )
     earlier_rules = _rules_from_install(settings)
-    hook_flags = hook_entries.flags_for([settings], user[entries.own_entries(user)[0]], flags)
+    entry = user[entries.own_entries(user)[0]]
+    plan.entry_flags = entries.stored_flags(entry)
+    hook_flags = hook_entries.flags_for([settings], entry, flags)
     HOOKS.install([settings], kinds, hook_flags, record)
     now = kinds_of(own_hooks(settings))
     for keys, rule in guard.rules(HOOK_KINDS):

@@ -1,10 +1,11 @@
 """Codex CLI. docs/hosts.md gives the reason for each setting."""
 
 from human_intervention_mcp.hosts.codex.checks import hook_checks, registrations
-from human_intervention_mcp.hosts.codex.files import instructions_path, is_present
+from human_intervention_mcp.hosts.codex.files import command_place, instructions_path, is_present
 from human_intervention_mcp.hosts.codex.setup import install, snippet, uninstall
 
 __all__ = [
+    "command_place",
     "hook_checks",
     "install",
     "instructions_path",

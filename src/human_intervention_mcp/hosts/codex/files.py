@@ -10,7 +10,7 @@ from human_intervention_mcp.config.hosts import CODEX, codex_home
 from human_intervention_mcp.config.layers import OWN_VARIABLES
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.errors import ConfigError
-from human_intervention_mcp.hosts import entries, hook_entries, json_text, toml_text
+from human_intervention_mcp.hosts import entries, hook_entries, json_text, review_command, toml_text
 from human_intervention_mcp.hosts.files import UserFile
 from human_intervention_mcp.hosts.own_hooks import installed_hooks, users_hooks
 
@@ -35,6 +35,12 @@ def user_path() -> Path:
 def is_present() -> bool:
     folder = user_path().parent
     return bool(shutil.which("codex")) or any(folder.glob("*"))
+
+
+def command_place() -> review_command.Place:
+    name = review_command.NAME
+    path = f"skills/{name}/SKILL.md"
+    return review_command.Place(codex_home(), path, f"${name}", front_matter=(f"name: {name}",))
 
 
 def instructions_path() -> Path:

@@ -50,7 +50,9 @@ def install(flags: Mapping[str, str], kinds: Collection[str] | None, record: Und
     for name in entries.own_entries(servers) or [entries.free_name(servers, file.path)]:
         _fill(file, servers.setdefault(name, {}), flags)
     before = trust.definitions(files)
-    hook_flags = hook_entries.flags_for(files, servers[entries.own_entries(servers)[0]], flags)
+    entry = servers[entries.own_entries(servers)[0]]
+    plan.entry_flags = entries.stored_flags(entry)
+    hook_flags = hook_entries.flags_for(files, entry, flags)
     del hook_flags[_ANSWER_BYTES]  # it describes the tools' limit, and a hook is no tool
     HOOKS.install(files, kinds, hook_flags, record)
     plan.notes += trust.follow_changes(file, files, before)

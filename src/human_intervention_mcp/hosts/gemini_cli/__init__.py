@@ -1,10 +1,15 @@
 """Gemini CLI. docs/other-hosts.md gives the reason for each setting."""
 
 from human_intervention_mcp.hosts.gemini_cli.checks import hook_checks, registrations
-from human_intervention_mcp.hosts.gemini_cli.files import instructions_path, is_present
+from human_intervention_mcp.hosts.gemini_cli.files import (
+    command_place,
+    instructions_path,
+    is_present,
+)
 from human_intervention_mcp.hosts.gemini_cli.setup import install, snippet, uninstall
 
 __all__ = [
+    "command_place",
     "hook_checks",
     "install",
     "instructions_path",

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from human_intervention_mcp.hosts import json_text, system_files
+from human_intervention_mcp.hosts import json_text, review_command, system_files
 from human_intervention_mcp.hosts.files import UserFile
 
 # Gemini CLI strips this for the AUTH in its name. X11 does not take an empty value for the default.
@@ -18,6 +18,10 @@ def user_folder() -> Path:
 
 def user_path() -> Path:
     return user_folder() / "settings.json"
+
+
+def command_place() -> review_command.Place:
+    return review_command.Place(user_folder(), f"commands/{review_command.NAME}.toml")
 
 
 def instructions_path() -> Path:

@@ -22,7 +22,8 @@ def install(flags: Mapping[str, str], kinds: Collection[str] | None, record: Und
     servers = file.content.setdefault("mcpServers", file.table("mcpServers"))
     for name in entries.own_entries(servers) or [entries.free_name(servers, file.path)]:
         _fill(file, servers.setdefault(name, {}), flags)
-    return Plan([file], entries.project_notes(project_paths()))
+    entry_flags = entries.stored_flags(servers[entries.own_entries(servers)[0]])
+    return Plan([file], entries.project_notes(project_paths()), entry_flags=entry_flags)
 
 
 def uninstall(record: UndoRecord) -> Plan:

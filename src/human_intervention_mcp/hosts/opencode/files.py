@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from human_intervention_mcp.hosts import entries, json_text, system_files
+from human_intervention_mcp.hosts import entries, json_text, review_command, system_files
 from human_intervention_mcp.hosts.files import UserFile
 
 _NAMES = ("opencode.json", "opencode.jsonc")
@@ -20,6 +20,10 @@ def user_folder() -> Path:
 def user_paths() -> list[Path]:
     """Return the user's files. OpenCode merges them, and a later one beats an earlier one."""
     return [user_folder() / name for name in ("config.json", *_NAMES)]
+
+
+def command_place() -> review_command.Place:
+    return review_command.Place(user_folder(), f"commands/{review_command.NAME}.md")
 
 
 def instructions_path() -> Path:

@@ -29,8 +29,10 @@ def install(flags: Mapping[str, str], kinds: Collection[str] | None, record: Und
     if not found:
         for file in files.values():
             entries.free_name(file.table("mcp"), file.path)
-        files[_main_path()].content.setdefault("mcp", {})[entries.DEFAULT_NAME] = _entry(flags)
-    return Plan(list(files.values()), entries.project_notes(project_paths()))
+        found = [_entry(flags)]
+        files[_main_path()].content.setdefault("mcp", {})[entries.DEFAULT_NAME] = found[0]
+    notes = entries.project_notes(project_paths())
+    return Plan(list(files.values()), notes, entry_flags=entries.stored_flags(with_args(found[0])))
 
 
 def uninstall(record: UndoRecord) -> Plan:
