@@ -98,6 +98,7 @@ type SendReply = {
   state?: RequestState;
   receipt?: string;
   question?: string;
+  location?: string;
 };
 
 /** A plan's first and last chosen lines, and any text that is selected. */

@@ -99,17 +99,18 @@ form.addEventListener("submit", async (event) => {
   event.preventDefault();
   const button = /** @type {HTMLButtonElement} */ (event.submitter);
   const isOver = known.state?.ending || !known.isConnected || $(".actions").hidden;
-  if (known.isSending || isOver || button?.name !== "status") return;
+  if (known.isSending || isOver || !button?.matches("[name=status], #detour")) return;
   known.isSending = true;
   isStillTyping = false;
   unsent.hidden = true;
-  say("Sending…");
+  say(button.id === "detour" ? "Opening…" : "Sending…");
   let reply = await deliver(button);
   if ("notice" in form.dataset) return dismiss();
   reply ??= await findOut();
   if (reply.state) announce(reply.state);
   known.isSending = false;
   say("");
+  if (reply.location) location.assign(reply.location);
   // The receipt would take the place of anything that was typed while the answer was on its way.
   if (reply.receipt && !known.hasChangedSinceSending) {
     $("main").innerHTML = reply.receipt;

@@ -159,7 +159,7 @@ export function closeForm() {
 export function showStatus() {
   if (known.isSending) return; // news of the end may be about this tab's own answer
   for (const clock of $$(".time")) clock.hidden = !known.isConnected;
-  for (const button of $$("button[name=status]")) button.disabled = !known.isConnected;
+  for (const button of $$("button[name=status], #detour")) button.disabled = !known.isConnected;
   if (known.state?.ending) closeForm();
   if (!known.isConnected && form.isConnected) $("#errors").hidden = true;
   if (isAnsweredHere()) showDelivery();

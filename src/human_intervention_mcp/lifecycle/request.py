@@ -2,8 +2,8 @@
 
 import asyncio
 import secrets
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -55,6 +55,15 @@ class AlreadyEnded(Exception):
     """The request had its outcome before this answer arrived."""
 
 
+@dataclass(frozen=True)
+class Detour:
+    """A button that leads to another request on the same port, and leaves its own one open."""
+
+    label: str
+    back_label: str  # of the link on the other request's page
+    open: Callable[[], Awaitable["Request"]]  # raises `ToolError` with a reason for the person
+
+
 class Request:
     """A form that has been put to a person.
 
@@ -85,6 +94,8 @@ class Request:
         )
         self.delivery: Delivery | None = None
         self.replaces: Form | None = None  # what was shown before a file changed
+        self.detour: Detour | None = None
+        self.came_from: Request | None = None  # the request whose detour leads here
         self.reached = False  # it has been shown to a person
         self.touched = False  # and they have started on it
         self.version = 0  # counts changes

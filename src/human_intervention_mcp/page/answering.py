@@ -9,6 +9,7 @@ import anyio.to_thread
 from starlette.requests import Request as HttpRequest
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
+from human_intervention_mcp.errors import ToolError
 from human_intervention_mcp.lifecycle import wording
 from human_intervention_mcp.lifecycle.request import AlreadyEnded
 from human_intervention_mcp.model.answers import InvalidAnswer, WouldDrop
@@ -18,6 +19,7 @@ from human_intervention_mcp.model.form import Reply
 from human_intervention_mcp.page import assets
 from human_intervention_mcp.page.page import IN_INBOX_HEADER, Page, page_of
 from human_intervention_mcp.page.posted import Posted, receive, submission_of
+from human_intervention_mcp.page.view import link_to
 
 _NO_ERRORS = InvalidAnswer({})
 
@@ -64,6 +66,22 @@ async def more_time(http: HttpRequest) -> Response:
     if posted.picture_problems:
         return await _form(http, posted, 422, InvalidAnswer({"": posted.picture_problems[0]}))
     return await _carry_on(http, posted)
+
+
+async def take_detour(http: HttpRequest) -> Response:
+    """Keep what was entered, and lead to the other request."""
+    page = page_of(http)
+    posted = await receive(http, page.request)
+    if not (page.request.detour and page.request.is_open):
+        return await _refusal(http, posted, 409, _NO_ERRORS)
+    try:
+        other = await page.request.detour.open()
+    except ToolError as error:
+        return await _refusal(http, posted, 422, InvalidAnswer({"": str(error)}))
+    location = link_to(other, IN_INBOX_HEADER in http.headers)
+    if _wants_json(http):
+        return JSONResponse({"errors": [], "location": location})
+    return RedirectResponse(location, 303)
 
 
 def _wants_json(http: HttpRequest) -> bool:

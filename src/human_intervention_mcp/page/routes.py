@@ -79,6 +79,7 @@ ROUTER = Router(
         Route("/", answering.show),
         Route("/", answering.submit, methods=["POST"]),
         Route("/more-time", answering.more_time, methods=["POST"]),
+        Route("/detour", answering.take_detour, methods=["POST"]),
         Route("/draft", live.save_draft, methods=["POST"]),
         Route("/state", live.current_state),
         Route("/events", live.events),

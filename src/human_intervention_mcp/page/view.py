@@ -55,6 +55,7 @@ def environment() -> Environment:
         hints=hints,
         in_inbox=False,
         inbox_icon=lambda: _icon_url("1f62d9", "?"),
+        link_to=link_to,
         own_rows=own_rows,
         render_title=render_title,
     )
@@ -64,6 +65,11 @@ def environment() -> Environment:
         has_invisibles=lambda text: INVISIBLE_IN_PROSE.search(unix_newlines(text)) is not None,
     )
     return environment
+
+
+def link_to(request: Request, in_inbox: bool) -> str:
+    """Return a request's address from another page on its port, or in the web inbox."""
+    return f"../{request.id if in_inbox else request.url.split('/')[-2]}/"
 
 
 def _with_invisibles_named(value: object) -> object:

@@ -99,7 +99,9 @@ class InboxRoutes:
         if response:
             return response
         self._board.refresh()
-        wants_page = path in ("", "more-time") and "text/html" in http.headers.get("accept", "")
+        wants_page = path in ("", "more-time", "detour") and "text/html" in http.headers.get(
+            "accept", ""
+        )
         if wants_page:
             return await self._ended_page(item, http)
         if path == "state" and item and item.state:
