@@ -61,7 +61,7 @@ class Dispatcher:
             _spawn(self._draft_keeper.follow(request), self._writes)
             if request.form.review_items:
                 self._round_keeper.restore(request)
-                request.on_end(lambda: _spawn(self._round_keeper.keep(request), self._writes))
+                request.on_finish(lambda: _spawn(self._round_keeper.keep(request), self._writes))
         if request.origin.quiet_seconds:
             later = asyncio.get_running_loop().call_later
             request.on_end(later(request.origin.quiet_seconds, self._announce, request).cancel)

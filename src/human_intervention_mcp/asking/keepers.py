@@ -1,5 +1,7 @@
 """Keep on disk what a person has written: a request's draft, and the last round of a review."""
 
+from collections.abc import Coroutine
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -83,27 +85,64 @@ def _unsent(request: Request) -> Draft:
 class RoundKeeper:
     def __init__(self) -> None:
         self._warning = WarnOnce("A review cannot be kept for its next round")
+        self._unwritten: dict[Path, Round] = {}  # the next round can come before the disk has it
 
     def restore(self, request: Request) -> None:
         for item in request.form.review_items:
-            earlier = rounds.load(request.origin, item.key)
-            if earlier and earlier.is_earlier_version_of(_title(request.form, item), item.subject):
-                request.revisions[item.id] = Revision(earlier, item.subject)
+            path = rounds.path_of(request.origin, item)
+            earlier = self._unwritten.get(path) or rounds.load(path)
+            if earlier and earlier.is_earlier_version_of(_title(request.form, item), item):
+                request.revisions[item.id] = Revision(earlier, item)
+                for digest in earlier.viewed:
+                    request.draft.entries.setdefault(f"{item.viewed_id}-{digest}", ["on"])
 
-    async def keep(self, request: Request) -> None:
-        """Keep a round that has been answered, here or in the host's terminal."""
-        outcome = request.outcome
-        if not outcome or not (isinstance(outcome, Reply) or outcome.reason == "withdrawn"):
-            return
-        kept = {}
-        for item in request.form.review_items:
-            said = (row for row in request.sent if row.name.partition("-")[0] in (item.id, NOTE))
-            title, subject = _title(request.form, item), item.subject
-            kept[item.key] = Round(title, subject.text, tuple(subject.files), tuple(said))
+    def keep(self, request: Request) -> Coroutine[None, None, None]:
+        """Keep a finished request's round at once, and return the work of writing it."""
+        items = request.form.review_items if _is_a_round(request) else []
+        kept = {rounds.path_of(request.origin, item): _round(request, item) for item in items}
+        self._unwritten |= kept
+        return self._write(kept)
+
+    async def _write(self, kept: dict[Path, Round]) -> None:
         try:
-            await anyio.to_thread.run_sync(rounds.save, request.origin, kept)
+            if kept:
+                await anyio.to_thread.run_sync(rounds.save, kept)
         except OSError as error:
             self._warning.report(str(error))
+        for path, written in kept.items():
+            if self._unwritten.get(path) is written:
+                del self._unwritten[path]
+
+
+def _is_a_round(request: Request) -> bool:
+    """Whether the person reviewed it, here or in the host's terminal, and the agent was told."""
+    if isinstance(request.outcome, Reply):
+        is_reviewed = request.outcome.action.sends != ()
+        return is_reviewed and request.delivery not in ("outdated", "uncollected")
+    return request.outcome is not None and request.outcome.reason == "withdrawn"
+
+
+def _round(request: Request, item: ReviewItem) -> Round:
+    subject, sent = item.subject, request.sent_entries or {}
+    comments: dict[str, list[str]] = {}
+    for comment in item.comments(sent):
+        comments |= replace(comment, name=comment.name.removeprefix(f"{item.id}-")).entries()
+    viewed = (
+        digest
+        for digest in subject.file_digests.values()
+        if request.draft.entries.get(f"{item.viewed_id}-{digest}")
+    )
+    return Round(
+        title=_title(request.form, item),
+        text=subject.text,
+        files=tuple(subject.files),
+        said=tuple(row for row in request.sent if row.name in (item.id, item.reason_id, NOTE)),
+        comments=comments,
+        edited="".join(sent.get(item.edit_id, ())),
+        viewed=tuple(viewed),
+        base=subject.base,
+        language=subject.language,
+    )
 
 
 def _title(form: Form, item: ReviewItem) -> str:

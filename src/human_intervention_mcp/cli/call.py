@@ -43,6 +43,7 @@ async def call_and_print(
     arguments: dict[str, Any],
     caller: Caller,
     render: Callable[[Any], str],
+    explain: Callable[[ToolError], str] = str,
 ) -> int:
     """Wait for a tool's result, print it, and return the exit status."""
     caller = replace(caller, takes_secrets=False)
@@ -55,7 +56,7 @@ async def call_and_print(
         print("Stopped, with no answer.", file=sys.stderr)
         return 1
     except ToolError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {explain(error)}", file=sys.stderr)
         return 1 if isinstance(error, NobodyAnswered) else 2
     print(render(result.value))
     return 0 if result.is_yes else 1

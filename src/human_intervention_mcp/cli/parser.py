@@ -191,15 +191,23 @@ COMMANDS = {
         settings=_ASKING_SETTINGS,
     ),
     "review": Command(
-        summary="review files, or a diff or plan on stdin, and print the feedback",
+        summary="review your repository's changes, or files, and print the feedback",
         details=(
+            "With no FILE it reads a diff or a plan on stdin, or at a terminal, the changes.\n"
             "The exit status is 0 if everything was approved or modified, 1 for anything\n"
             "else, and 2 for bad usage."
         ),
-        example="review plan.md changes.diff",
-        operands="[FILE ...]",
+        example="review --changes branch -- src",
+        operands="[FILE ...] | --changes [WHAT] [-- PATH ...]",
         arguments=(
-            Argument("files", "UTF-8 text; - or none reads stdin", nargs="*", metavar="FILE"),
+            Argument("files", "UTF-8 text or a picture; - reads stdin", nargs="*", metavar="FILE"),
+            Argument(
+                "--changes",
+                "uncommitted (the default), staged, branch, a commit, A..B or A...B",
+                nargs="?",
+                const="",
+                metavar="WHAT",
+            ),
             _switch("--json", "print the result of request_review, not Markdown"),
         ),
         settings=_ASKING_SETTINGS,

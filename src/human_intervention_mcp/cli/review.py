@@ -1,7 +1,7 @@
-"""`review`: a person reviews files, a diff or a plan, and the feedback is printed."""
+"""`review`: a person reviews changes, files, a diff or a plan, and the feedback is printed."""
 
 import asyncio
-import re
+import os
 import sys
 from argparse import Namespace
 from dataclasses import replace
@@ -11,47 +11,74 @@ from human_intervention_mcp.cli.call import call_and_print
 from human_intervention_mcp.cli.common import configure
 from human_intervention_mcp.config import limits
 from human_intervention_mcp.config.settings import APP
-from human_intervention_mcp.errors import ConfigError
-from human_intervention_mcp.model.caller import script
+from human_intervention_mcp.errors import ConfigError, ToolError
+from human_intervention_mcp.model.caller import script, working_directory
 from human_intervention_mcp.model.listing import Listing
+from human_intervention_mcp.storage.changes.files import is_picture
 from human_intervention_mcp.text.diff_text import divided
 from human_intervention_mcp.text.surrogates import readable_name
 from human_intervention_mcp.text.terminal import one_line, printable
 from human_intervention_mcp.tools.arguments import as_text
-from human_intervention_mcp.tools.review import decoded, language_of
+from human_intervention_mcp.tools.feedback import feedback
+from human_intervention_mcp.tools.review import (
+    UNCOMMITTED,
+    UNREADABLE,
+    changes_review,
+    decoded,
+    language_of,
+)
 
 _STDIN = "-"
 _PIPED_TEXT = "Text"
-_USAGE = f"Name files, or pipe in a diff or a plan: git diff | {APP} review"
+_USAGE = f"Name files, pipe in a diff or a plan, or run: {APP} review --changes"
+_TIME_LIMIT = "server.response_timeout_seconds"
 _LESS = "Review less at a time."
 _NAME_CHARS = limits.TITLE_CHARS - 50  # leaves room for a part's number
-_VERDICTS = {
-    "approve": "approved",
-    "modify": "approved with edits",
-    "reject": "rejected",
-    "skip": "skipped, so no verdict",
-}
 
 
 def run(options: Namespace) -> int:
-    settings = configure(options, log_urls=False).settings
-    paths = list(dict.fromkeys(options.files or [_STDIN]))
+    config = configure(options, log_urls=False)
+    settings = config.settings
+    what = options.changes
+    if what is None and not options.files and sys.stdin is not None and sys.stdin.isatty():
+        what = UNCOMMITTED
+    if what is None:
+        arguments, subject = _files_review(options.files)
+    else:
+        arguments = changes_review(working_directory(), what or UNCOMMITTED, options.files)
+        subject = as_text(arguments)
+        if _TIME_LIMIT not in config.sources:
+            server = replace(settings.server, response_timeout_seconds=0)
+            settings = replace(settings, server=server)
+    caller = replace(script("Terminal"), subject=subject)
+    render = as_text if options.json else _printed
+    calling = call_and_print(settings, "request_review", arguments, caller, render, _explained)
+    return asyncio.run(calling)
+
+
+def _explained(error: ToolError) -> str:
+    """Leave out the name of the tool's argument, which the person never typed."""
+    return str(error).removeprefix(f"items[0] {UNREADABLE}")
+
+
+def _printed(result: dict[str, Any]) -> str:
+    return printable(feedback(result)) if sys.stdout.isatty() else feedback(result)
+
+
+def _files_review(paths: list[str]) -> tuple[dict[str, Any], str]:
+    """Return the call's arguments, and the names by which its draft is found again."""
     items: list[dict[str, str]] = []
-    for path in paths:
+    for path in dict.fromkeys(paths or [_STDIN]):
         items += _items(path)
         _check_size(items)
     names = [name for item in items for name in _names_in(item)]
     title = names[0] if len(names) == 1 else f"{len(names)} files"
-    arguments = {"title": f"Review {title}", "items": items}
-    # A draft then returns when the same files are reviewed again, even if they have changed.
-    caller = replace(script("Terminal"), subject="\n".join(names))
-    render = as_text if options.json else feedback
-    return asyncio.run(call_and_print(settings, "request_review", arguments, caller, render))
+    return {"title": f"Review {title}", "items": items}, "\n".join(names)
 
 
 def _names_in(item: dict[str, str]) -> list[str]:
     """Name what an item is about: a diff's files, a file, or the first line of a piped text."""
-    names = Listing(item["content"], item["language"]).files or [item["title"]]
+    names = Listing(item.get("content", ""), item.get("language", "")).files or [item["title"]]
     if names == [_PIPED_TEXT]:
         names = [item["content"].strip().partition("\n")[0].strip("# \r")]
     return [one_line(name)[-_NAME_CHARS:].strip() or item["title"] for name in names]
@@ -59,6 +86,8 @@ def _names_in(item: dict[str, str]) -> list[str]:
 
 def _items(path: str) -> list[dict[str, str]]:
     name = "stdin" if path == _STDIN else one_line(readable_name(path))[-_NAME_CHARS:]
+    if is_picture(os.fsencode(path)):
+        return [{"id": name, "title": name, "path": path}]
     text = _read(path, name)
     language = language_of(text, "" if path == _STDIN else path) or "markdown"
     if path == _STDIN:
@@ -101,7 +130,7 @@ def _read(path: str, name: str) -> str:
 
 
 def _check_size(items: list[dict[str, str]]) -> None:
-    texts = [item["content"] for item in items]
+    texts = [item.get("content", "") for item in items]
     for size, limit, unit in (
         (len(texts), limits.REVIEW_ITEMS, "files"),
         (sum(map(len, texts)), limits.REVIEW_CHARS, "characters"),
@@ -109,40 +138,3 @@ def _check_size(items: list[dict[str, str]]) -> None:
     ):
         if size > limit:
             raise ConfigError(f"the input is over {limit} {unit}. {_LESS}")
-
-
-def feedback(result: dict[str, Any]) -> str:
-    """Return the result of `request_review` as Markdown."""
-    heading = "Review"
-    if result["metadata"]["timed_out"]:
-        heading = "Not reviewed: timed out"
-    elif result["status"] != "reviewed":
-        heading = f"Not reviewed: {result['status']}"
-    blocks = [f"# {heading}", result["message"]]
-    for decision in result["decisions"]:
-        blocks.append(f"## {decision['id']}: {_VERDICTS[decision['action']]}")
-        blocks.append(decision.get("reason", ""))
-        for comment in decision.get("comments", []):
-            blocks.append(f"### {_place(comment, decision['id'])}")
-            if comment["quote"]:
-                blocks.append(_fenced(comment["quote"]))
-            blocks.append(comment["text"])
-        if "modified_content" in decision:
-            blocks += ["### The edited text", _fenced(decision["modified_content"])]
-    markdown = "\n\n".join(block for block in blocks if block)
-    return printable(markdown) if sys.stdout.isatty() else markdown
-
-
-def _place(comment: dict[str, Any], item: str) -> str:
-    place = one_line(comment.get("file") or item)
-    if "end_line" in comment:
-        place += f", lines {comment['line']} to {comment['end_line']}"
-    elif comment["line"] is not None:
-        place += f", line {comment['line']}"
-    return f"{place} (before the change)" if comment.get("side") == "old" else place
-
-
-def _fenced(text: str) -> str:
-    longest = max(map(len, re.findall("`+", text)), default=0)
-    fence = "`" * max(3, longest + 1)
-    return "\n".join((fence, text.removesuffix("\n"), fence))

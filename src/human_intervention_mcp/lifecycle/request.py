@@ -37,6 +37,7 @@ from human_intervention_mcp.model.form import (
     NoReply,
     Outcome,
     Reply,
+    ReviewItem,
     Settled,
     Text,
     Toggle,
@@ -275,7 +276,9 @@ class Request:
 
     def _answer_all(self, action: Action, submission: Submission) -> None:
         fields = action.sent_fields(self.form)
-        entries = self.form.with_edits_chosen(submission.entries)
+        entries = submission.entries
+        if action.sends is None:
+            entries = self.form.with_verdicts_as_sent(entries)
         submission = replace(submission, entries=entries)
         values = read_values(self.form, fields, entries, submission.decimal_comma)
         filled = frozenset(field.id for field in fields if is_filled(field, entries))
@@ -296,6 +299,9 @@ class Request:
         self.sent_entries = self.form.draftable(
             {row.name: as_sent[row.name] for row in self.sent if row.name in as_sent}
         )
+        for item in fields:
+            for comment in item.comments(entries) if isinstance(item, ReviewItem) else ():
+                self.sent_entries |= comment.entries()
         self.end(Reply(action, values, submission.by, submission.pictures, filled))
 
     def _warn_if_long(self, values: object, submission: Submission) -> None:

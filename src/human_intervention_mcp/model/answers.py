@@ -12,6 +12,7 @@ from human_intervention_mcp.config import limits
 from human_intervention_mcp.model.caller import Caller
 from human_intervention_mcp.model.entered import Row, is_filled
 from human_intervention_mcp.model.form import (
+    NOTE,
     Choice,
     Entries,
     Field,
@@ -95,9 +96,20 @@ def read_values(
             errors[field.id] = str(error)
         if isinstance(field, ReviewItem):
             values[field.comments_id] = [made.as_result() for made in field.comments(entries)]
+    for item in form.review_items:
+        if values.get(item.id) == "reject" and item.reason_id not in errors:
+            values[item.reason_id] = _reason(form, item, values)
+            if not values[item.reason_id] and not values[item.comments_id]:
+                errors[item.reason_id] = "Say what should change, or comment on a line"
     if errors:
         raise InvalidAnswer(errors)
     return values
+
+
+def _reason(form: Form, item: ReviewItem, values: dict[str, Any]) -> str:
+    """Return why changes are wanted. With only one item, the note is about that item."""
+    texts = [values[item.reason_id], values.get(NOTE) if form.only_item else None]
+    return next((text for text in texts if text and text.strip()), "")
 
 
 def read_partial_answers(

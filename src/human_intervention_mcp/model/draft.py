@@ -14,7 +14,6 @@ from human_intervention_mcp.model.form import (
     Toggle,
     walk,
 )
-from human_intervention_mcp.model.listing import SELECTION_SUFFIX
 
 
 @dataclass(frozen=True)
@@ -104,16 +103,17 @@ class Draft:
             self.entries.pop(before.id, None)
         if not before.is_edited(self.entries):  # or the old text would pass for an edit
             self.entries.pop(before.edit_id, None)
-        homeless, moved = [], {}
+        homeless: list[Row] = []
+        moved: dict[str, list[str]] = {}
         for comment in before.comments(self.entries):
-            texts = self.entries.pop(comment.name)
-            selection = self.entries.pop(comment.name + SELECTION_SUFFIX, [])
-            span = after.subject.find(comment.lines)
-            if span is None or after.comment_name(span) in moved:
-                homeless += [row for row in rows if row.name == comment.name]
-                continue
-            moved[after.comment_name(span)] = texts
-            if any(selection):
-                moved[after.comment_name(span) + SELECTION_SUFFIX] = selection
+            span = after.subject.find(before.subject, comment.span)
+            if span is None:
+                homeless += [row for row in rows if row.name in comment.control_names]
+            else:
+                moved |= comment.moved(after.comments_id, after.subject, span).entries()
+        # This takes emptied comments too, whose other parts would land on unrelated lines.
+        for name in list(self.entries):
+            if name.rpartition("-")[0] == before.comments_id:
+                del self.entries[name]
         self.entries |= moved
         return homeless

@@ -12,6 +12,7 @@ from human_intervention_mcp.model.form import (
     Toggle,
     walk,
 )
+from human_intervention_mcp.model.listing import SUGGESTION
 from human_intervention_mcp.text.lines import unix_newlines
 
 
@@ -99,4 +100,9 @@ def _row(field: Field, label: str, entries: Entries) -> Row:
 def _comment_rows(field: Field, entries: Entries, prefix: str) -> Iterator[Row]:
     if isinstance(field, ReviewItem):
         for comment in field.comments(entries):
-            yield Row(comment.name, prefix + comment.label, comment.text, comment.quote)
+            if comment.text.strip():
+                yield Row(comment.name, prefix + comment.label, comment.text, comment.quote)
+            if comment.suggestion is not None:
+                label = f"{prefix}Suggested replacement for {comment.place}"
+                text = comment.suggestion if comment.suggestion.strip() else "(remove it)"
+                yield Row(comment.name + SUGGESTION, label, text, comment.quote)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from dataclasses import field as default_field
 from typing import Any, Literal
 
-from human_intervention_mcp.model.listing import SELECTION_SUFFIX, Comment, Listing
+from human_intervention_mcp.model.listing import Comment, Listing
 from human_intervention_mcp.text.lines import unix_newlines
 
 _SHORT_CHARS = 400
@@ -200,13 +200,40 @@ class Choice(Selection):
     kind: Literal["choice"] = "choice"
 
 
+@dataclass(frozen=True)
+class Picture:
+    """A picture under review: a whole item, or a version of a diff's `file`."""
+
+    image: Image
+    file: str = ""
+
+
+@dataclass(frozen=True)
+class AgentReply:
+    """What the agent says to a comment of the last round."""
+
+    comment_id: str
+    text: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class ReviewItem(Selection):
     """A text whose lines can be commented on. Its options are the verdicts on it."""
 
     subject: Listing
     remark: str = ""  # what we know about its file, such as where a link leads
+    pictures: tuple[Picture, ...] = ()
+    replies: tuple[AgentReply, ...] = ()
     kind: Literal["review_item"] = "review_item"
+
+    @property
+    def is_picture(self) -> bool:
+        """Whether it is one picture, which its text merely identifies."""
+        return any(not picture.file for picture in self.pictures)
+
+    @property
+    def is_editable(self) -> bool:
+        return not (self.is_picture or self.subject.repository)
 
     @property
     def edit_id(self) -> str:
@@ -221,8 +248,13 @@ class ReviewItem(Selection):
         """Where the comments go in the values. Each one's control adds its place."""
         return f"{self.id}-comments"
 
+    @property
+    def viewed_id(self) -> str:
+        """What starts the name of each file's Viewed box. The file's digest follows it."""
+        return f"{self.id}-viewed"
+
     def with_verdicts(self) -> ReviewItem:
-        """Return the item with the options to approve, modify, reject or skip it."""
+        """Return the item with its verdicts. Drafts hold their positions, so those are fixed."""
         edit = Text(
             id=self.edit_id,
             label="Your version",
@@ -230,11 +262,11 @@ class ReviewItem(Selection):
             default=self.subject.text,
             required=True,
         )
-        reason = Text(id=self.reason_id, label="Reason", style="multiline", required=True)
+        reason = Text(id=self.reason_id, label="Reason", style="multiline")
         options = (
             Option("Approve", "approve"),
             Option("Modify", "modify", reveals=(edit,)),
-            Option("Reject", "reject", reveals=(reason,)),
+            Option("Request changes", "reject", reveals=(reason,)),
             Option("Skip", "skip"),
         )
         return replace(self, options=options)
@@ -243,26 +275,26 @@ class ReviewItem(Selection):
         """Return the value of the option that is chosen, or "" while it is undecided."""
         return next((str(option.value) for option in self.chosen(entries)), "")
 
+    def verdict_as_sent(self, entries: Entries) -> str:
+        """An edit that is approved is an edit, and comments with no verdict ask for changes."""
+        verdict = self.verdict(entries)
+        if verdict == "approve" and self.is_edited(entries):
+            return "modify"
+        if not verdict and self.options and self.comments(entries):
+            return "reject"
+        return verdict
+
+    def entries_for(self, verdict: str) -> dict[str, list[str]]:
+        """Return the entry that chooses a verdict, or nothing if there is no such verdict."""
+        values = [option.value for option in self.options]
+        return {self.id: [str(values.index(verdict))]} if verdict in values else {}
+
     def is_edited(self, entries: Entries) -> bool:
         typed = entries.get(self.edit_id) or [self.subject.text]
         return unix_newlines("".join(typed)) != unix_newlines(self.subject.text)
 
-    def comment_name(self, span: range) -> str:
-        place = str(span[0]) if len(span) == 1 else f"{span[0]}_{span[-1]}"
-        return f"{self.comments_id}-{place}"
-
     def comments(self, entries: Entries) -> list[Comment]:
-        """Return the comments in `entries`, in the order of their lines."""
-        comments = []
-        for name, texts in entries.items():
-            owner, _, place = name.rpartition("-")
-            if owner != self.comments_id:
-                continue
-            span, text = self.subject.span_of(place), unix_newlines("".join(texts))
-            if span and text.strip():
-                selection = unix_newlines("".join(entries.get(name + SELECTION_SUFFIX, ())))
-                comments.append(Comment(name, self.subject, span, text, selection))
-        return sorted(comments, key=lambda comment: (comment.span.start, comment.span.stop))
+        return self.subject.comments(self.comments_id, entries)
 
 
 Field = Text | Number | Toggle | Choice | ReviewItem
@@ -404,11 +436,19 @@ class Form:
         return any(item.options for item in self.review_items)
 
     @property
+    def only_item(self) -> ReviewItem | None:
+        """The item of a review that has just one. On a page, the buttons give its verdict."""
+        items = self.review_items
+        return items[0] if len(items) == 1 and items[0].options else None
+
+    @property
     def images(self) -> list[Image]:
         images = [block for block in self.blocks if isinstance(block, Image)]
         for field in walk(self.fields):
             if isinstance(field, Selection):
                 images += [option.image for option in field.options if option.image]
+            if isinstance(field, ReviewItem):
+                images += [picture.image for picture in field.pictures]
         return images
 
     @property
@@ -418,13 +458,10 @@ class Form:
     def action(self, action_id: str) -> Action | None:
         return next((action for action in self.actions if action.id == action_id), None)
 
-    def with_edits_chosen(self, entries: Entries) -> Entries:
-        """Return `entries` with Modify in place of Approve, for each item that was edited."""
+    def with_verdicts_as_sent(self, entries: Entries) -> Entries:
         chosen = dict(entries)
         for item in self.review_items:
-            if item.verdict(entries) == "approve" and item.is_edited(entries):
-                verdicts = [option.value for option in item.options]
-                chosen[item.id] = [str(verdicts.index("modify"))]
+            chosen |= item.entries_for(item.verdict_as_sent(entries))
         return chosen
 
     def draftable(self, entries: Entries) -> dict[str, list[str]]:
@@ -432,11 +469,12 @@ class Form:
         names = {field.id for field in walk(self.fields) if is_drafted(field)}
         names |= {field.was_typed_id for field in walk(self.fields) if field.sensitive}
         names |= {field.skip_id for field in self.fields}
-        commented = {item.comments_id for item in self.review_items}
+        prefixes = {item.comments_id for item in self.review_items}
+        prefixes |= {item.viewed_id for item in self.review_items}
         return {
             name: texts
             for name, texts in entries.items()
-            if name in names or name.rpartition("-")[0] in commented
+            if name in names or name.rpartition("-")[0] in prefixes
         }
 
 

@@ -1,17 +1,29 @@
 """A text under review, and comments on its lines."""
 
+import hashlib
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from human_intervention_mcp.text.diff_reader import diff_lines
-from human_intervention_mcp.text.lines import Line, text_lines
+from human_intervention_mcp.text.lines import Line, text_lines, unix_newlines
 
 # What follows a comment's prefix in its control's name: the indexes of its first and last lines,
-# and a number that tells apart several comments on the same lines.
-_PLACE = re.compile(r"([0-9]{1,8})(?:_([0-9]{1,8})(?:_[0-9]{1,8})?)?")
-SELECTION_SUFFIX = "_selection"  # ends the name of the entry with the text that was selected
+# a number that tells apart several comments on the same lines, and the side of a diff.
+_PLACE = re.compile(r"([0-9]{1,8})(?:_([0-9]{1,8})(_[0-9]{1,8})?)?(_old|_new)?")
+# What ends the names of a comment's other controls.
+_SELECTION = "_selection"
+_SUGGESTS = "_suggests"  # a checkbox, since an empty suggestion means that the lines should go
+SUGGESTION = "_suggestion"
+_REOPENS = "_reopens"
+_PARTS = ("", _SELECTION, _SUGGESTS, SUGGESTION, _REOPENS)
+_WIDEST_MARGIN = 50
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -21,6 +33,9 @@ class Listing:
     text: str
     language: str = ""
     rendered: bool = False  # show it as Markdown, with the lines a click away
+    # For a diff that we read ourselves, and so has whole files: which changes of which repository.
+    repository: str = ""
+    base: str = ""  # the commit that those changes are against
 
     @property
     def is_diff(self) -> bool:
@@ -31,11 +46,35 @@ class Listing:
         return diff_lines(self.text) if self.is_diff else text_lines(self.text)
 
     @cached_property
+    def by_file(self) -> dict[str, list[Line]]:
+        """The lines of each of a diff's files. Any other text has no files."""
+        files: dict[str, list[Line]] = {}
+        for line in self.lines if self.is_diff else ():
+            if line.kind == "file":
+                files.setdefault(line.file, [])
+            elif line.file in files:
+                files[line.file].append(line)
+        return files
+
+    @property
     def files(self) -> list[str]:
-        """The names of a diff's files. Any other text has none."""
-        if not self.is_diff:
-            return []
-        return list(dict.fromkeys(line.file for line in self.lines if line.kind == "file"))
+        return list(self.by_file)
+
+    @cached_property
+    def file_digests(self) -> dict[str, str]:
+        """For each file, a mark that stays the same for as long as the file's diff does."""
+        return {
+            file: _digest(file, [(line.kind, line.text, line.crlf) for line in lines])[:16]
+            for file, lines in self.by_file.items()
+        }
+
+    @cached_property
+    def line_keys(self) -> list[str]:
+        """Each line as it compares with another version's, in which its number may differ."""
+        return [
+            f"{line.kind}\0{line.file}\0{'' if line.kind == 'hunk' else line.text}"
+            for line in self.lines
+        ]
 
     def span_of(self, place: str) -> range | None:
         """Return the lines that the end of a comment's name stands for, if it can be on them."""
@@ -50,16 +89,51 @@ class Listing:
             return span if len(span) == 1 else None
         return span if first.is_content and last.is_content and first.file == last.file else None
 
-    def find(self, wanted: list[Line]) -> range | None:
-        """Return the one place that reads as these lines of another version do."""
-        texts = [(line.kind, line.file, line.text) for line in self.lines]
-        sought = [(line.kind, line.file, line.text) for line in wanted]
-        places = [
-            range(start, start + len(sought))
-            for start, text in enumerate(texts)
-            if text == sought[0] and texts[start : start + len(sought)] == sought
+    def comments(self, prefix: str, entries: Mapping[str, list[str]]) -> list["Comment"]:
+        """Return the comments in `entries` whose names have this prefix, in their lines' order."""
+        comments = []
+        for name in {name.removesuffix(_SUGGESTS) for name in entries}:
+            owner, _, place = name.rpartition("-")
+            span = self.span_of(place) if owner == prefix else None
+            if span is None:
+                continue
+            text, selection, suggests, suggestion, reopens = (
+                unix_newlines("".join(entries.get(name + part, ()))) for part in _PARTS
+            )
+            comment = Comment(name, self, span, text, selection, reopens=reopens)
+            if suggests and suggestion != comment.quote and not comment.is_on_file:
+                comment = replace(comment, suggestion=suggestion)
+            if text.strip() or comment.suggestion is not None:
+                comments.append(comment)
+        return sorted(comments, key=lambda made: (made.span.start, made.span.stop, made.name))
+
+    def find(self, other: "Listing", span: range) -> range | None:
+        """Return the one place that reads as these lines of another version do.
+
+        Where several places do, the lines around them have to tell which it is.
+        """
+        sought = other.line_keys[span.start : span.stop]
+        here, there = self._starts_of(sought), other._starts_of(sought)
+        for margin in range(1, _WIDEST_MARGIN):
+            if not here or len(here) == len(there) == 1:
+                break
+            offsets = (-margin, len(span) - 1 + margin)
+            around = other._keys_around(span.start, offsets)
+            here = [start for start in here if self._keys_around(start, offsets) == around]
+            there = [start for start in there if other._keys_around(start, offsets) == around]
+        return range(here[0], here[0] + len(span)) if len(here) == len(there) == 1 else None
+
+    def _starts_of(self, sought: list[str]) -> list[int]:
+        keys = self.line_keys
+        return [
+            start
+            for start, key in enumerate(keys)
+            if key == sought[0] and keys[start : start + len(sought)] == sought
         ]
-        return places[0] if len(places) == 1 else None
+
+    def _keys_around(self, start: int, offsets: tuple[int, int]) -> list[str]:
+        keys = self.line_keys
+        return [keys[start + at] if 0 <= start + at < len(keys) else "" for at in offsets]
 
 
 @dataclass(frozen=True)
@@ -71,14 +145,31 @@ class Comment:
     span: range
     text: str
     selection: str = ""  # the rendered text that was selected
+    suggestion: str | None = None  # what the person wants in place of the quote
+    reopens: str = ""  # the id of a comment of the last round that was not dealt with
+
+    @property
+    def id(self) -> str:
+        """What the agent replies to. No other round has it, unless it has the same comment."""
+        place = self.name.rpartition("-")[2]
+        return _digest(place, self.quote, self.text, self.suggestion, self.reopens)[:8]
 
     @property
     def lines(self) -> list[Line]:
         return self.subject.lines[self.span.start : self.span.stop]
 
     @property
+    def is_on_file(self) -> bool:
+        return self.subject.lines[self.span.start].kind == "file"
+
+    @property
     def side(self) -> str:
+        """The side that the person chose in the split view, or else the one that the lines show."""
         kinds = {line.kind for line in self.lines}
+        if self.name.endswith("_old") and kinds & {"removed", "context"}:
+            return "old"
+        if self.name.endswith("_new") and "context" in kinds:
+            return "new"
         return "old" if "removed" in kinds and "added" not in kinds else "new"
 
     @property
@@ -88,23 +179,47 @@ class Comment:
     @property
     def numbers(self) -> tuple[int | None, int | None]:
         """Its first and last line, on its side. A line that cannot be located has no number."""
-        numbers = [line.old if self.side == "old" else line.new for line in self._quoted_lines]
+        is_old = self.side == "old"
+        numbers = [line.old if is_old else line.new for line in self._quoted_lines]
         return (numbers[0], numbers[-1]) if numbers else (None, None)
 
     @property
-    def label(self) -> str:
+    def place(self) -> str:
+        """What it is about, in words."""
         file = self.lines[0].file
-        if self.lines[0].kind == "file":
-            return f"Comment on {file}"
+        if self.is_on_file:
+            return file
         first, last = self.numbers
-        label = f"Comment on lines {first} to {last}"
+        place = f"lines {first} to {last}"
         if first is None or last is None:
-            label = "Comment on an unnumbered line"
+            place = "an unnumbered line"
         elif first == last:
-            label = f"Comment on line {first}"
+            place = f"line {first}"
         if file:
-            label += f" of {file}"
-        return f"{label} ({self.side} side)" if self.subject.is_diff else label
+            place += f" of {file}"
+        return f"{place} ({self.side} side)" if self.subject.is_diff else place
+
+    @property
+    def label(self) -> str:
+        return f"Comment on {self.place}"
+
+    @property
+    def control_names(self) -> list[str]:
+        return [self.name + part for part in _PARTS]
+
+    def entries(self) -> dict[str, list[str]]:
+        """Return what its controls hold."""
+        suggests = "" if self.suggestion is None else "on"
+        texts = (self.text, self.selection, suggests, self.suggestion, self.reopens)
+        return {name: [text] for name, text in zip(self.control_names, texts, strict=True) if text}
+
+    def moved(self, prefix: str, subject: Listing, span: range) -> "Comment":
+        """Return the same comment on these lines of another version."""
+        found = _PLACE.fullmatch(self.name.rpartition("-")[2])
+        assert found
+        number, side = found[3] or "", found[4] or ""
+        place = str(span[0]) if len(span) == 1 and not number else f"{span[0]}_{span[-1]}{number}"
+        return replace(self, name=f"{prefix}-{place}{side}", subject=subject, span=span)
 
     def as_result(self) -> dict[str, Any]:
         first, last = self.numbers
@@ -113,7 +228,11 @@ class Comment:
             result["end_line"] = last
         if self.subject.is_diff:
             result.update(file=self.lines[0].file, side=self.side)
-        return result
+        if self.suggestion is not None:
+            result["suggestion"] = self.suggestion
+        if self.reopens:
+            result["reopens"] = self.reopens
+        return {"id": self.id, **result}
 
     @property
     def _quoted_lines(self) -> list[Line]:

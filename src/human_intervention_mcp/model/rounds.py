@@ -1,17 +1,22 @@
 """The last round of an item that is sent for review again: its text, and what the person said."""
 
-from dataclasses import dataclass, replace
+from bisect import bisect_right
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 
 from human_intervention_mcp.model.entered import Row
-from human_intervention_mcp.model.listing import Listing
-from human_intervention_mcp.text.differences import changes, unified_diff
+from human_intervention_mcp.model.form import ReviewItem
+from human_intervention_mcp.model.listing import Comment, Listing
+from human_intervention_mcp.text.between_diffs import between_diffs
+from human_intervention_mcp.text.differences import Change, changes, unified_diff
 from human_intervention_mcp.text.lines import unix_newlines
-from human_intervention_mcp.text.terminal import one_line
 
+COMMENTS = "comments"  # starts the names of a kept round's comments
 _LEAST_LIKENESS = 0.25
-_SIGNS = {"added": "+", "removed": "-"}
-_UNDONE = {"+": "-", "-": "+"}
+_MARGIN_LINES = 2
+_MOST_SHOWN_LINES = 16
 
 
 @dataclass(frozen=True)
@@ -19,62 +24,139 @@ class Round:
     title: str
     text: str
     files: tuple[str, ...]  # of a diff
-    said: tuple[Row, ...]
+    said: tuple[Row, ...]  # apart from the comments
+    comments: Mapping[str, list[str]] = field(default_factory=dict)  # as entries
+    edited: str = ""  # the person's own version, if they sent one
+    viewed: tuple[str, ...] = ()  # the digests of the files that they marked
+    base: str = ""
+    language: str = ""
 
-    def is_earlier_version_of(self, title: str, subject: Listing) -> bool:
+    @cached_property
+    def subject(self) -> Listing:
+        return Listing(self.text, "diff" if self.files else self.language)
+
+    @cached_property
+    def comments_made(self) -> list[Comment]:
+        return self.subject.comments(COMMENTS, self.comments)
+
+    def is_earlier_version_of(self, title: str, item: ReviewItem) -> bool:
         """Agents reuse ids such as "plan" and "diff", so the id alone does not settle it."""
-        if subject.files:
-            return _are_alike(set(self.files), set(subject.files))
-        return title == self.title or _are_alike(set(self.text.split()), set(subject.text.split()))
+        subject = item.subject
+        if {reply.comment_id for reply in item.replies} & {c.id for c in self.comments_made}:
+            return True
+        if not subject.files:
+            words = set(self.text.split()), set(subject.text.split())
+            return title == self.title or _are_alike(*words)
+        if subject.repository and subject.base == self.base:
+            return not set(self.files).isdisjoint(subject.files)
+        is_same_place = not _touched(self.subject).isdisjoint(_touched(subject))
+        return is_same_place and _are_alike(set(self.files), set(subject.files))
 
 
 def _are_alike(old: set[str], new: set[str]) -> bool:
     return len(old & new) >= _LEAST_LIKENESS * len(old | new) > 0
 
 
+def _touched(diff: Listing) -> set[tuple[str, str]]:
+    """Return the lines that a diff changes or adds to, apart from blank ones and punctuation."""
+    touched = set()
+    for line, following in pairwise([*diff.lines, None]):
+        assert line
+        is_added_to = following is not None and following.kind == "added"
+        is_changed = line.kind in ("added", "removed") or (line.kind == "context" and is_added_to)
+        if is_changed and any(character.isalnum() for character in line.text):
+            touched.add((line.file, line.text))
+    return touched
+
+
+@dataclass(frozen=True)
+class Thread:
+    """A comment of the last round, with the agent's replies and its place in the present text."""
+
+    comment: Comment
+    replies: list[str]
+    reopened: Comment | None  # the same comment on the present text, unless its file has gone
+    shown: range  # the present lines that stand beside it
+    is_unchanged: bool
+
+
 @dataclass(frozen=True)
 class Revision:
-    """An item's last round, beside its present text."""
+    """An item's last round, beside the item as it is now."""
 
     earlier: Round
-    subject: Listing
+    item: ReviewItem
+
+    @property
+    def has_other_base(self) -> bool:
+        return bool(self.item.subject.repository) and self.item.subject.base != self.earlier.base
 
     @cached_property
     def changes(self) -> Listing | None:
-        if self.subject.files:
-            diff = _between_diffs(replace(self.subject, text=self.earlier.text), self.subject)
-            if diff:
-                return Listing(diff, "diff")
-        diff = unified_diff(unix_newlines(self.earlier.text), unix_newlines(self.subject.text), "")
-        hunks = diff.partition("\n@@")
-        return Listing("@@" + hunks[2], "diff") if hunks[1] else None
+        """What differs from the version that the person left, which is their own if they edited."""
+        subject = self.item.subject
+        left = replace(subject, text=self.earlier.edited or self.earlier.text)
+        if subject.files:
+            diff = between_diffs(
+                left.by_file,
+                subject.by_file,
+                are_whole=bool(subject.repository),
+                has_other_base=self.has_other_base,
+            )
+        else:
+            whole = unified_diff(unix_newlines(left.text), unix_newlines(subject.text), "")
+            diff = "".join(whole.partition("\n@@")[1:]).lstrip()
+        return Listing(diff, "diff") if diff else None
+
+    @cached_property
+    def threads(self) -> list[Thread]:
+        comments = self.earlier.comments_made
+        if not comments:
+            return []
+        differences = changes(self.earlier.subject.line_keys, self.item.subject.line_keys)
+        return [self._thread(comment, differences) for comment in comments]
+
+    def _thread(self, comment: Comment, differences: list[Change]) -> Thread:
+        subject = self.item.subject
+        replies = [reply.text for reply in self.item.replies if reply.comment_id == comment.id]
+        span = subject.find(comment.subject, comment.span) or self._nearest(comment, differences)
+        if span is None:
+            return Thread(comment, replies, None, range(0), is_unchanged=False)
+        sought = comment.subject.line_keys[comment.span.start : comment.span.stop]
+        is_unchanged = subject.line_keys[span.start : span.stop] == sought
+        reopened = replace(comment.moved(self.item.comments_id, subject, span), reopens=comment.id)
+        if not is_unchanged:  # both stood for words that are no longer there
+            reopened = replace(reopened, selection="", suggestion=None)
+        around = self._lines_of(comment, span.start - _MARGIN_LINES, span.stop + _MARGIN_LINES)
+        shown = range(0) if reopened.is_on_file else range(around[0], around[-1] + 1)
+        return Thread(comment, replies, reopened, shown[:_MOST_SHOWN_LINES], is_unchanged)
+
+    def _nearest(self, comment: Comment, differences: list[Change]) -> range | None:
+        """Return what stands in the place of a comment's lines: others, a neighbour or the file."""
+        start = _now(comment.span[0], differences).start
+        stop = _now(comment.span[-1], differences).stop
+        lines = self._lines_of(comment, start, stop) or self._lines_of(comment, start - 1, stop + 1)
+        if lines and not comment.is_on_file:
+            return range(lines[0], lines[-1] + 1)
+        for index, line in enumerate(self.item.subject.lines):
+            if line.kind == "file" and line.file == comment.lines[0].file:
+                return range(index, index + 1)
+        return None
+
+    def _lines_of(self, comment: Comment, start: int, stop: int) -> list[int]:
+        """Return the present lines in this stretch that belong to the comment's file."""
+        lines, file = self.item.subject.lines, comment.lines[0].file
+        stretch = range(max(0, start), min(stop, len(lines)))
+        return [index for index in stretch if lines[index].is_content and lines[index].file == file]
 
 
-def _between_diffs(earlier: Listing, later: Listing) -> str:
-    """Return what two diffs do differently, file by file. A diff of diffs is hard to read."""
-    before, after = _changed_lines(earlier), _changed_lines(later)
-    lines = []
-    for file in after | before:
-        if before.get(file) == after.get(file):
-            continue
-        lines.append(f"*** Update File: {one_line(file)}")
-        if file not in after:  # undone or committed: we cannot tell which
-            lines += ["No longer in the diff"]
-            continue
-        old, new = before.get(file, []), after[file]
-        for removed, added in changes(old, new):
-            undone = [_UNDONE[line[0]] + line[1:] for line in old[removed]]
-            lines += ["@@", *sorted([*undone, *new[added]], key=_is_added)]
-    return "\n".join(lines)
-
-
-def _changed_lines(diff: Listing) -> dict[str, list[str]]:
-    changed: dict[str, list[str]] = {file: [] for file in diff.files}
-    for line in diff.lines:
-        if line.kind in _SIGNS:
-            changed.setdefault(line.file, []).append(_SIGNS[line.kind] + line.text)
-    return changed
-
-
-def _is_added(line: str) -> bool:
-    return line.startswith("+")
+def _now(index: int, differences: list[Change]) -> slice:
+    """Return where a line of the earlier text is now, or the lines that have replaced it."""
+    position = bisect_right(differences, index, key=lambda change: change[0].start)
+    if position == 0:
+        return slice(index, index + 1)
+    old, new = differences[position - 1]
+    if index < old.stop:
+        return new
+    moved = index + new.stop - old.stop
+    return slice(moved, moved + 1)

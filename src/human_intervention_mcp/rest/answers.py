@@ -1,13 +1,14 @@
 """Apply a REST client's response to a request, and report how a request ended."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from pydantic import Field
 
 from human_intervention_mcp.errors import excerpt
 from human_intervention_mcp.lifecycle.request import Request
-from human_intervention_mcp.model import form
+from human_intervention_mcp.model import form, listing
 from human_intervention_mcp.model.answers import InvalidAnswer, Submission, read_values
 from human_intervention_mcp.model.envelope import kind_of, questions_of
 from human_intervention_mcp.model.form import Action, Form, NoReply, Responder
@@ -70,8 +71,16 @@ class Comment(Arguments):
     quote: str = ""
     file: str = ""
     side: AnyCase[str] = "new"
+    suggestion: str | None = None
 
-    def span(self, subject: Listing) -> range:
+    def made_on(self, item: form.ReviewItem, number: int) -> listing.Comment:
+        """Return the comment as a page would have made it. `number` tells it from the others."""
+        span = self._span(item.subject)
+        side = "old" if self.side == "old" else "new"
+        name = f"{item.comments_id}-{span[0]}_{span[-1]}_{number}_{side}"
+        return listing.Comment(name, item.subject, span, self.text, suggestion=self.suggestion)
+
+    def _span(self, subject: Listing) -> range:
         """Return the lines that it is about. With no line, that is its file's heading."""
         first = self._index(subject, self.line, 0)
         last = first if self.end_line is None else self._index(subject, self.end_line, first)
@@ -108,9 +117,14 @@ class Decision(Arguments):
         if self.modified_content:
             entries[item.edit_id] = [self.modified_content]
         entries[item.reason_id] = [self.reason]
-        for comment in self.comments:
-            texts = entries.setdefault(item.comment_name(comment.span(item.subject)), [])
-            texts.append(("\n\n" if texts else "") + comment.text)
+        made: dict[tuple[range, str], listing.Comment] = {}
+        for number, given in enumerate(self.comments):
+            comment = given.made_on(item, number)
+            earlier = made.get((comment.span, comment.side))
+            if earlier and earlier.suggestion is None and comment.suggestion is None:
+                comment = replace(earlier, text=f"{earlier.text}\n\n{comment.text}")
+            made[comment.span, comment.side] = comment
+            entries |= comment.entries()
         return item.id, entries
 
 

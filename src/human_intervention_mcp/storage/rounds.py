@@ -4,36 +4,49 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from human_intervention_mcp.model.caller import Origin
+from human_intervention_mcp.model.caller import Caller, Origin
 from human_intervention_mcp.model.entered import Row
+from human_intervention_mcp.model.form import ReviewItem
 from human_intervention_mcp.model.rounds import Round
 from human_intervention_mcp.storage import drafts, state
 
 VERSION = 1
+# A repository's changes are the same whoever asks: the agent, a stop's page or the terminal.
+_ANYONE = Origin(Caller("", directory=""), "", "")
 
 
-def _path(origin: Origin, key: str) -> Path:
-    return drafts.folder_for(origin, f"round of {key}") / "round.json"
+def path_of(origin: Origin, item: ReviewItem) -> Path:
+    if item.subject.repository:
+        return drafts.folder_for(_ANYONE, f"round of {item.subject.repository}") / "round.json"
+    return drafts.folder_for(origin, f"round of {item.key}") / "round.json"
 
 
-def save(origin: Origin, rounds: dict[str, Round]) -> None:
-    """Keep rounds by their items' ids, or raise `OSError`."""
+def save(rounds: dict[Path, Round]) -> None:
+    """Keep rounds, or raise `OSError`."""
     drafts.prune()
-    for key, kept in rounds.items():
-        path = _path(origin, key)
+    for path, kept in rounds.items():
         drafts.make_folder(path.parent)
         path.with_suffix(".partial").unlink(missing_ok=True)  # left by a process that was killed
         state.write_private(path, json.dumps({"version": VERSION, **asdict(kept)}).encode())
 
 
-def load(origin: Origin, key: str) -> Round | None:
-    path = _path(origin, key)
+def load(path: Path) -> Round | None:
     try:
         stored = json.loads(path.read_bytes())
         if stored["version"] != VERSION or drafts.is_expired(path.parent):
             return None
         said = (Row("", str(r["label"]), str(r["text"]), str(r["quote"])) for r in stored["said"])
-        files = map(str, stored["files"])
-        return Round(str(stored["title"]), str(stored["text"]), tuple(files), tuple(said))
-    except (OSError, ValueError, KeyError, TypeError):
+        comments = stored.get("comments", {})  # release 0.2.0 wrote none of the optional keys
+        return Round(
+            title=str(stored["title"]),
+            text=str(stored["text"]),
+            files=tuple(map(str, stored["files"])),
+            said=tuple(said),
+            comments={name: list(map(str, texts)) for name, texts in comments.items()},
+            edited=str(stored.get("edited", "")),
+            viewed=tuple(map(str, stored.get("viewed", ()))),
+            base=str(stored.get("base", "")),
+            language=str(stored.get("language", "")),
+        )
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return None  # there is none, or it is damaged

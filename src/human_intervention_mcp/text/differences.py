@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+CONTEXT_LINES = 3
 _EXACT_ITEMS = 1_000  # an exact comparison is quadratic, so longer stretches are divided first
 _LINE_END = re.compile(r"\r\n?|\n")
 _WORD = re.compile(r"\w+|\s+|.")
@@ -73,17 +74,11 @@ def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
     return anchors
 
 
-def unified_diff(before: str, after: str, path: str, context: int = 3) -> str:
+def unified_diff(before: str, after: str, path: str, context: int = CONTEXT_LINES) -> str:
     """Return a diff in which every difference shows, even one in a line's end."""
-    old, new = _lines(before), _lines(after)
-    hunks: list[list[Change]] = []
-    for change in changes(old, new):
-        if not hunks or change[0].start - hunks[-1][-1][0].stop > 2 * context:
-            hunks.append([])
-        hunks[-1].append(change)
-    lines = [f"--- {path}\n", f"+++ {path}\n"] if hunks else []
-    for hunk in hunks:
-        lines += _hunk_lines(old, new, hunk, context)
+    lines = hunks(_lines(before), _lines(after), context=context)
+    if lines:
+        lines = [f"--- {path}\n", f"+++ {path}\n", *lines]
     ended = (
         line if line[-1] == "\n" else line + "\n\\ No newline at end of file\n" for line in lines
     )
@@ -94,19 +89,33 @@ def _lines(text: str) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
-def _hunk_lines(old: list[str], new: list[str], hunk: list[Change], context: int) -> list[str]:
+def hunks(
+    old: list[str], new: list[str], above: tuple[int, int] = (0, 0), context: int = CONTEXT_LINES
+) -> list[str]:
+    """Return a diff's lines for two lists of lines, which have `above` more lines before them."""
+    groups: list[list[Change]] = []
+    for change in changes(old, new):
+        if not groups or change[0].start - groups[-1][-1][0].stop > 2 * context:
+            groups.append([])
+        groups[-1].append(change)
+    return [line for group in groups for line in _hunk_lines(old, new, group, above, context)]
+
+
+def _hunk_lines(
+    old: list[str], new: list[str], hunk: list[Change], above: tuple[int, int], context: int
+) -> list[str]:
     (first_old, first_new), (last_old, last_new) = hunk[0], hunk[-1]
-    above, below = min(context, first_old.start), min(context, len(old) - last_old.stop)
-    old_range = _range(first_old.start - above, last_old.stop + below)
-    new_range = _range(first_new.start - above, last_new.stop + below)
+    lead, trail = min(context, first_old.start), min(context, len(old) - last_old.stop)
+    old_range = _range(above[0] + first_old.start - lead, above[0] + last_old.stop + trail)
+    new_range = _range(above[1] + first_new.start - lead, above[1] + last_new.stop + trail)
     lines = [f"@@ -{old_range} +{new_range} @@\n"]
-    position = first_old.start - above
+    position = first_old.start - lead
     for removed, added in hunk:
         lines += (" " + line for line in old[position : removed.start])
         lines += ("-" + line for line in old[removed])
         lines += ("+" + line for line in new[added])
         position = removed.stop
-    return lines + [" " + line for line in old[position : position + below]]
+    return lines + [" " + line for line in old[position : position + trail]]
 
 
 def _range(start: int, end: int) -> str:

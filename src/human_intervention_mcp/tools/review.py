@@ -1,13 +1,18 @@
 """The `review` tool set: approve, modify, reject or skip, item by item."""
 
+import hashlib
+import json
 import os
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from human_intervention_mcp.asking.call import Call
 from human_intervention_mcp.config import limits
+from human_intervention_mcp.config.settings import ServerSettings
 from human_intervention_mcp.errors import ToolError
 from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model import form
@@ -15,13 +20,18 @@ from human_intervention_mcp.model.form import (
     APPROVING_VERDICTS,
     TALLY_WORDS,
     Action,
+    AgentReply,
     Form,
+    Image,
     Outcome,
+    Picture,
     Reply,
     ReviewItem,
     main_action,
 )
 from human_intervention_mcp.model.listing import Listing
+from human_intervention_mcp.storage.changes import read_changes
+from human_intervention_mcp.storage.changes.files import is_picture
 from human_intervention_mcp.storage.files import locate, read_file
 from human_intervention_mcp.text.diff_text import is_diff
 from human_intervention_mcp.text.differences import with_line_ends_of
@@ -31,6 +41,7 @@ from human_intervention_mcp.tools.arguments import (
     Arguments,
     Listed,
     MarkdownText,
+    Message,
     Name,
     PathText,
     Title,
@@ -40,6 +51,25 @@ from human_intervention_mcp.tools.base import BlockingTool, status_of, values_of
 
 _LANGUAGES = {"patch": "diff", "udiff": "diff", "md": "markdown"}
 _VAGUE_EXTENSIONS = ("", "txt", "out", "log", "rej")
+UNCOMMITTED = "uncommitted"
+UNREADABLE = "cannot be reviewed: "
+
+
+@dataclass
+class Room:
+    """How much text a review can still take."""
+
+    chars: int = limits.REVIEW_CHARS
+    lines: int = limits.REVIEW_LINES
+
+    def take(self, text: str) -> None:
+        self.chars -= len(text)
+        self.lines -= text.count("\n")
+        if self.chars < 0 or self.lines < 0:
+            raise ValueError(
+                f"takes the items past {limits.REVIEW_CHARS} characters or "
+                f"{limits.REVIEW_LINES} lines in all. Split the review"
+            )
 
 
 def decoded(data: bytes, name: str) -> str:
@@ -65,63 +95,152 @@ def language_of(text: str, path: str) -> str:
     return os.path.basename(path)
 
 
+class CommentReply(Arguments):
+    comment_id: Title
+    text: Message
+
+
 class Item(Arguments):
-    id: Title = Field(description="Unique id.")
+    id: Title = Field(description="Unique id. Use the same one when you send the item again.")
     title: Title = Field(description="What this item is.")
     content: str | None = Field(
-        None, max_length=limits.REVIEW_ITEM_SIZE, description="The text to review. Or give path."
+        None,
+        max_length=limits.REVIEW_ITEM_SIZE,
+        description="The text to review. Or give path or changes.",
     )
-    path: PathText = Field("", description="A UTF-8 text file of at most 1 MB.")
+    path: PathText = Field("", description="A UTF-8 text file of at most 1 MB, or a picture.")
+    changes: Name = Field(
+        "",
+        description=(
+            'Changes to read from the git repository at working_directory: "uncommitted" (with '
+            'untracked files), "staged", "branch", a commit, or A..B. Prefer this to a pasted diff.'
+        ),
+    )
+    paths: Listed[PathText] = Field([], description="Limits changes to these paths.")
     language: AnyCase[Name] = Field(
         "", description='"diff" for a unified diff, "markdown" for a plan, or a code language.'
     )
     description_markdown: MarkdownText = Field("", description="What to look out for.")
+    replies: Listed[CommentReply] = Field(
+        [], description="What you did about each comment of the last round, or why you did not."
+    )
+
+    @classmethod
+    def complete(cls, given: Any) -> Any:
+        if isinstance(given, dict) and isinstance(given.get("changes"), bool):
+            given = given | {"changes": UNCOMMITTED if given["changes"] else ""}
+        return given
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
-        if (self.content and self.path) or (self.content is None and not self.path):
-            raise ValueError("needs either content or path, and not both")
+        self.changes = self.changes.strip()
+        self.paths = [path for path in self.paths if path.strip()]
+        sources = [source for source in (self.content, self.path, self.changes) if source]
+        if len(sources) > 1 or (self.content is None and not sources):
+            raise ValueError("needs either content or path or changes, and only one of them")
+        if self.paths and not self.changes:
+            raise ValueError('has paths but no changes. Add changes: "uncommitted", or use path')
         return self
 
-    def listing(self, directory: str, markdown_limit: int) -> Listing:
-        text = self.content or ""
-        if self.path:
-            try:
-                data = read_file(locate(self.path, directory), limits.REVIEW_ITEM_SIZE)
-            except ValueError as error:
-                raise ValueError(f"{error}. Give a text within the limit") from None
-            text = decoded(data, self.path)
-        if "\0" in text:
-            raise ValueError("holds NUL bytes, so it is not text")
-        language = _LANGUAGES.get(self.language, self.language) or language_of(text, self.path)
-        return Listing(
-            text, language, rendered=language == "markdown" and len(text) <= markdown_limit
-        )
+    def as_field(
+        self, name: str, directory: str, settings: ServerSettings, room: Room
+    ) -> ReviewItem:
+        """Read the item, or raise `ValueError`."""
+        item = self.unread_field(name, "")
+        if self.changes:
+            item = self._with_changes(item, directory, settings, room)
+        elif self.path:
+            item = self._with_file(item, directory, settings)
+        else:
+            item = replace(item, subject=self._listing(self.content or "", settings))
+        return item.with_verdicts()
 
-    def as_field(self, name: str, subject: Listing, remark: str) -> ReviewItem:
+    def unread_field(self, name: str, remark: str) -> ReviewItem:
         item = ReviewItem(
             id=name,
             key=self.id,
             label=self.title,
             description=self.description_markdown,
-            subject=subject,
+            subject=Listing(""),
             remark=remark,
+            replies=tuple(
+                AgentReply(reply.comment_id.strip(), reply.text) for reply in self.replies
+            ),
             options=(),
         )
         return item.with_verdicts()
 
-    def link_remark(self, directory: str) -> str:
-        """Name the file that is really shown, if the path is a link."""
+    def _listing(self, text: str, settings: ServerSettings) -> Listing:
+        if "\0" in text:
+            raise ValueError("holds NUL bytes, so it is not text")
+        language = _LANGUAGES.get(self.language, self.language) or language_of(text, self.path)
+        is_rendered = language == "markdown" and len(text) <= settings.max_markdown_chars
+        return Listing(text, language, rendered=is_rendered)
+
+    def _with_file(self, item: ReviewItem, directory: str, settings: ServerSettings) -> ReviewItem:
         path = locate(self.path, directory)
-        if not self.path or not os.path.islink(path):
-            return ""
-        return f"{self.path} is a link to {readable_name(os.path.realpath(path))}."
+        if os.path.islink(path):
+            remark = f"{self.path} is a link to {readable_name(os.path.realpath(path))}."
+            item = replace(item, remark=remark)
+        if is_picture(os.fsencode(path)):
+            image = _picture(read_file(path, settings.max_screenshot_bytes), settings)
+            digest = hashlib.sha256(image.data).hexdigest()[:12]
+            subject = Listing(f"A picture of {image.width} by {image.height} pixels ({digest})")
+            return replace(item, subject=subject, pictures=(Picture(image),))
+        try:
+            data = read_file(path, limits.REVIEW_ITEM_SIZE)
+        except ValueError as error:
+            raise ValueError(f"{error}. Give a text within the limit") from None
+        return replace(item, subject=self._listing(decoded(data, self.path), settings))
+
+    def _with_changes(
+        self, item: ReviewItem, directory: str, settings: ServerSettings, room: Room
+    ) -> ReviewItem:
+        try:
+            changes = read_changes(
+                directory,
+                self.changes,
+                self.paths,
+                most_chars=room.chars,
+                most_lines=room.lines,
+                load_picture=lambda data: _picture(data, settings),
+            )
+        except ValueError as error:
+            raise ValueError(f"{UNREADABLE}{error}") from None
+        source = json.dumps([changes.root, self.changes, self.paths])
+        pictures = (
+            Picture(replace(image, heading=version), file)
+            for file, version, image in changes.pictures
+        )
+        only = f", only in {', '.join(self.paths)}" if self.paths else ""
+        return replace(
+            item,
+            subject=Listing(changes.diff, "diff", repository=source, base=changes.base),
+            remark=changes.description + only,
+            pictures=tuple(pictures),
+        )
+
+
+def _picture(data: bytes, settings: ServerSettings) -> Image:
+    from human_intervention_mcp.model.images import as_screenshot  # Pillow is slow to import
+
+    return as_screenshot(data, settings.max_image_width, settings.max_image_height)
+
+
+def changes_review(
+    directory: str, what: str = UNCOMMITTED, paths: Sequence[str] = ()
+) -> dict[str, Any]:
+    """Return the arguments of `request_review` for a repository's changes."""
+    item = {"id": "changes", "title": "Changes", "changes": what, "paths": list(paths)}
+    return {"title": "Review changes", "working_directory": directory, "items": [item]}
 
 
 class RequestReview(BlockingTool):
-    """Have the person review plans, diffs, tests or any text, and wait. They approve, modify,
-    reject or skip each item, and can comment on lines. Only status "reviewed" has decisions.
-    Act only on "approve" and "modify": neither "skip" nor a timeout is approval.
+    """Have the person review your changes, plans, pictures or any text, and wait. They approve,
+    modify, reject or skip each item, and can comment on lines and suggest replacements. Only
+    status "reviewed" has decisions. "reject" requests changes: make them, then send the item again
+    with the same id and your replies. Only "approve" and "modify" are approval, never "skip" or a
+    timeout.
     """
 
     name: ClassVar = "request_review"
@@ -150,31 +269,24 @@ class RequestReview(BlockingTool):
     def _form(self, call: Call, *, is_first: bool) -> Form:
         """At first an item that cannot be read is the agent's error. Later it is a change."""
         context = call.context(self.agent_name, self.working_directory)
-        fields = []
-        size = 0
-        lines = 0
-        for index, item in enumerate(self.items):
+        fields = {}
+        room = Room()
+        # Changes are read last, since they can fit themselves into whatever room is left.
+        for index, item in sorted(enumerate(self.items), key=lambda pair: bool(pair[1].changes)):
+            name = f"item{index}"
             try:
-                subject = item.listing(context.directory, call.settings.max_markdown_chars)
-                size += len(subject.text)
-                lines += subject.text.count("\n")
-                if size > limits.REVIEW_CHARS or lines > limits.REVIEW_LINES:
-                    raise ValueError(
-                        f"takes the items past {limits.REVIEW_CHARS} characters or "
-                        f"{limits.REVIEW_LINES} lines in all. Split the review"
-                    )
-                remark = item.link_remark(context.directory)
+                fields[index] = item.as_field(name, context.directory, call.settings, room)
+                room.take(fields[index].subject.text)
             except ValueError as error:
                 if is_first:
                     raise ToolError(f"items[{index}] {error}.") from None
-                subject, remark = Listing(""), f"This can no longer be shown: {error}."
-            fields.append(item.as_field(f"item{index}", subject, remark))
+                fields[index] = item.unread_field(name, f"This can no longer be shown: {error}.")
         return Form(
             title=self.title,
             context=context,
             category="Review",
             blocks=(form.Markdown(self.summary_markdown),),
-            fields=(*fields, form.note()),
+            fields=(*(fields[index] for index in sorted(fields)), form.note()),
             takes_pictures=True,
             actions=(
                 main_action("reviewed", "Submit review"),
@@ -187,7 +299,7 @@ class RequestReview(BlockingTool):
         return status_of(outcome, **decisions(request.form, values_of(outcome)))
 
     def reads_files(self) -> bool:
-        return any(item.path for item in self.items)
+        return any(item.path or item.changes for item in self.items)
 
     def is_yes(self, reply: Reply) -> bool:
         actions = {reply.values.get(f"item{index}") for index in range(len(self.items))}

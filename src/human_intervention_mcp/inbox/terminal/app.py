@@ -41,6 +41,8 @@ def _drawable(document: RequestDocument) -> RequestDocument:
     form = document.form
     if form.review_items and not form.has_verdicts:
         raise ValueError("it is a plan")
+    if any(not item.is_editable or item.replies for item in form.review_items):
+        raise ValueError("it has a repository's changes, pictures or replies")
     if any(isinstance(field, Choice) and field.is_compared for field in form.fields):
         raise ValueError("its options are shown side by side")
     return document

@@ -15,7 +15,8 @@ from human_intervention_mcp.inbox.terminal.verdict import Verdict
 from human_intervention_mcp.model.entered import own_rows
 from human_intervention_mcp.model.form import TALLY_WORDS, Form, walk
 
-_KEYS = {"a": "Approve", "e": "Edit", "r": "Reject", "s": "Skip"}
+_KEYS = {"a": "Approve", "e": "Edit", "r": "Request changes", "s": "Skip"}
+_TALLY = TALLY_WORDS | {"reject": "to change"}
 
 
 class Review(VerticalGroup, can_focus=True):
@@ -97,8 +98,7 @@ class Review(VerticalGroup, can_focus=True):
         self.call_after_refresh(self.scroll_visible, animate=False, top=True)
 
     def _tally(self) -> str:
-        undecided = "undecided (sent as skipped, with any comments)"
-        entries = self._form.with_edits_chosen(self._sheet)
-        counts = Counter(TALLY_WORDS.get(item.verdict(entries), undecided) for item in self._items)
+        verdicts = (item.verdict_as_sent(self._sheet) for item in self._items)
+        counts = Counter(_TALLY.get(verdict, "undecided (sent as skipped)") for verdict in verdicts)
         place = f"Item {self._position + 1} of {len(self._items)}"
         return " · ".join([place, *(f"{counts[word]} {word}" for word in sorted(counts))])
