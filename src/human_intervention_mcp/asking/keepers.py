@@ -119,6 +119,8 @@ def _is_a_round(request: Request) -> bool:
     if isinstance(request.outcome, Reply):
         is_reviewed = request.outcome.action.sends != ()
         return is_reviewed and request.delivery not in ("outdated", "uncollected")
+    if request.came_from:  # no terminal shows it
+        return False
     return request.outcome is not None and request.outcome.reason == "withdrawn"
 
 
