@@ -63,11 +63,52 @@ def test_a_bare_url_is_an_exact_link(url, around):
         "handlers[name](request.body)",
         "[ERROR]: failed",
         "the <br> tag",
+        "Lint src/**/*.ts and tests/**/*.ts",
+        "**/*.ts, **/node_modules/** and **/dist",
+        "**/build and out/** and lib/**",
+        "{**/a,**/b} and packages/*/src/*/index.ts",
+        "*.py,*.js and *.test.* and *.{ts,tsx}",
+        "*_test.go and test_*.py",
+        "src/*test* and feature-*-old-*",
+        "匹配src/**/*.ts和**/*.js文件",
+        "*.example.invalid accepts */* and /* comments */",
+        "s3:Get*,s3:* and .*foo.* and SELECT t.*, u.*",
+        "count(*) and sum(*), with '*' or '*'",
+        "2*3*4, w*h + a*b, (a+b)*(c+d)*e and 2**8 to 2**16",
+        "*/5 */2 * * * and f(*args, **kwargs)",
+        "__pycache__, the __init__ method and cart.__dict__",
     ],
 )
 def test_text_that_only_resembles_markup_is_kept(text):
     assert page(text).text.strip() == text
     assert terminal(text).strip() == text
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "*a*, **b**, ***c***, _d_, __e__",
+            "<i>a</i>, <b>b</b>, <i><b>c</b></i>, <i>d</i>, <b>e</b>",
+        ),
+        ("**src/**/*.ts**", "<b>src/**/*.ts</b>"),
+        ("**Lint src/**/*.ts and *.js first**", "<b>Lint src/**/*.ts and *.js first</b>"),
+        ("*Delete build/* and test*.py now*", "<i>Delete build/* and test*.py now</i>"),
+        ("**/*.ts is **not** linted", "**/*.ts is <b>not</b> linted"),
+        ("**src/** and **.env** and *a/b.py*", "<b>src/</b> and <b>.env</b> and <i>a/b.py</i>"),
+        ("**/health** and **/cart is down**", "<b>/health</b> and <b>/cart is down</b>"),
+        ("**yes**/**no** *and*/*or*", "<b>yes</b>/<b>no</b> <i>and</i>/<i>or</i>"),
+        ("(*Done.*) *(aside)*, *...so*", "(<i>Done.</i>) <i>(aside)</i>, <i>...so</i>"),
+        ("*_a_* _*b*_ **_c d_**", "<i><i>a</i></i> <i><i>b</i></i> <b><i>c d</i></b>"),
+        (
+            "*re*run un**tested** **5**x 很*重要*的",
+            "<i>re</i>run un<b>tested</b> <b>5</b>x 很<i>重要</i>的",
+        ),
+    ],
+)
+def test_emphasis_works_beside_and_around_stars_that_are_meant(text, expected):
+    rendered = str(render_markdown(text, 0)).replace("em>", "i>").replace("strong>", "b>")
+    assert rendered == f'<p dir="auto">{expected}</p>\n'
 
 
 @pytest.mark.parametrize(
@@ -154,6 +195,7 @@ def test_a_title_renders_only_code_and_addresses():
         (r"## Steps\n\n1. Sign in", "Steps", "\n1. Sign in"),
         ("**Careful:** run `a **b**`?", "Careful: run `a **b**`?", ""),
         ("Match **/a and **/b?", "Match **/a and **/b?", ""),
+        ("**Lint src/**/*.ts**", "**Lint src/**/*.ts**", ""),
         ("---\na: b\n---", "Input", "---\na: b\n---"),
         (WRAPPED, "Input", WRAPPED),
     ],

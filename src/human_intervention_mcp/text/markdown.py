@@ -21,7 +21,9 @@ _LITERAL = re.compile(rf"{_SHORT_CODE_SPAN}|{_DRIVE_PATH}|\\\\")
 _LITERAL_OR_LINE_END = re.compile(rf"({_LITERAL.pattern})|(?:\\r)?\\n")
 _LONGEST = 160
 _BLOCK_START = re.compile(r"```|~~~|---|[-*+>] |\d+[.)] |\|")
-_CODE_OR_BOLD = re.compile(r"(`[^`]+`)|(?<![/*0-9A-Za-z])\*\*([^\s*/][^*]*)(?<!\s)\*\*")
+_CODE_OR_BOLD = re.compile(
+    r"(`[^`]+`)|(?<![/*0-9A-Za-z])\*\*([^\s*/][^*]*)(?<!\s)\*\*(?!(?<=/\*\*)/)"
+)
 
 
 def parse_markdown(text: str, *, is_document: bool = False) -> list[Token]:
@@ -83,7 +85,7 @@ def _parser(has_front_matter: bool) -> MarkdownIt:
     parser.inline.ruler.at("linkify", inline.bare_url)
     parser.inline.ruler.before("escape", "windows_path", inline.windows_path)
     parser.inline.ruler.before("emphasis", "underscored_name", inline.underscored_name)
-    parser.inline.ruler.before("emphasis", "unspaced_bold", inline.unspaced_bold)
+    parser.inline.ruler.before("emphasis", "stars", inline.stars)
     parser.inline.ruler.after("image", "file_link", inline.file_link)
     return parser
 

@@ -1,4 +1,4 @@
-"""Inline parser rules that keep addresses, paths and bold text as a model meant them.
+"""Inline parser rules that keep addresses, paths, globs and bold text as a model meant them.
 
 A rule gets `silent` when the parser only looks ahead for the end of a link's label.
 """
@@ -18,9 +18,41 @@ _UNESCAPED_BACKSLASH = re.compile(r"[^\s`*\[\]]{0,80}?(?<!\\)\\[^\W_]")
 _SERVER = re.compile(r"(?<![\w:\\])\\\\[\w.?$-]+\\(?!\\)")
 _PATH_PART = r'\\(?:\*(?!\*))?[^\s\\*`<>|"\[\]]*'
 _PATH = re.compile(rf"(?:{_PATH_PART}(?:(?: [\w()]+){{1,3}}(?=\\))?)+")
-_UNDERSCORED_NAME = re.compile(r"__[a-z]{1,40}__(?=\.\w|[(/])")
+_UNDERSCORED_NAME = re.compile(
+    r"""
+      __[a-z]{1,40}__(?=\.\w|[(/])                    # __init__.py
+    | (?<=\w\.)__[a-z]{1,40}__                        # cart.__dict__
+    | __(?:init|main|name|pycache|tests|mocks)__
+    | (?<=\*)(?<!\*\*)_(?=[^\W_])(?![^\s*]{1,80}_\*)  # *_test.go, but not *_both_*
+    """,
+    re.VERBOSE,
+)
 _UNDERSCORES = re.compile(r"_+")
 _FILE_LINK = re.compile(r"(!?)\[([^\[\]\n]*+)\]\(((?:[^()\n]|\([^()\n]*+\)){1,500}+)\)")
+
+# Each is matched at the start of a run of stars that belongs to a glob, a pattern or a product.
+_CANNOT_OPEN = re.compile(
+    r"""
+      (?<=[\w)\]/.:=@-])(?<!\w\*/)(?<!\W_)(?<!^_)\*(?!\*)  # a*b, src/*, t.*, but not *a*/*b*
+    | \*(?:[/,;:)\]}]|\.(?!\.))                            # *.py, */5, count(*)
+    | \*_(?![^\s*]{1,80}_\*)                               # *_test.go
+    | (?<=(["']))\*\*?\1                                   # "*"
+    | (?<=/)\*\*(?![^\s/.,;:)"'])                          # src/**
+    | (?<=[\w)])\*\*[\d(-]                                 # 2**8
+    | \*\*/(?![^*]{0,200}[^\s*/,"'(]\*\*(?!/))             # **/dist, but not **/health**
+    """,
+    re.VERBOSE | re.ASCII,
+)
+_CANNOT_CLOSE = re.compile(
+    r"""
+      (?<=[/,=(\[{-])\*(?!\*)    # build/*, count(*)
+    | \*(?:\d|\.[a-z{*])         # 2*3, test*.py
+    | (?<=(["']))\*\*?\1         # "*"
+    | (?<=[/,"'(])\*\*/          # src/**/a
+    | (?<=\d)\*\*\d              # 2**8
+    """,
+    re.VERBOSE | re.ASCII,
+)
 
 
 def bare_url(state: StateInline, silent: bool) -> bool:
@@ -124,11 +156,26 @@ def _keep(state: StateInline, pattern: re.Pattern[str]) -> bool:
     return bool(found)
 
 
-def unspaced_bold(state: StateInline, silent: bool) -> bool:
-    """Let bold text start or end with punctuation where no space is beside it, as in Chinese."""
+def stars(state: StateInline, silent: bool) -> bool:
+    """Read a run of stars, and decide whether it can start or end emphasis.
+
+    In doubt it cannot: a star too many is untidy, but a lost one changes what a glob means.
+    """
     start = state.pos
-    if not state.src.startswith("**", start) or not emphasis.tokenize(state, silent):
+    if state.src[start] != "*" or not emphasis.tokenize(state, silent):
         return False
+    if state.pos - start > 1:
+        _allow_unspaced_bold(state, start)
+    can_open = not _CANNOT_OPEN.match(state.src, start)
+    can_close = not _CANNOT_CLOSE.match(state.src, start)
+    for delimiter in state.delimiters[start - state.pos :]:
+        delimiter.open = delimiter.open and can_open
+        delimiter.close = delimiter.close and can_close
+    return True
+
+
+def _allow_unspaced_bold(state: StateInline, start: int) -> None:
+    """Let bold text start or end with punctuation where no space is beside it, as in Chinese."""
     before = state.src[start - 1 : start] or " "
     after = state.src[state.pos : state.pos + 1] or " "
     for delimiter in state.delimiters[start - state.pos :]:
@@ -136,7 +183,6 @@ def unspaced_bold(state: StateInline, silent: bool) -> bool:
             delimiter.open = True
         if _is_punctuation(before) and (before == ":" or _is_wide(before + after)):
             delimiter.close = True
-    return True
 
 
 def _is_punctuation(character: str) -> bool:
