@@ -67,7 +67,14 @@ class _Renderer(RendererHTML):
         elif is_diagram(token.content):  # it scrolls, so a keyboard must reach it
             kind, focus = "code diagram", ' tabindex="0"'
         place = self.renderAttrs(token)
-        return f'<div class="{kind}" data-copy{place}><pre{focus}><code>{code}</code></pre></div>\n'
+        source = f"<pre{focus}><code>{code}</code></pre>"
+        picture = _picture(token.content, env["deadline"]) if language.lower() == "mermaid" else ""
+        if not picture:
+            return f'<div class="{kind}" data-copy{place}>{source}</div>\n'
+        return (
+            f'<div class="mermaid"{place}>{picture}<details><summary>Diagram source</summary>'
+            f'<div class="{kind}" data-copy>{source}</div></details></div>\n'
+        )
 
     code_block = fence
 
@@ -98,6 +105,13 @@ class _Renderer(RendererHTML):
 
 
 _RENDERER = _Renderer()
+
+
+def _picture(source: str, deadline: float) -> str:
+    # Imported here, so that a page without a diagram loads nothing for one.
+    from human_intervention_mcp.page.diagrams import diagram_html
+
+    return diagram_html(source, deadline)
 
 
 def _note_directions(tokens: list[Token]) -> None:
