@@ -4,8 +4,13 @@ import io
 import os
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 from PIL import Image
+
+from human_intervention_mcp.model.images import as_attachment
+from human_intervention_mcp.storage.changes import read_changes
+from human_intervention_mcp.text.diff_reader import diff_lines
 
 _AUTHOR = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
 
@@ -89,3 +94,34 @@ def with_nine_changes(path):
     repository.write({"src/cart.py": cart, "gone.py": None, "logo.png": png("blue")})
     repository.write({"src/new.py": "fresh = True\n", "empty.txt": "", "data.bin": b"\0\1\2"})
     return repository
+
+
+def read(directory, what="uncommitted", paths=(), **limits):
+    """Read the changes as a review does."""
+    directory = getattr(directory, "path", directory)
+    limits = {"most_chars": 5_000_000, "most_lines": 60_000} | limits
+    return read_changes(directory, what, paths, load_picture=as_attachment, **limits)
+
+
+def shown(changes):
+    """Return each file of the diff as a page gets it: its name, notes and two sides."""
+    files = []
+    for line in diff_lines(changes.diff):
+        if line.kind == "file":
+            files.append(SimpleNamespace(name=line.text, notes=[], old={}, new={}))
+        elif line.kind == "note":
+            files[-1].notes.append(line.text)
+        elif line.is_content:
+            assert line.number, line
+            for side, number in ((files[-1].old, line.old), (files[-1].new, line.new)):
+                if number:
+                    side[number] = line.text + "\r" * line.crlf
+    return files
+
+
+def names(changes):
+    return sorted(file.name for file in shown(changes))
+
+
+def by_name(changes):
+    return {file.name: file for file in shown(changes)}

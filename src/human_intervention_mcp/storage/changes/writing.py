@@ -132,7 +132,7 @@ def _part(file: ChangedFile, hunks: str, problem: str = "") -> str:
     lines.append(f"index {old_mark}..{new_mark}")
     lines += [NOTE + note for note in file.notes]
     if problem := file.problem or problem:
-        lines.append(NOT_SHOWN + problem)
+        lines.append(NOT_SHOWN + " ".join(problem.split()))  # it can quote a file's name
     if hunks:
         lines += [f"--- {old if before else NO_FILE}", f"+++ {new if after else NO_FILE}"]
     return "".join(line + "\n" for line in lines) + hunks
