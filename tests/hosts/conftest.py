@@ -79,10 +79,12 @@ def loopback_only():
 def start_host(pytestconfig, stack, home, tmp_path):
     """Start a host that makes one call, and return its model."""
 
-    def start(host, tool, arguments, later_calls=(), **variables):
+    def start(host, tool, arguments, later_calls=(), message=(), **variables):
         command_for, model_class = HOSTS[host]
         model = model_class(tool, arguments, later_calls)
         (name, *words), env = command_for(stack.enter_context(model.serving()))
+        if message:
+            words[-1:] = message
         env |= {
             "HOME": str(home),
             "TMPDIR": str(tmp_path / "project"),

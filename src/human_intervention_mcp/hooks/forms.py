@@ -40,6 +40,8 @@ _TURN_CATEGORIES = {
     "working": "Still working",
     "stopped": "Stopped",
 }
+SEND_REPLY = main_action("answered", "Send reply", "Write a reply")
+DISMISS = Action("declined", "Dismiss", takes_note=False)
 DECLINED = "The person declined to answer. This is not permission to choose for them."
 
 
@@ -106,7 +108,13 @@ def plan_feedback(plan: str, reply: Reply) -> str:
         place = f"line {comment['line']}"
         if "end_line" in comment:
             place = f"lines {comment['line']} to {comment['end_line']}"
-        parts.append(f"On {place}:\n{quote}\n{comment['text']}")
+        if "reopens" in comment:
+            place += ", reopened from the last round"
+        parts.append(f"On {place}:\n{quote}\n{comment['text']}".rstrip("\n"))
+        if comment.get("suggestion"):
+            parts.append(f"They suggest this in its place:\n{comment['suggestion']}")
+        elif "suggestion" in comment:
+            parts.append("They suggest removing it.")
     edited = _edited(plan, reply)
     if edited != plan:
         parts.append(f"They edited the plan like this:\n{unified_diff(plan, edited, 'plan')}")
@@ -194,11 +202,7 @@ def stop_form(
     )
     if not takes_reply:
         return notice
-    actions = (
-        main_action("answered", "Send reply", "Write a reply"),
-        Action("declined", "Dismiss", takes_note=False),
-    )
-    return replace(notice, notice=None, fields=(note("Your reply"),), actions=actions)
+    return replace(notice, notice=None, fields=(note("Your reply"),), actions=(SEND_REPLY, DISMISS))
 
 
 def _first_line(text: str) -> str:

@@ -5,7 +5,7 @@ import logging
 from dataclasses import replace
 from math import inf
 
-from human_intervention_mcp.asking.asker import ask, stop_event
+from human_intervention_mcp.asking.asker import Asker, stop_event
 from human_intervention_mcp.asking.call import Companion, Deliver, Reread, context_of
 from human_intervention_mcp.config.layers import load
 from human_intervention_mcp.config.settings import URL_LOGGER, Settings
@@ -17,6 +17,7 @@ from human_intervention_mcp.hooks.page_process import (
     marker_of,
     outlives_its_hook,
 )
+from human_intervention_mcp.hooks.stop_review import StopReview, can_review
 from human_intervention_mcp.hooks.withdrawal import digest
 from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model.caller import Caller, Origin
@@ -62,10 +63,12 @@ def prompt(
     reread: Reread | None = None,
     companion: Companion | None = None,
     deliver: Deliver | None = None,
+    can_deliver: bool = True,
 ) -> Outcome:
     """Show a form until it is answered, withdrawn or out of time. It may raise `ToolError`.
 
     `also_shown` is what the form shows from outside the payload, to which a draft then belongs.
+    A stop that takes a reply also offers Review changes, unless `can_deliver` is false.
     Only a page's own process calls this: see `page_process`.
     """
     marker, host_has_gone = marker_of(event), host_watcher(event)
@@ -84,9 +87,13 @@ def prompt(
     )
 
     async def run() -> Outcome:
-        signalled = stop_event()
+        signalled, asker, review = stop_event(), Asker(settings), None
+        if deliver and can_deliver and can_review(form):
+            review = StopReview(asker, event.host, deliver)
 
         async def watch(request: Request) -> None:
+            if review:
+                review.offer_on(request)
             beside = asyncio.create_task(companion(request)) if companion else None
             try:
                 while marker.is_open and not signalled.is_set() and not host_has_gone():
@@ -96,7 +103,12 @@ def prompt(
                 if beside:
                     beside.cancel()
 
-        return await ask(form, settings, origin, reread=reread, companion=watch, deliver=deliver)
+        async with asker:
+            call = asker.start_call(origin)
+            request = await call.ask(form, reread=reread, companion=watch, deliver=deliver)
+            if review:
+                await review.finish()
+        return request.outcome or NoReply("shutdown")
 
     return asyncio.run(run())
 

@@ -219,6 +219,10 @@ def queue_message(thread_id: str, text: str) -> Delivery:
         return "unconfirmed" if thread and not thread.is_loaded else "collected"
 
 
+def can_queue() -> bool:
+    return _program() is not None
+
+
 def _program() -> str | None:
     """Find Codex: the daemon's own copy, else the one on the PATH."""
     folder = codex_home() / "packages" / "app-server-daemon" / "current" / "bin"

@@ -218,7 +218,15 @@ def _take_reply(
             return "collected"
         return await asyncio.to_thread(send, event.text("session_id"), reply.note)
 
-    prompt(event, settings_of(event), form, opens_tab=False, also_shown=also_shown, deliver=deliver)
+    prompt(
+        event,
+        settings_of(event),
+        form,
+        opens_tab=False,
+        also_shown=also_shown,
+        deliver=deliver,
+        can_deliver=send is not daemon.queue_message or daemon.can_queue(),
+    )
 
 
 def _context(event: Event, *, with_said: bool = False) -> Context:

@@ -1,0 +1,197 @@
+"""Review changes on a stop's page, through real hooks and a stand-in for `codex queue`."""
+
+import pytest
+from playwright.sync_api import expect
+
+from human_intervention_mcp.storage import records
+from tests.support import codex_hook
+from tests.support.agent import eventually, web
+from tests.support.claude_hook import ClaudeSession, new_url
+from tests.support.repository import Repository
+from tests.support.samples import program
+from tests.support.web_inbox import running_inbox
+
+PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True}
+APPROVE = {"status": "reviewed", "item0": "0"}
+
+
+@pytest.fixture
+def repository(tmp_path):
+    repository = Repository.create(tmp_path / "project", {"cart.py": "total = 1\n"})
+    repository.write({"new.py": "fresh = True\n"})
+    return repository
+
+
+@pytest.fixture
+def codex(tmp_path, mailbox, stack, home):
+    """Return a function that ends a turn of Codex's, and returns the URL of its stop."""
+    stack.callback(codex_hook.end_session)
+
+    def stop(queue_status=0):
+        source = f"{mailbox.source}mail(sys.argv[-1])\nsys.exit({queue_status})"
+        program(home / ".codex/packages/app-server-daemon/current/bin/codex", source)
+        codex_hook.run("Stop", last_assistant_message="It is done.", cwd=str(tmp_path / "project"))
+        return codex_hook.page_url()
+
+    return stop
+
+
+def press(page, label):
+    page.get_by_role("button", name=label, exact=True).click()
+
+
+def review_from(stop, **entries):
+    response = web.post(stop + "detour", data=entries)
+    assert response.status_code == 303, response.text
+    return str(response.url.join(response.headers["location"]))
+
+
+def waiting():
+    return sorted(request.tool for request in records.pending())
+
+
+def note_of(url):
+    return web.get(url + "document").json()["entries"].get("message", [""])[0]
+
+
+@pytest.mark.parametrize("scripted", [True, False])
+def test_the_feedback_and_a_typed_reply_are_sent_once(repository, codex, mailbox, visit, scripted):
+    page = visit(codex(), java_script_enabled=scripted)
+    page.get_by_role("textbox", name="Your reply").fill("Then commit")
+    press(page, "Review changes")
+    expect(page.locator(".row.added").filter(has_text="fresh = True")).to_be_visible()
+    expect(page.locator("[name=message]")).to_have_value("Then commit")
+    assert mailbox.letters.empty()
+    press(page, "Approve")
+    told = mailbox.next()
+    assert ("approved" in told.lower(), told.count("Then commit")) == (True, 1)
+    assert "http://" not in told
+    eventually(lambda: not waiting())
+    assert mailbox.letters.empty()
+    assert not note_of(codex()), "the reply came back as an unsent draft"
+
+
+def test_a_phone_in_the_inbox_goes_there_and_back(repository, codex, mailbox, visit, stack):
+    inbox = stack.enter_context(running_inbox())
+    codex()
+    page = visit(inbox.url + "next", **PHONE)
+    page.get_by_role("textbox", name="Your reply").fill("Then commit")
+    press(page, "Review changes")
+    page.get_by_role("link", name="Back to the agent's message").tap()
+    expect(page.get_by_role("textbox", name="Your reply")).to_have_value("Then commit")
+    page.get_by_role("textbox", name="Your reply").tap()
+    page.keyboard.press("End")
+    page.keyboard.type(" and push")
+    press(page, "Review changes")
+    expect(page.locator(".row.added").filter(has_text="fresh = True")).to_be_visible()
+    expect(page.locator("[name=message]")).to_have_value("Then commit and push")
+    assert page.url.startswith(inbox.url)
+    assert waiting() == ["Stop", "request_review"]
+    press(page, "Request changes")
+    assert "Then commit and push" in mailbox.next()
+    page.wait_for_url(inbox.url)
+
+
+def test_a_dismissed_review_sends_nothing_and_leads_back(repository, codex, mailbox, visit):
+    page = visit(codex())
+    press(page, "Review changes")
+    expect(page.locator(".row.added").filter(has_text="fresh = True")).to_be_visible()
+    press(page, "Dismiss")
+    expect(page.get_by_text("Nothing was sent to the agent")).to_be_visible()
+    page.get_by_role("link", name="Back to the agent's message").click()
+    page.get_by_role("textbox", name="Your reply").fill("Go on")
+    press(page, "Send reply")
+    assert mailbox.next() == "--message=Go on"
+
+
+def test_with_no_changes_the_page_says_so_and_keeps_the_reply(repository, codex, mailbox, visit):
+    repository.commit()
+    page = visit(codex())
+    page.get_by_role("textbox", name="Your reply").fill("Go on")
+    press(page, "Review changes")
+    expect(page.locator("#errors li")).to_contain_text("no uncommitted changes")
+    expect(page.locator("#errors")).not_to_contain_text("items[")
+    assert waiting() == ["Stop"]
+    press(page, "Send reply")
+    assert mailbox.next() == "--message=Go on"
+
+
+def test_a_reply_that_is_typed_later_joins_the_reviews_own_note(repository, codex):
+    stop = codex()
+    review = review_from(stop)
+    web.post(review + "draft", json={"message": ["Nice"]})
+    for typed in ("Then", "Then push"):
+        web.post(stop + "draft", json={"message": [typed]})
+    assert note_of(review) == "Nice\n\nThen push"
+    assert review_from(stop, message="Then push") == review
+
+
+@pytest.mark.parametrize("ending", ["a message in the terminal", "a reply"])
+def test_a_stop_that_is_over_withdraws_its_review(repository, codex, mailbox, visit, ending):
+    stop = codex()
+    page = visit("about:blank")
+    with page.expect_response("**/events"):
+        page.goto(review_from(stop))
+    page.locator("[name=message]").fill("Half a thought")
+    expect(page.get_by_text("Draft saved")).to_be_visible()
+    if ending == "a reply":
+        web.post(stop, data={"status": "answered", "message": "Never mind"})
+        assert mailbox.next() == "--message=Never mind"
+    else:
+        codex_hook.run("UserPromptSubmit")
+    expect(page.locator("#ended")).to_contain_text("this review is withdrawn")
+    eventually(lambda: not waiting())
+    assert mailbox.letters.empty()
+
+
+def test_a_yes_to_files_that_have_changed_is_asked_afresh(repository, codex, mailbox):
+    stop = codex()
+    first = review_from(stop)
+    repository.write({"new.py": "fresh = False\n"})
+    web.post(first, data=APPROVE | {"message": "Fine"})
+    second = eventually(lambda: (url := review_from(stop)) != first and url)
+    assert mailbox.letters.empty()
+    assert note_of(second) == "Fine"
+    web.post(second, data=APPROVE)
+    assert "approved" in mailbox.next().lower()
+
+
+def test_feedback_that_is_not_delivered_leaves_the_stop_and_its_reply(repository, codex, visit):
+    stop = codex(queue_status=1)
+    page = visit(review_from(stop, message="Then commit"))
+    press(page, "Approve")
+    expect(page.get_by_text("did not collect")).to_be_visible()
+    assert waiting() == ["Stop"]
+    assert note_of(stop) == "Then commit"
+
+
+def test_it_is_not_offered_outside_a_repository(codex):
+    stop = codex()
+    assert "Review changes" not in web.get(stop).text
+    assert web.post(stop + "detour").status_code == 409
+
+
+def test_it_is_not_offered_where_codex_cannot_be_found(repository, stack, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    stack.callback(codex_hook.end_session)
+    codex_hook.run("Stop", last_assistant_message="It is done.")
+    assert "Review changes" not in web.get(codex_hook.page_url()).text
+
+
+def test_claude_code_takes_it_through_the_mod_and_has_none_without(repository, stack, visit):
+    session = ClaudeSession(stack, repository.path)
+    session.run("Stop", last_assistant_message="It is done.")
+    notice = new_url()
+    assert "Review changes" not in web.get(notice).text
+    session.run("UserPromptSubmit")
+    mod = session.load_mod()
+    session.run("Stop", last_assistant_message="It is done.")
+    stop = new_url(notice)
+    page = visit(review_from(stop))
+    press(page, "Approve")
+    prompt = mod.next_prompt()
+    assert "approved" in prompt["text"].lower()
+    session.run("UserPromptSubmit")  # which ends the stop before the host's receipt comes
+    eventually(lambda: not waiting())
+    mod.report(text=prompt["text"])
+    expect(page.get_by_text("Your answer has gone to Claude Code")).to_be_visible()
