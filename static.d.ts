@@ -29,6 +29,7 @@ interface Selectors extends Omit<HTMLElementTagNameMap, "textarea"> {
   "#errors a": HTMLAnchorElement;
   "#next-request": HTMLAnchorElement;
   ".file-list a": HTMLAnchorElement;
+  "#comment-list a": HTMLAnchorElement;
   "a.zoom": HTMLAnchorElement;
 }
 
@@ -58,7 +59,6 @@ interface GlobalEventHandlersEventMap {
   state: CustomEvent<RequestState>;
   inbox: CustomEvent<InboxList>;
   written: Event & { target: Control };
-  rendered: Event & { target: HTMLElement };
   "comment-ended": Event & { target: HTMLElement };
 }
 
@@ -102,7 +102,10 @@ type SendReply = {
 };
 
 /** A plan's first and last chosen lines, and any text that is selected. */
-type Choice = { plan: HTMLElement; text: string; first: number; last: number };
+type Choice = { plan: HTMLElement; text: string; first: number; last: number; offset: number };
+
+/** A comment of the last round, as it would be made again. With no name, it goes in the note. */
+type Reopening = Record<"id" | "name" | "text" | "selection" | "suggestion", string | null>;
 
 type Waiting = Record<"id" | "heading" | "asker" | "title" | "row", string> & {
   is_announced: boolean;

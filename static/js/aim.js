@@ -100,9 +100,10 @@ function onTab(event) {
   const isFirst = !hasAimed && !event.shiftKey && document.activeElement === document.body;
   aim();
   resting = null;
-  const controls = $$(".field [name]:enabled", form).filter(
-    (control) => isShown(control) && !control.closest("details:not([open])"),
-  );
+  const controls = $$(
+    ".field [name]:enabled:not([data-aside]), .only .subject .lines",
+    form,
+  ).filter((control) => isShown(control) && !control.closest("details:not([open])"));
   if (!isFirst || !controls.length || !event.eventPhase) return; // an early Tab has moved already
   event.preventDefault();
   const chosen = controls.find(({ name, checked }) => checked && name === controls[0].name);

@@ -1,93 +1,65 @@
-// Listings and plans, and the comments on their lines.
+// Comments on lines: their boxes, and choosing the lines.
 
-import {
-  $,
-  $$,
-  bodyOf,
-  changed,
-  copy,
-  element,
-  form,
-  isInView,
-  onClick,
-  onEntry,
-  originalOf,
-  sourceOf,
-} from "./dom.js";
-
-// --- A long listing arrives as plain text. Each chunk gets its rows when it comes near.
-
-const ROW_PIXELS = 20.15;
-const loading = new Map();
-
-/** @param {HTMLElement} chunk */
-async function fetchRows(chunk) {
-  const address = `listings/${chunk.closest(".lines").dataset.listing}/${chunk.dataset.start}`;
-  const rows = await bodyOf(fetch(address), "text");
-  loading.delete(chunk);
-  if (rows === null) return; // the plain text is still all there, and a click tries again
-  chunk.innerHTML = rows;
-  chunk.classList.remove("unrendered");
-  chunk.style.containIntrinsicHeight = `auto ${chunk.offsetHeight || heightOf(chunk)}px`;
-  observer.unobserve(chunk);
-  chunk.dispatchEvent(new Event("rendered", { bubbles: true }));
-}
-
-/** @param {HTMLElement} chunk */
-async function render(chunk) {
-  if (!chunk?.matches(".unrendered")) return;
-  if (!loading.has(chunk)) loading.set(chunk, fetchRows(chunk));
-  await loading.get(chunk);
-}
-
-/** @param {HTMLElement} subject @param {number} index */
-const chunkWith = (subject, index) =>
-  $$(".chunk", subject).find(
-    ({ dataset }) => Number(dataset.start) <= index && index < Number(dataset.stop),
-  );
-
-/** @param {HTMLElement} chunk */
-const heightOf = ({ dataset }) => (Number(dataset.stop) - Number(dataset.start)) * ROW_PIXELS;
-const observer = new IntersectionObserver(
-  (entries) => {
-    for (const { target, isIntersecting } of entries) {
-      if (isIntersecting) render(/** @type {HTMLElement} */ (target));
-    }
-  },
-  { rootMargin: "150% 0px" },
-);
-
-for (const chunk of $$(".unrendered", form)) {
-  chunk.style.containIntrinsicHeight = `auto ${heightOf(chunk)}px`;
-  observer.observe(chunk);
-}
-
-onClick(".unrendered", render);
-
-// Not every row may be on the page, but the editor has the whole text.
-onClick("[data-copy-item]", (button) => {
-  const editor = $(".editor", button.closest(".verdict")) ?? $(".editor");
-  copy(button, originalOf(editor));
-});
+import { $, $$, changed, form, isInView, onClick, onEntry, sourceOf } from "./dom.js";
+import { collapse, hasRows, isSplit, loadRows, pairRows } from "./listing.js";
 
 // --- The box of a comment. It is an ordinary textarea, named for the lines that it is about.
 
-const NAME = /^(.+-comments)-(\d+)(?:_(\d+))?(?:_\d+)?(_selection)?$/;
+const NAME = /^(.+-comments)-(\d+)(?:_(\d+)(?:_(\d+))?)?(?:_(old|new))?$/;
+const PART = /_(selection|reopens|suggests|suggestion)$/;
+
+/** @param {string} name */
+export function placeOf(name) {
+  const [, owner, first, last = first, number = 0, side = ""] = name.match(NAME) ?? [];
+  return { owner, span: [Number(first), Number(last)], number: Number(number), side };
+}
+
+/**
+ * Return a name for another comment in the same place.
+ * @param {string} name
+ */
+export function freeName(name) {
+  let { owner, span, number, side } = placeOf(name);
+  while (document.getElementById(name)) {
+    name = [`${owner}-${span[0]}`, span[1], ++number, ...(side ? [side] : [])].join("_");
+  }
+  return name;
+}
 
 /** @param {HTMLElement} box */
-function spanOf(box) {
-  const [, , first, last = first] = box.dataset.field.match(NAME);
-  return [Number(first), Number(last)];
+const spanOf = (box) => placeOf(box.dataset.field).span;
+/** @param {HTMLElement} box @param {string} part */
+export const partOf = (box, part) => $(`[name="${box.dataset.field}_${part}"]`, box);
+
+/** @param {HTMLElement} box @param {string} part @param {string} text */
+export function setPart(box, part, text) {
+  partOf(box, part).value = text;
+  changed(partOf(box, part));
 }
+
+/**
+ * Whether a box holds a comment. A suggestion that changes nothing is none.
+ * @param {HTMLElement} box
+ */
+export function saysSomething(box) {
+  const isChanged = partOf(box, "suggestion").value !== box.dataset.quote;
+  return Boolean($("textarea", box).value.trim()) || (partOf(box, "suggests").checked && isChanged);
+}
+
+/** @param {HTMLElement} box */
+const isEmpty = (box) => !$("textarea", box).value && !saysSomething(box);
+const announceComments = () => form.dispatchEvent(new Event("comments"));
 
 /** @param {HTMLElement} row */
 const indexOf = (row) => Number(row.dataset.row);
 /** @param {HTMLElement} subject @param {number} index */
 const rowAt = (subject, index) => $(`[data-row="${index}"]`, subject);
 
-/** @param {HTMLElement} subject @param {number[]} span */
-function rowsOf(subject, [first, last]) {
-  return $$(".row", subject).filter((row) => indexOf(row) >= first && indexOf(row) <= last);
+/** @param {HTMLElement} subject @param {number[]} span @param {string} side */
+function rowsOf(subject, [first, last], side = "") {
+  const within = rowAt(subject, first)?.closest(".file") ?? subject;
+  const selector = { old: ".row:not(.added)", new: ".row:not(.removed)" }[side] ?? ".row";
+  return $$(selector, within).filter((row) => indexOf(row) >= first && indexOf(row) <= last);
 }
 
 /**
@@ -95,31 +67,44 @@ function rowsOf(subject, [first, last]) {
  * @param {HTMLElement} subject
  * @param {number} index
  */
-function blockAt(subject, index) {
+export function blockAt(subject, index) {
   return $$(".plan [data-first]", subject).findLast(
     ({ dataset }) => Number(dataset.first) <= index && index <= Number(dataset.last),
   );
+}
+
+/**
+ * Return the rows that a comment quotes, and their side.
+ * @param {HTMLElement} box @param {HTMLElement} subject
+ */
+function quotedRows(box, subject) {
+  let { span, side } = placeOf(box.dataset.field);
+  const has = (/** @type {string} */ kind) =>
+    rowsOf(subject, span).some((row) => row.matches(kind));
+  side ||= has(".removed") && !has(".added") ? "old" : "new";
+  return { side, rows: rowsOf(subject, span, side) };
 }
 
 /** @param {HTMLElement} box @param {HTMLElement} subject */
 function describe(box, subject) {
   const span = spanOf(box);
   const header = $(`[data-header="${span[0]}"]`, subject);
-  const rows = rowsOf(subject, span);
-  const isOld =
-    rows.some((row) => row.matches(".removed")) && !rows.some((row) => row.matches(".added"));
-  const quoted = rows.filter((row) => !row.matches(isOld ? ".added" : ".removed"));
-  const numbers = quoted.map((row) => $$(".num", row).at(isOld ? 0 : -1).textContent);
+  const { side, rows } = quotedRows(box, subject);
+  const numbers = rows.map((row) => $$(".num", row).at(side === "old" ? 0 : -1).textContent);
   const isDiff = Boolean($("[data-diff]", subject));
   const [first, last] = isDiff ? [numbers[0], numbers.at(-1)] : span.map((index) => index + 1);
-  let label = first === last ? `line ${first}` : `lines ${first} to ${last}`;
-  if (!first || !last) label = "an unnumbered line";
+  let place = first === last ? `line ${first}` : `lines ${first} to ${last}`;
+  if (!first || !last) place = "an unnumbered line";
   const file = rows[0]?.closest(".file");
-  if (file) label += ` of ${file.dataset.name}`;
-  if (isDiff) label += ` (${isOld ? "old" : "new"} side)`;
-  $("label", box).textContent = `Comment on ${header ? header.dataset.name : label}`;
-  box.dataset.quote =
-    $("input", box).value || quoted.map((row) => sourceOf($(":scope > code", row))).join("\n");
+  if (file) place += ` of ${file.dataset.name}`;
+  if (isDiff) place += ` (${side} side)`;
+  $("label", box).textContent = `Comment on ${header ? header.dataset.name : place}`;
+  $(".suggestion label", box).textContent = `Suggested replacement for ${place}`;
+  box.classList.toggle("on-file", Boolean(header));
+  const selection = partOf(box, "selection").value;
+  const quote = selection || rows.map((row) => sourceOf($(":scope > code", row))).join("\n");
+  for (const part of [box, $(".suggestion", box)]) part.dataset.quote = quote;
+  $("blockquote", box).textContent = selection;
 }
 
 /** @param {HTMLElement} node @param {HTMLElement} box */
@@ -149,14 +134,23 @@ async function place(box, subject, isInSource) {
   } else if (block) {
     putAfter(block.closest(".table") ?? block, box);
   } else {
-    if (!rowAt(subject, last)) {
-      subject.append(box);
-      await Promise.all([first, last].map((index) => render(chunkWith(subject, index))));
-    }
-    if (rowAt(subject, last)) putAfter(rowAt(subject, last), box);
-    box.closest("details")?.toggleAttribute("open", true);
+    // It goes in at once, so that it can take the focus, and moves if its row comes later.
+    const isThere = Boolean(rowAt(subject, last));
+    if (isThere) putUnderRow(box, rowAt(subject, last));
+    else subject.append(box);
+    await loadRows(subject, [first, last]);
+    if (!isThere && rowAt(subject, last)) putUnderRow(box, rowAt(subject, last));
   }
-  form.dispatchEvent(new Event("comments"));
+  announceComments();
+}
+
+/** @param {HTMLElement} box @param {HTMLElement} row */
+function putUnderRow(box, row) {
+  const focused = box.contains(document.activeElement) && $(":focus", box);
+  putAfter(row, box);
+  if (row.parentElement.matches(".change")) pairRows(row.parentElement);
+  box.closest("details")?.toggleAttribute("open", true);
+  if (focused) focused.focus();
 }
 
 /**
@@ -165,27 +159,32 @@ async function place(box, subject, isInSource) {
  * @param {boolean} isInSource
  */
 export function commentNamed(name, isInSource = false) {
-  const [, owner, , , suffix = ""] = name.match(NAME) ?? [];
+  name = name.replace(PART, "");
+  const { owner } = placeOf(name);
   const subject = owner && $(`[data-comments="${CSS.escape(owner)}"]`);
   if (!subject) return null;
-  name = name.slice(0, name.length - suffix.length);
   if (!document.getElementById(name)) {
     const box = document.importNode($(".comment", $("#new-comment").content), true);
-    box.dataset.field = name;
-    $("label", box).htmlFor = name;
-    Object.assign($("textarea", box), { id: name, name });
-    $("input", box).name = `${name}_selection`;
+    for (const attribute of ["name", "id", "for", "data-field"]) {
+      for (const node of [box, ...$$("*", box)].filter((node) => node.hasAttribute(attribute))) {
+        node.setAttribute(attribute, name + node.getAttribute(attribute));
+      }
+    }
     describe(box, subject);
     place(box, subject, isInSource).then(() => describe(box, subject));
   }
   return /** @type {Control} */ (document.getElementById(name));
 }
 
-/** @param {Control} textarea @param {string} text */
-function setSelection(textarea, text) {
-  const input = $("input", textarea.parentElement);
-  input.value = text;
-  changed(input);
+/**
+ * Bring a comment into view, and put the caret in it.
+ * @param {HTMLElement} box
+ */
+export function goToComment(box) {
+  if (box.closest(".file")) collapse(box.closest(".file"), false);
+  box.closest("details")?.toggleAttribute("open", true);
+  box.scrollIntoView({ block: "center" });
+  $("textarea", box).focus({ preventScroll: true });
 }
 
 /** @param {HTMLElement} box */
@@ -193,8 +192,32 @@ function endComment(box) {
   const holder = box.closest(".lines, .verdict");
   box.dispatchEvent(new Event("comment-ended", { bubbles: true }));
   holder.focus({ preventScroll: true });
-  if (!$("textarea", box).value) box.remove();
-  form.dispatchEvent(new Event("comments"));
+  if (isEmpty(box)) removeComment(box);
+}
+
+/** @param {HTMLElement} box */
+function removeComment(box) {
+  if (partOf(box, "suggests").checked) partOf(box, "suggests").click(); // the draft must hear of it
+  box.remove();
+  announceComments();
+}
+
+/**
+ * Start a suggestion from the quote. Without all of its rows, that would drop the missing lines.
+ * @param {HTMLElement} box
+ */
+async function startSuggestion(box) {
+  const subject = box.closest(".subject");
+  const suggests = partOf(box, "suggests");
+  if (!suggests.checked || partOf(box, "suggestion").value) return;
+  if (!hasRows(subject, spanOf(box))) {
+    suggests.checked = false;
+    await loadRows(subject, spanOf(box));
+    suggests.checked = hasRows(subject, spanOf(box));
+  }
+  describe(box, subject);
+  if (suggests.checked) setPart(box, "suggestion", box.dataset.quote);
+  changed(suggests);
 }
 
 // Without this script a draft's comments follow their listing; with it they sit under their lines.
@@ -203,11 +226,16 @@ for (const box of $$(".subject > .comment")) place(box, box.parentElement, false
 onEntry((control) => {
   const box = control.closest(".comment");
   if (!box) return;
-  if (control.matches("input")) {
-    box.dataset.quote = control.value;
-    $("blockquote", box).textContent = control.value;
-  }
-  form.dispatchEvent(new Event("comments"));
+  if (control === partOf(box, "selection")) describe(box, box.closest(".subject"));
+  announceComments();
+});
+
+onClick(".suggests input", (suggests) => startSuggestion(suggests.closest(".comment")));
+
+onClick("[data-comment-on-file]", (button) => {
+  const file = button.closest(".file");
+  collapse(file, false);
+  commentNamed(`${file.closest(".subject").dataset.comments}-${file.dataset.header}`).focus();
 });
 
 onClick("[data-done]", (button) => endComment(button.closest(".comment")));
@@ -225,107 +253,9 @@ form.addEventListener("keydown", (event) => {
 addEventListener("click", ({ target }) => {
   for (const box of $$(".comment")) {
     const isInUse = box.contains(target) || box.contains(document.activeElement);
-    if (!isInUse && !$("textarea", box).value && !$(".dispute", box)) box.remove();
+    if (!isInUse && isEmpty(box) && !$(".dispute", box)) removeComment(box);
   }
 });
-
-// --- A rendered plan: its outline, and comments on selected text or on a block.
-
-const OUTLINE_HEADINGS = 4;
-const commentButton = element(
-  "button",
-  { type: "button", id: "comment-on-selection", className: "small", hidden: true },
-  "Comment",
-);
-/** @type {Choice} */
-let chosen = null;
-
-/** @param {Node} node */
-const blockOf = (node) =>
-  (node instanceof Element ? node : node.parentElement).closest(".plan [data-first]");
-
-/** @param {Choice} choice @param {{bottom: number, right: number}} [box] */
-function offer(choice, box) {
-  $(".plan .chosen")?.classList.remove("chosen");
-  chosen = choice;
-  commentButton.hidden = !choice;
-  if (!choice) return;
-  const frame = choice.plan.parentElement;
-  const origin = frame.getBoundingClientRect();
-  if (commentButton.parentElement !== frame) choice.plan.after(commentButton);
-  commentButton.style.top = `${box.bottom - origin.top + 4}px`;
-  const left = Math.min(box.right - origin.left - 40, origin.width - 100);
-  commentButton.style.left = `${Math.max(0, left)}px`;
-}
-
-function selectedChoice() {
-  const selection = getSelection();
-  const text = selection.toString().trim();
-  if (!text || document.activeElement.matches("textarea")) return null;
-  const range = selection.getRangeAt(0);
-  const start = blockOf(range.startContainer);
-  if (!start || range.startContainer.parentElement.closest(".comment")) return null;
-  const plan = start.closest(".plan");
-  // A triple click ends at the very start of the next block, which holds none of the text.
-  const hasText = (/** @type {Node} */ node) =>
-    range.intersectsNode(node) && !(node === range.endContainer && !range.endOffset);
-  let end = start;
-  const walker = document.createTreeWalker(plan, NodeFilter.SHOW_TEXT);
-  while (walker.nextNode()) {
-    const node = walker.currentNode;
-    if (node.nodeValue.trim() && hasText(node)) end = blockOf(node) ?? end;
-  }
-  const first = Number(start.dataset.first);
-  return { plan, text, first, last: Math.max(first, Number(end.dataset.last)), range };
-}
-
-document.addEventListener("selectionchange", () => {
-  const choice = selectedChoice();
-  if (choice) offer(choice, [...choice.range.getClientRects()].at(-1));
-  else if (chosen?.text) offer(null);
-});
-
-onClick("body", (_, { target, clientX }) => {
-  if (commentButton.isSameNode(target) || selectedChoice()) return;
-  const block = target.closest("a, button, .comment") ? null : blockOf(target);
-  if (!block || block.matches(".chosen")) return offer(null);
-  const [first, last] = [Number(block.dataset.first), Number(block.dataset.last)];
-  const { bottom } = block.getBoundingClientRect();
-  offer({ plan: block.closest(".plan"), text: "", first, last }, { bottom, right: clientX });
-  block.classList.add("chosen");
-});
-
-// Pressing the button must not clear the selection that it is about.
-commentButton.addEventListener("pointerdown", (event) => event.preventDefault());
-commentButton.addEventListener("click", () => {
-  const { plan, text, first, last } = chosen;
-  const lines = `${plan.closest(".subject").dataset.comments}-${first}_${last}`;
-  const name = text ? `${lines}_${Math.floor(Math.random() * 1e8)}` : lines;
-  const textarea = commentNamed(name);
-  if (text) setSelection(textarea, text);
-  offer(null);
-  textarea.focus();
-});
-
-/** @param {HTMLElement} plan @param {number} number */
-function outline(plan, number) {
-  const headings = $$("h2, h3, h4", plan);
-  if (headings.length < OUTLINE_HEADINGS) return;
-  const entries = headings.map((heading, index) => {
-    heading.id = `plan-${number}-heading-${index}`;
-    const link = element("a", { href: `#${heading.id}`, dir: "auto" }, heading.textContent);
-    return element("li", { className: `under-${heading.localName}` }, link);
-  });
-  const list = element(
-    "details",
-    { open: innerWidth > 900 },
-    element("summary", {}, "Outline"),
-    element("ul", {}, ...entries),
-  );
-  plan.before(element("nav", { className: "outline", ariaLabel: `Outline ${number + 1}` }, list));
-}
-
-$$(".plan").forEach(outline);
 
 // --- Choosing a line, or a range of lines, to comment on: by pointer, by finger and by keys.
 
@@ -335,6 +265,7 @@ let pressed = null; // the row on whose number the pointer went down
 let anchor = null; // where a range that Shift extends begins
 /** @type {Control} */
 let openBox = null;
+let pressedSide = ""; // in the split view, the side on which the range began
 
 /** @param {HTMLElement} target */
 const rowUnder = (target) => target.closest?.(".subject .row");
@@ -344,11 +275,20 @@ const areTogether = (one, other) =>
 /** @param {HTMLElement} one @param {HTMLElement} other */
 const spanBetween = (one, other) => [indexOf(one), indexOf(other)].sort((a, b) => a - b);
 
+/**
+ * Return the side of a range that was chosen on one side of the split view, and else "".
+ * @param {HTMLElement} from @param {HTMLElement} to
+ */
+function sideOf(from, to) {
+  const other = pressedSide === "old" ? ".added" : ".removed";
+  return [from, to].some((row) => row.matches(other)) ? "" : pressedSide;
+}
+
 /** @param {HTMLElement} from @param {HTMLElement} [to] */
 function highlight(from, to) {
   for (const row of $$(".row.chosen")) row.classList.remove("chosen");
   if (!from) return;
-  for (const row of rowsOf(from.closest(".subject"), spanBetween(from, to))) {
+  for (const row of rowsOf(from.closest(".subject"), spanBetween(from, to), sideOf(from, to))) {
     row.classList.add("chosen");
   }
 }
@@ -357,7 +297,10 @@ function highlight(from, to) {
 function commentOn(from, to) {
   const [first, last] = spanBetween(from, to);
   const owner = from.closest(".subject").dataset.comments;
-  const textarea = commentNamed(`${owner}-${first}${last > first ? `_${last}` : ""}`, true);
+  // A lone changed line has only one side, and so keeps one name in both views.
+  const side = first === last && from.matches(".added, .removed") ? "" : sideOf(from, to);
+  const name = [`${owner}-${first}`, last > first && last, side].filter(Boolean).join("_");
+  const textarea = commentNamed(name, true);
   highlight(from, to);
   textarea.focus();
   anchor = from;
@@ -371,15 +314,20 @@ function commentOn(from, to) {
 function extendTo(row) {
   const earlier = openBox;
   commentOn(anchor, row);
-  if (!earlier || earlier === openBox || openBox.value) return;
+  if (!earlier?.isConnected || earlier === openBox || openBox.value) return;
+  if (partOf(earlier.parentElement, "suggests").checked) return; // it is about its own lines
   [openBox.value, earlier.value] = [earlier.value, ""];
   [earlier, openBox].forEach(changed);
-  earlier.closest(".comment").remove();
+  removeComment(earlier.parentElement);
 }
 
 form.addEventListener("pointerdown", (event) => {
   pressed = event.target.matches(".num") ? rowUnder(event.target) : null;
   if (pressed && event.shiftKey) event.preventDefault();
+  else if (pressed) {
+    const side = event.target.matches(":first-child") ? "old" : "new";
+    pressedSide = isSplit() && pressed.closest("[data-diff]") ? side : "";
+  }
 });
 
 form.addEventListener("pointerover", ({ target, buttons }) => {
@@ -413,6 +361,7 @@ function step(lines, direction, isSelecting) {
   const to = from && isInView(from) ? rows[rows.indexOf(from) + direction] : rows.find(isInView);
   if (!to) return false;
   if (!isSelecting || !areTogether(anchor, to)) anchor = to;
+  pressedSide = "";
   highlight(anchor === to ? null : anchor, to);
   mark(to);
   to.scrollIntoView({ block: "nearest" });

@@ -48,7 +48,7 @@ export function holds(name, texts) {
 export function enteredNames() {
   const names = [...touched].filter((name) => {
     const [control] = controlsNamed(name);
-    if (!control?.matches(":enabled:not([type=hidden])")) return false;
+    if (!control?.matches(":enabled:not([type=hidden], [data-aside])")) return false;
     return read(name).join("").trim() || control.defaultChecked;
   });
   return $("#pictures li") ? [...names, "picture"] : names;
@@ -195,7 +195,7 @@ async function saveDraft() {
 
 /** @param {string} name */
 function noteChange(name) {
-  typedHere.add(name);
+  if (!controlsNamed(name)[0].matches("[data-aside]")) typedHere.add(name); // not worth a dispute
   unsaved.add(name);
 }
 

@@ -7,6 +7,7 @@ import { enteredNames } from "./draft.js";
 const primary = $("button.primary");
 const isRisky = "risky" in form.dataset;
 const isYesOrNo = "yesOrNo" in form.dataset;
+const hasTwoVerdicts = "twoVerdicts" in form.dataset;
 const bareKeys = new Map();
 
 /**
@@ -24,6 +25,7 @@ export const isComposing = (event) => event.isComposing || event.keyCode === 229
 
 /** Return why no key may press the primary button now, or "" if one may. */
 function reasonToAsk() {
+  if (hasTwoVerdicts) return "No key chooses the verdict.";
   const names = enteredNames();
   if (!names.length) return "Nothing is entered yet.";
   if (!hasActed()) return "This is a draft from before.";
@@ -146,7 +148,7 @@ function showNumbers() {
 for (const digit of "123456789") onBareKey(digit, pick);
 
 function showShortcutEffect() {
-  const movesOnly = (isYesOrNo || isRisky) && reasonToAsk();
+  const movesOnly = (isYesOrNo || isRisky || hasTwoVerdicts) && reasonToAsk();
   $("#shortcut-effect").textContent = movesOnly ? "go to the buttons" : primary.textContent;
 }
 

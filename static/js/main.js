@@ -2,7 +2,9 @@
 // listening when draft.js restores an edit.
 import "./aim.js";
 import "./fields.js";
+import "./listing.js";
 import "./comments.js";
+import "./plan.js";
 import "./draft.js";
 import "./keys.js";
 import "./status.js";

@@ -1,7 +1,7 @@
-// Working through a review: its files and its items.
+// Working through a review: the list of comments, the last round's comments, and the verdicts.
 
 import { openByShortcut } from "./aim.js";
-import { commentNamed } from "./comments.js";
+import { commentNamed, freeName, goToComment, partOf, saysSomething, setPart } from "./comments.js";
 import {
   $,
   $$,
@@ -15,137 +15,121 @@ import {
   onEntry,
   say,
   visibleHeight,
-  withStorage,
 } from "./dom.js";
 import { enteredNames } from "./draft.js";
 import { isComposing, onBareKey } from "./keys.js";
-
-// --- The files of a diff: folding, Viewed, the counts of comments, the keys, and the split view.
-
-const VIEWED_KEY = `viewed ${location.pathname}`;
-const files = $$(".subject .file");
-const listed = new Map($$(".file-list a").map((link) => [link.hash.slice(1), link.parentElement]));
-
-/** @param {HTMLElement} file @param {boolean} isCollapsed */
-function fold(file, isCollapsed) {
-  const wasAbove = file.getBoundingClientRect().top < $(".masthead").offsetHeight;
-  file.classList.toggle("collapsed", isCollapsed);
-  $(".fold", file).ariaExpanded = String(!isCollapsed);
-  return wasAbove;
-}
-
-/** @param {HTMLElement} file @param {boolean} isViewed */
-function showViewed(file, isViewed) {
-  $(".viewed input", file).checked = isViewed;
-  listed.get(file.id)?.classList.toggle("is-viewed", isViewed);
-  return fold(file, isViewed);
-}
-
-// Folding a file whose name is stuck to the top would otherwise leave the reader far below it.
-onClick(".fold", (button) => {
-  const file = button.closest(".file");
-  if (fold(file, !file.matches(".collapsed"))) file.scrollIntoView();
-});
-
-onClick(".viewed input", (box) => {
-  const file = box.closest(".file");
-  if (showViewed(file, box.checked)) file.scrollIntoView();
-  const viewed = files.filter((other) => $(".viewed input", other).checked).map(({ id }) => id);
-  withStorage((storage) => storage.setItem(VIEWED_KEY, viewed.join(" ")));
-});
-
-onClick("[data-comment-on-file]", (button) => {
-  const file = button.closest(".file");
-  fold(file, false);
-  commentNamed(`${file.closest(".subject").dataset.comments}-${file.dataset.header}`).focus();
-});
-
-onClick(".file-list a", (link, event) => {
-  event.preventDefault();
-  const file = document.getElementById(link.hash.slice(1));
-  fold(file, false);
-  file.scrollIntoView();
-  file.closest(".lines").focus({ preventScroll: true });
-});
-
-function countComments() {
-  const counts = new Map();
-  for (const box of $$(".file .comment textarea").filter(({ value }) => value.trim())) {
-    const { id } = box.closest(".file");
-    counts.set(id, (counts.get(id) ?? 0) + 1);
-  }
-  for (const [id, entry] of listed) {
-    const count = counts.get(id);
-    const text = count ? `${count} comment${count > 1 ? "s" : ""}` : "";
-    const label = $(".comment-count", entry);
-    if (label.textContent !== text) label.textContent = text;
-  }
-}
-
-/** @param {number} direction */
-function goToFile(direction) {
-  const line = parseFloat(getComputedStyle(document.documentElement).scrollPaddingTop);
-  const shown = files.filter((file) => file.offsetHeight);
-  const distance = (/** @type {Element} */ file) => file.getBoundingClientRect().top - line;
-  const next =
-    direction > 0
-      ? shown.find((file) => distance(file) > 2)
-      : shown.findLast((file) => distance(file) < -2);
-  next?.scrollIntoView();
-}
-
-/**
- * In the split view an unchanged line stands on both sides.
- * @param {ParentNode} root
- */
-function twinRows(root) {
-  if (!document.body.matches(".split")) return;
-  for (const code of $$(".subject .row.context:not(:has(.twin)) > code", root)) {
-    const twin = element("span", { className: "twin", ariaHidden: "true" }, code.cloneNode(true));
-    code.parentElement.firstElementChild.after(twin);
-  }
-}
-
-/** @param {boolean} isSplit */
-function showSplit(isSplit) {
-  document.body.classList.toggle("split", isSplit);
-  for (const button of $$("[data-split]")) button.ariaPressed = String(isSplit);
-  twinRows(form);
-}
-
-// A cookie, since each request has a port of its own and other storage goes by port.
-onClick("[data-split]", () => {
-  const isSplit = !document.body.matches(".split");
-  showSplit(isSplit);
-  // biome-ignore lint/suspicious/noDocumentCookie: plain HTTP has no Cookie Store API.
-  document.cookie = `human_intervention_split=${Number(isSplit)}; path=/; max-age=31536000; samesite=strict`;
-});
-
-form.addEventListener("rendered", ({ target }) => twinRows(target));
-form.addEventListener("comments", countComments);
-if ($("[data-split]")) showSplit(document.cookie.includes("human_intervention_split=1"));
+import { countComments, files, goToFile } from "./listing.js";
 
 if (files.length) {
-  withStorage((storage) => {
-    const viewed = storage.getItem(VIEWED_KEY)?.split(" ") ?? [];
-    for (const file of files) {
-      if (viewed.includes(file.id)) showViewed(file, true);
-    }
-  });
-  countComments();
   onBareKey("n", () => goToFile(1));
   onBareKey("p", () => goToFile(-1));
-  const masthead = $(".masthead");
-  const showHeight = () => form.style.setProperty("--masthead", `${masthead.offsetHeight}px`);
-  new ResizeObserver(showHeight).observe(masthead);
 }
 $("[data-if=files]")?.toggleAttribute("hidden", files.length < 2);
+
+// --- The list of the person's comments, and the other menu beside the buttons.
+
+const commentList = $("#comment-list");
+/** @param {ParentNode} root */
+const commentsIn = (root) => $$(".comment", root).filter(saysSomething);
+
+/** @param {HTMLElement} box */
+function entryFor(box) {
+  const place = $("label", box).textContent.replace("Comment on ", "");
+  const item =
+    $$(".verdict").length > 1 ? `${$(".label", box.closest(".verdict")).textContent}, ` : "";
+  const link = element(
+    "a",
+    { href: `#${box.dataset.field}` },
+    element("bdi", { className: "hint" }, item + place),
+    element("span", { dir: "auto" }, $("textarea", box).value.trim() || "A suggested replacement"),
+  );
+  return element("li", {}, link);
+}
+
+function listComments() {
+  const boxes = commentsIn(form);
+  countComments(boxes);
+  $(".number", commentList).textContent = String(boxes.length);
+  if (commentList.matches("[open]")) $("ol", commentList).replaceChildren(...boxes.map(entryFor));
+  for (const button of $$("[data-reopen]")) {
+    button.textContent = reopenedBy(button) ? "Reopened" : "Reopen";
+  }
+}
+
+/** @param {Element} [kept] */
+function closeMenus(kept) {
+  for (const menu of $$(".menu[open]")) menu.toggleAttribute("open", menu === kept);
+}
+
+onClick("#comment-list a", (link, event) => {
+  event.preventDefault();
+  closeMenus();
+  const textarea = document.getElementById(link.hash.slice(1));
+  goToComment(textarea.closest(".field"));
+});
+
+onClick("body", (_, { target }) => closeMenus(target.closest(".menu:not(:has(button:focus))")));
+form.addEventListener("keydown", ({ key, target }) => {
+  if (key !== "Escape" || !target.closest(".menu")) return;
+  $("summary", target.closest(".menu")).focus();
+  closeMenus();
+});
+
+// --- A comment of the last round can be made again, on the text as it is now.
+
+/** @param {HTMLElement} button @returns {Reopening} */
+const reopeningOf = (button) => JSON.parse(button.dataset.reopen);
+
+/**
+ * Return the field that holds the comment again, if there is one.
+ * @param {HTMLElement} button
+ */
+function reopenedBy(button) {
+  const { id, name, text } = reopeningOf(button);
+  if (!name) return $("#message").value.includes(text) && $("#message").closest(".field");
+  return commentsIn(button.closest(".verdict")).find((box) => partOf(box, "reopens").value === id);
+}
+
+/** @param {Reopening} reopening */
+function reopen({ id, name, text, selection, suggestion }) {
+  const textarea = name ? commentNamed(freeName(name)) : $("#message");
+  const box = textarea.closest(".field");
+  textarea.value = [textarea.value, text].filter(Boolean).join("\n\n");
+  changed(textarea);
+  if (!name) return box;
+  setPart(box, "reopens", id);
+  if (selection) setPart(box, "selection", selection);
+  if (suggestion !== null) {
+    setPart(box, "suggestion", suggestion);
+    partOf(box, "suggests").checked = true;
+    changed(partOf(box, "suggests"));
+  }
+  return box;
+}
+
+onClick("[data-reopen]", (button) => {
+  const box = reopenedBy(button) || reopen(reopeningOf(button));
+  listComments();
+  // The first press leaves the reader among the other comments, unless this one needs words.
+  if (button.dataset.wasPressed || (box.matches(".comment") && !saysSomething(box)))
+    goToComment(box);
+  button.dataset.wasPressed = "true";
+});
+
+if (commentList) {
+  listComments();
+  form.addEventListener("comments", listComments);
+  commentList.addEventListener("toggle", listComments);
+}
+
+// With two buttons for the verdict, the box for a reason shows only once it is needed.
+onEntry((control) => control.closest(".only > .under-reject")?.classList.add("is-open"));
 
 // --- Deciding item by item: the tally, the keys, and "Approve the rest".
 
 const items = $$(".verdict:has(> .options > .option)");
 const ACTIONS = { a: "approve", e: "modify", r: "reject", s: "skip" };
-const WORDS = { approve: "approved", modify: "modified", reject: "rejected", skip: "skipped" };
+const WORDS = { approve: "approved", modify: "modified", reject: "to change", skip: "skipped" };
 /** @type {HTMLElement} */
 let current = null;
 
@@ -157,18 +141,20 @@ const chosen = (item) => $(":scope > .options :checked", item);
 const followUp = (item) => $$(":scope > [class^=under-] textarea", item).find(isShown);
 
 /**
- * Return an item's verdict as it will be sent: an edit that is approved arrives as an edit.
+ * Return an item's verdict as it will be sent: an edit that is approved is an edit, and comments
+ * with no verdict ask for changes.
  * @param {HTMLElement} item
  */
 function verdictOf(item) {
-  const action = Object.keys(WORDS).find((candidate) => radio(item, candidate).checked);
+  const action = Object.keys(WORDS).find((candidate) => radio(item, candidate)?.checked);
+  if (!action && commentsIn(item).length) return "reject";
   return action === "approve" && item.matches(".edited") ? "modify" : action;
 }
 
 /** @param {HTMLElement} item */
 function hasWords(item) {
-  const names = enteredNames().filter((name) => name.startsWith(`${item.id}-`));
-  return names.some((name) => !name.endsWith("-content")) || item.matches(".edited");
+  const hasReason = enteredNames().includes(`${item.id}-reason`);
+  return hasReason || commentsIn(item).length > 0 || item.matches(".edited");
 }
 
 function approveTheRest() {
@@ -180,7 +166,7 @@ function approveTheRest() {
   }
   if (!left.length) return;
   const labels = left.map((item) => $(".label", item).textContent).join(", ");
-  say(`Left undecided, since you wrote on ${left.length === 1 ? "it" : "them"}: ${labels}`, "warn");
+  say(`Not approved, since you wrote on ${left.length === 1 ? "it" : "them"}: ${labels}`, "warn");
 }
 
 function tally() {
@@ -188,11 +174,11 @@ function tally() {
     items.filter((item) => verdictOf(item) === action).length,
     word,
   ]);
-  const undecided = items.filter((item) => !chosen(item)).length;
-  counts.push([undecided, "undecided (sent as skipped, with any comments)"]);
+  const undecided = items.filter((item) => !verdictOf(item)).length;
+  counts.push([undecided, "undecided (sent as skipped)"]);
   const parts = counts.filter(([count]) => count).map((part) => part.join(" "));
-  $("#tally").textContent = parts.join(" · ");
-  $("#approve-rest").disabled = !undecided;
+  if ($("#tally").textContent !== parts.join(" · ")) $("#tally").textContent = parts.join(" · ");
+  $("#approve-rest").disabled = items.every(chosen);
 }
 
 /**
@@ -236,6 +222,7 @@ function decide(action) {
   const item = itemInView();
   if (!item) return say("Nothing decided: no item is in view.", "warn");
   const wanted = radio(item, action);
+  if (!wanted) return say("Nothing changed: this item cannot be edited.", "warn");
   if (!wanted.checked && enteredNames().includes(followUp(item)?.name)) {
     const label = wanted.labels[0].textContent;
     return say(`Nothing changed: you have written on this item. Click ${label} to switch.`, "warn");
@@ -245,9 +232,10 @@ function decide(action) {
   else move(1);
 }
 
-if (items.length) {
+if (items.length && $("#tally")) {
   tally();
   onEntry((control) => control.matches("[type=radio], .editor") && tally());
+  form.addEventListener("comments", tally);
   for (const type of /** @type {const} */ (["focusin", "pointerdown"])) {
     form.addEventListener(type, ({ target }) => mark(target.closest(".verdict") ?? current));
   }

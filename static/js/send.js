@@ -165,6 +165,7 @@ onClick("[data-keep-editing]", () => {
 onClick("#errors a", (link, event) => {
   event.preventDefault();
   const field = $(`[data-field="${link.hash.slice(1)}"]`);
+  field.closest("details")?.toggleAttribute("open", true);
   field.scrollIntoView();
   $("[name]", field).focus({ preventScroll: true });
 });

@@ -195,7 +195,7 @@ function valuesOf(field) {
       return control.checked ? [`- ${control.labels[0].textContent.trim()}`] : [];
     }
     if (control.type === "checkbox") return [control.checked ? "Yes" : "No"];
-    if (!control.value) return [];
+    if (!control.value) return field.matches(".suggestion") ? [control.placeholder] : [];
     return [control instanceof HTMLSelectElement ? control.selectedOptions[0].text : control.value];
   });
 }

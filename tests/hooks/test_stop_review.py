@@ -3,7 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from human_intervention_mcp.storage import records
+from human_intervention_mcp.storage import process_folders, records
+from human_intervention_mcp.storage.state import state_folder
 from tests.support import codex_hook
 from tests.support.agent import eventually, web
 from tests.support.claude_hook import ClaudeSession, new_url
@@ -140,8 +141,17 @@ def test_a_stop_that_is_over_withdraws_its_review(repository, codex, mailbox, vi
     else:
         codex_hook.run("UserPromptSubmit")
     expect(page.locator("#ended")).to_contain_text("this review is withdrawn")
-    eventually(lambda: not waiting())
+    eventually(lambda: not process_folders.live_folders())
     assert mailbox.letters.empty()
+    assert not list(state_folder().glob("drafts/*/round.json"))
+    assert note_of(review_from(codex())) == "Half a thought"
+
+
+def test_more_time_for_the_review_is_more_time_for_the_stop(repository, codex):
+    stop = codex()
+    before = web.get(stop + "state").json()["seconds_left"]
+    web.post(review_from(stop) + "more-time")
+    assert web.get(stop + "state").json()["seconds_left"] > 1.5 * before
 
 
 def test_a_yes_to_files_that_have_changed_is_asked_afresh(repository, codex, mailbox):

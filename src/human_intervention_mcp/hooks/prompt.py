@@ -89,7 +89,7 @@ def prompt(
     async def run() -> Outcome:
         signalled, asker, review = stop_event(), Asker(settings), None
         if deliver and can_deliver and can_review(form):
-            review = StopReview(asker, event.host, deliver)
+            review = StopReview(asker, deliver)
 
         async def watch(request: Request) -> None:
             if review:

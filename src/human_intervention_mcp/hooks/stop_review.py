@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING
 
 from human_intervention_mcp.asking.asker import Asker
 from human_intervention_mcp.asking.call import Call, Deliver
-from human_intervention_mcp.config.hosts import Host
 from human_intervention_mcp.errors import ToolError
 from human_intervention_mcp.hooks.forms import DISMISS, SEND_REPLY
 from human_intervention_mcp.lifecycle.request import Detour, Request
-from human_intervention_mcp.model.caller import Caller, Origin
+from human_intervention_mcp.model.caller import Origin
 from human_intervention_mcp.model.form import NOTE, Delivery, Form, NoReply, Reply
 from human_intervention_mcp.storage.repository import repository_and_branch
 from human_intervention_mcp.text.lines import unix_newlines
@@ -22,6 +21,7 @@ from human_intervention_mcp.text.lines import unix_newlines
 if TYPE_CHECKING:
     from human_intervention_mcp.tools.review import RequestReview
 
+_PURPOSE = "This becomes your reply. Any reply that you had typed is in the note, and goes with it."
 _REPLIED = NoReply("withdrawn", "Your review of the changes was given as the reply.")
 _STOP_IS_OVER = NoReply(
     "withdrawn",
@@ -39,8 +39,8 @@ class StopReview:
 
     _stop: Request
 
-    def __init__(self, asker: Asker, host: Host, deliver: Deliver) -> None:
-        self._asker, self._host, self._send = asker, host, deliver
+    def __init__(self, asker: Asker, deliver: Deliver) -> None:
+        self._asker, self._send = asker, deliver
         self._review: Request | None = None
         self._asking: asyncio.Task[None] | None = None
         self._changed = asyncio.Event()
@@ -89,14 +89,10 @@ class StopReview:
 
     def _origin(self) -> Origin:
         stop = self._stop.origin
-        # It is the caller of the agent's own reviews, so that their rounds follow on from ours.
-        caller = Caller(
-            self._host.client, stop.caller.directory, name=stop.caller.name, takes_pictures=False
-        )
         return Origin(
-            caller,
+            replace(stop.caller, takes_pictures=False),  # a reply is text
             tool="request_review",
-            digest="from a stop",
+            digest="from a stop",  # the same for each, so that unsent comments return at the next
             conversation=stop.conversation,
             session_id=stop.session_id,
             quiet_seconds=1,  # by then it counts as begun, so no tab opens and nothing notifies
@@ -118,7 +114,8 @@ class StopReview:
     def _for_a_stop(self, form: Form) -> Form:
         """Put the stop's agent on a review, and Dismiss in place of the ways to decline it."""
         verdicts = (action for action in form.actions if action.id == "reviewed")
-        return replace(form, context=self._stop.form.context, actions=(*verdicts, DISMISS))
+        context = self._stop.form.context
+        return replace(form, context=context, detail=_PURPOSE, actions=(*verdicts, DISMISS))
 
     async def _take_up(self, review: Request) -> None:
         """Join a review to the stop. It may replace one whose files have changed."""
@@ -139,15 +136,13 @@ class StopReview:
         review = self._review
         if review is None or not review.is_open:
             return
+        # Once the stop is over, its reply must not return with the review's draft.
+        typed = _note_of(self._stop) if self._stop.is_open else ""
+        if typed != self._carried:
+            rest, self._carried = _note_of(review).removesuffix(self._carried).rstrip(), typed
+            review.save_draft({NOTE: [rest if typed in rest else f"{rest}\n\n{typed}".lstrip()]})
         if not self._stop.is_open:
             review.end(_STOP_IS_OVER)
-            return
-        typed, note = _note_of(self._stop), _note_of(review)
-        if typed == self._carried:
-            return
-        rest, self._carried = note.removesuffix(self._carried).rstrip(), typed
-        note = rest if typed in rest else f"{rest}\n\n{typed}".lstrip()
-        review.save_draft({NOTE: [note]})
 
     async def _deliver(self, tool: "RequestReview", reply: Reply) -> Delivery:
         from human_intervention_mcp.tools.feedback import feedback

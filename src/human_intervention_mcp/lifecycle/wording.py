@@ -5,8 +5,9 @@ from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model.answers import WouldDrop
 from human_intervention_mcp.model.document import DeliveryReport
 from human_intervention_mcp.model.entered import Row, own_rows, sent_rows
-from human_intervention_mcp.model.form import Action, Field, NoReply, Reply, Responder
+from human_intervention_mcp.model.form import Action, Field, Form, NoReply, Reply, Responder
 
+VERDICT_BUTTONS = {"approve": "Approve", "reject": "Request changes"}
 _ENDINGS = {
     "timeout": "Time ran out, so the agent stopped waiting.",
     "cancelled": "The request was cancelled, so the agent stopped waiting.",
@@ -98,6 +99,15 @@ def settlement(request: Request, field: Field) -> str:
 
 def _in_a_line(rows: list[Row]) -> str:
     return ", ".join(row.text for row in rows)
+
+
+def button_label(form: Form, action: Action, verdict: str | None) -> str:
+    """Name the button that was pressed. In a review of one item, that is the verdict."""
+    if form.only_item and action.sends is None:
+        return VERDICT_BUTTONS.get(
+            "approve" if verdict == "modify" else verdict or "", action.label
+        )
+    return action.label
 
 
 def asking_first(action: Action, dropping: WouldDrop) -> tuple[str, str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 
-from human_intervention_mcp.model.entered import Row
+from human_intervention_mcp.model.entered import Row, as_markdown
 from human_intervention_mcp.model.form import ReviewItem
 from human_intervention_mcp.model.listing import Comment, Listing
 from human_intervention_mcp.text.between_diffs import between_diffs
@@ -79,6 +79,21 @@ class Thread:
     shown: range  # the present lines that stand beside it
     is_unchanged: bool
 
+    @property
+    def reopening(self) -> dict[str, str | None]:
+        """What a page needs to make the comment again. With no name, it has to go in the note."""
+        again = self.reopened
+        if again is None:
+            row = Row("", self.comment.label, self.comment.text, self.comment.quote)
+            return {"id": self.comment.id, "name": None, "text": as_markdown([row])}
+        return {
+            "id": self.comment.id,
+            "name": again.name,
+            "text": again.text,
+            "selection": again.selection,
+            "suggestion": again.suggestion,
+        }
+
 
 @dataclass(frozen=True)
 class Revision:
@@ -124,7 +139,7 @@ class Revision:
             return Thread(comment, replies, None, range(0), is_unchanged=False)
         sought = comment.subject.line_keys[comment.span.start : comment.span.stop]
         is_unchanged = subject.line_keys[span.start : span.stop] == sought
-        reopened = replace(comment.moved(self.item.comments_id, subject, span), reopens=comment.id)
+        reopened = comment.moved(self.item.comments_id, subject, span)
         if not is_unchanged:  # both stood for words that are no longer there
             reopened = replace(reopened, selection="", suggestion=None)
         around = self._lines_of(comment, span.start - _MARGIN_LINES, span.stop + _MARGIN_LINES)

@@ -112,8 +112,11 @@ async def _ask_first(http: HttpRequest, posted: Posted, dropping: WouldDrop) -> 
     page = page_of(http)
     action = page.request.form.action(posted.text("status"))
     assert action  # an unknown button is refused before this
+    verdict = http.query_params.get("verdict", "")
+    action = replace(action, label=wording.button_label(page.request.form, action, verdict))
     heading, go_ahead = wording.asking_first(action, dropping)
     unsent = {"action": action, "dropping": dropping, "heading": heading, "go_ahead": go_ahead}
+    unsent["verdict"] = verdict
     if not _wants_json(http):
         return await _form(http, posted, 422, unsent=unsent)
     gaps = [Row("", question, "Not answered", is_private=True) for question in dropping.unanswered]

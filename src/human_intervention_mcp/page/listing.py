@@ -1,13 +1,12 @@
-"""Numbered lines as HTML, by file and in chunks. Only the first are rendered with the page."""
+"""Numbered lines as HTML. Only the first chunks are rendered with the page."""
 
-import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from itertools import groupby
 
 from markupsafe import Markup
 
 from human_intervention_mcp.model.listing import Comment, Listing
+from human_intervention_mcp.page.diff_files import File, files_of, tree_of
 from human_intervention_mcp.page.highlight import pieces_html, visible
 from human_intervention_mcp.text.colouring import coloured_lines
 from human_intervention_mcp.text.differences import Spans, changed_words
@@ -15,52 +14,7 @@ from human_intervention_mcp.text.lexer_process import Piece
 from human_intervention_mcp.text.lines import Line
 
 _SIGNS = {"added": "+", "removed": "−"}
-_CHUNK_LINES = 150
-_LARGE_FILE_LINES = 1_000
-_GENERATED = re.compile(
-    r"(^|/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum)$"
-    r"|\.(lock|min\.js|min\.css|map|snap|pb\.go)$|_pb2\.pyi?$"
-    r"|(^|/)(node_modules|vendor|dist|__generated__)/"
-)
 _ROWS_AT_FIRST = 600
-
-
-@dataclass
-class File:
-    """A diff's file, or with no `header`, lines that belong to none."""
-
-    header: int | None = None
-    name: str = ""
-    chunks: list[range] = field(default_factory=list)
-    added: int = 0
-    removed: int = 0
-
-    @property
-    def why_collapsed(self) -> str:
-        if _GENERATED.search(self.name):
-            return "Generated"
-        return "Large" if sum(map(len, self.chunks)) > _LARGE_FILE_LINES else ""
-
-
-def files_of(lines: list[Line]) -> list[File]:
-    files = [File()]
-    for index, line in enumerate(lines):
-        if line.kind == "file":
-            files.append(File(index, line.text))
-            continue
-        file = files[-1]
-        if file.header is not None and not line.file:  # as between the commits of `git log -p`
-            file = File()
-            files.append(file)
-        file.added += line.kind == "added"
-        file.removed += line.kind == "removed"
-        # A change stays in one chunk if it can, so that its two sides can be compared.
-        room = _CHUNK_LINES * 2 if line.kind in ("added", "removed") else _CHUNK_LINES
-        if file.chunks and len(file.chunks[-1]) < room:
-            file.chunks[-1] = range(file.chunks[-1].start, index + 1)
-        else:
-            file.chunks.append(range(index, index + 1))
-    return [file for file in files if file.chunks or file.header is not None]
 
 
 def plain_html(listing: Listing, chunk: range) -> Markup:
@@ -136,12 +90,8 @@ class ListingView:
 
     def files(self, listing: Listing) -> list[File]:
         if listing not in self._files:
-            self._files[listing] = files_of(listing.lines)
+            self._files[listing] = files_of(listing)
         return self._files[listing]
-
-    def chunk_at(self, listing: Listing, start: int) -> range | None:
-        chunks = (chunk for file in self.files(listing) for chunk in file.chunks)
-        return next((chunk for chunk in chunks if chunk.start == start), None)
 
     def is_rendered_at_once(self, chunk: range, comments: Iterable[Comment], hidden: bool) -> bool:
         """Decide on a chunk, in the page's order. A comment needs its rows, wherever it is."""
@@ -158,3 +108,4 @@ class ListingView:
         return self._rows[listing, chunk]
 
     plain = staticmethod(plain_html)
+    tree = staticmethod(tree_of)

@@ -118,9 +118,12 @@ def submission_of(http: HttpRequest, request: Request, posted: Posted) -> Submis
             )
         if unsent == "note":
             names |= unseen
+    entries = posted.entries
+    if item := request.form.only_item:
+        entries = entries | item.entries_for(http.query_params.get("verdict", ""))
     return Submission(
         action_id=posted.text("status"),
-        entries=posted.entries,
+        entries=entries,
         by=Responder("inbox" if posted.text("via") == "inbox" else BROWSER_CHANNEL),
         pictures=tuple(picture for name, picture in draft.pictures.items() if name in names),
         unsent=unsent or "ask",

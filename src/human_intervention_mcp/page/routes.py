@@ -11,6 +11,7 @@ from starlette.routing import Route, Router
 from human_intervention_mcp.lifecycle.describe import document_of
 from human_intervention_mcp.model.form import Text, walk
 from human_intervention_mcp.page import answering, assets, live, pictures
+from human_intervention_mcp.page.diff_files import LONGEST_CHUNK
 from human_intervention_mcp.page.page import page_of
 from human_intervention_mcp.text.colouring import lexing_deadline
 
@@ -28,8 +29,8 @@ def rows(http: HttpRequest) -> Response:
     """Not async, so that Starlette runs it in a thread."""
     page = page_of(http)
     listing = page.view.listing_named(http.path_params["name"])
-    chunk = listing and page.view.listings.chunk_at(listing, http.path_params["start"])
-    if not listing or not chunk:
+    chunk = range(http.path_params["start"], http.path_params["stop"])
+    if not listing or chunk.stop > len(listing.lines) or chunk.stop - chunk.start > LONGEST_CHUNK:
         raise HTTPException(404)
     return HTMLResponse(page.view.listings.rows(listing, chunk, lexing_deadline()))
 
@@ -86,7 +87,7 @@ ROUTER = Router(
         Route("/images/{index:int}", pictures.screenshot),
         Route("/pictures", pictures.upload, methods=["POST"]),
         Route("/pictures/{name}", pictures.attachment, methods=["GET", "DELETE"]),
-        Route("/listings/{name}/{start:int}", rows),
+        Route("/listings/{name}/{start:int}/{stop:int}", rows),
         Route("/paths", complete_path),
         Route("/document", document),
         Route("/shown", shown, methods=["POST"]),

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from human_intervention_mcp.text.diff_reader import NOT_SHOWN
 from human_intervention_mcp.text.differences import hunks
 from human_intervention_mcp.text.lines import Line
 from human_intervention_mcp.text.terminal import one_line
 
-NOT_SHOWN = "Not shown"  # starts the note on a file whose lines are left out
 _SIGNS = {"added": "+", "removed": "-", "context": " "}
 _GONE = "No longer in the diff"
 _OF_DIFFS = "The two diffs cannot be lined up, so this compares the diffs themselves"

@@ -1,0 +1,147 @@
+"""How a listing is laid out: by file, in chunks of lines, and as a tree of folders."""
+
+import re
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from human_intervention_mcp.model.listing import Listing
+from human_intervention_mcp.text.diff_reader import NOT_SHOWN
+from human_intervention_mcp.text.differences import CONTEXT_LINES
+from human_intervention_mcp.text.lines import Line
+
+_CHUNK_LINES = 150
+LONGEST_CHUNK = 2 * _CHUNK_LINES
+_LEAST_FOLDED = 4  # a fold takes a row itself
+_LARGE_FILE_LINES = 1_000
+_DEEPEST_FOLDER = 12
+_GENERATED = re.compile(
+    r"(^|/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum)$"
+    r"|\.(lock|min\.js|min\.css|map|snap|pb\.go)$|_pb2\.pyi?$"
+    r"|(^|/)(node_modules|vendor|dist|__generated__)/"
+)
+_STATES = {
+    NOT_SHOWN: "not shown",
+    "New file": "new",
+    "Deleted file": "deleted",
+    "Renamed from": "renamed",
+}
+
+
+@dataclass
+class Chunk:
+    lines: range
+    is_folded: bool = False  # unchanged lines, which are left out until the person asks for them
+    heading: str = ""  # of a fold: the definition that the lines after it belong to
+
+
+@dataclass
+class File:
+    """A diff's file, or with no `header`, lines that belong to none."""
+
+    header: int | None = None
+    name: str = ""
+    chunks: list[Chunk] = field(default_factory=list)
+    added: int = 0
+    removed: int = 0
+    state: str = ""
+
+    @property
+    def why_collapsed(self) -> str:
+        if _GENERATED.search(self.name):
+            return "Generated"
+        size = sum(len(chunk.lines) for chunk in self.chunks if not chunk.is_folded)
+        return "Large" if size > _LARGE_FILE_LINES else ""
+
+    def add_line(self, index: int, line: Line) -> None:
+        self.added += line.kind == "added"
+        self.removed += line.kind == "removed"
+        if line.kind == "note":
+            states = (state for start, state in _STATES.items() if line.text.startswith(start))
+            self.state = next(states, self.state)
+        # A change stays in one chunk if it can, so that its two sides can be compared.
+        room = LONGEST_CHUNK if line.kind in ("added", "removed") else _CHUNK_LINES
+        last = self.chunks[-1] if self.chunks else None
+        if last and not last.is_folded and last.lines.stop == index and len(last.lines) < room:
+            last.lines = range(last.lines.start, index + 1)
+        else:
+            self.chunks.append(Chunk(range(index, index + 1)))
+
+
+def files_of(listing: Listing) -> list[File]:
+    lines = listing.lines
+    folds = _folds(lines) if listing.repository else {}
+    files = [File()]
+    index = 0
+    while index < len(lines):
+        line = lines[index]
+        if index in folds:
+            files[-1].chunks.append(folds[index])
+            index = folds[index].lines.stop
+            continue
+        if line.kind == "file":
+            files.append(File(index, line.text))
+        elif files[-1].header is not None and not line.file:  # as between `git log -p`'s commits
+            files.append(File())
+            continue
+        elif not (listing.repository and _opens_whole_file(lines, index)):
+            files[-1].add_line(index, line)
+        index += 1
+    return [file for file in files if file.chunks or file.header is not None]
+
+
+def _opens_whole_file(lines: list[Line], index: int) -> bool:
+    """Whether this is the heading of a hunk that starts at the top, and so says nothing."""
+    return lines[index].kind == "hunk" and any(n.number == 1 for n in lines[index + 1 : index + 2])
+
+
+def _folds(lines: list[Line]) -> dict[int, Chunk]:
+    """Return the unchanged lines that are far from any change, by where each stretch starts."""
+    folds = {}
+    stop = 0
+    for kind, run in groupby(line.kind for line in lines):
+        start, stop = stop, stop + len(list(run))
+        if kind != "context":
+            continue
+        is_above_change = stop < len(lines) and lines[stop].kind in ("added", "removed")
+        first = start if lines[start - 1].kind == "hunk" else start + CONTEXT_LINES
+        folded = range(first, stop - CONTEXT_LINES if is_above_change else stop)
+        if len(folded) >= _LEAST_FOLDED:
+            heading = _definition_in(lines[first : folded.stop]) if is_above_change else ""
+            folds[first] = Chunk(folded, is_folded=True, heading=heading)
+    return folds
+
+
+def _definition_in(lines: list[Line]) -> str:
+    """Return the last line that starts with a letter, which is how git finds a hunk's heading."""
+    return next((line.text[:100] for line in reversed(lines) if line.text[:1].isalpha()), "")
+
+
+@dataclass
+class Folder:
+    name: str = ""
+    folders: dict[str, "Folder"] = field(default_factory=dict)
+    entries: list["Folder | tuple[str, File]"] = field(default_factory=list)  # in the diff's order
+
+
+def tree_of(files: list[File]) -> Folder:
+    top = Folder()
+    for file in files:
+        *folders, name = re.split(r"(?<=[^/])/(?=.)", file.name, maxsplit=_DEEPEST_FOLDER)
+        folder = top
+        for inner in folders:
+            if inner not in folder.folders:
+                folder.folders[inner] = Folder(inner)
+                folder.entries.append(folder.folders[inner])
+            folder = folder.folders[inner]
+        folder.entries.append((name, file))
+    for folder in top.folders.values():
+        _join_lone_folders(folder)
+    return top
+
+
+def _join_lone_folders(folder: Folder) -> None:
+    while len(folder.entries) == 1 and isinstance(lone := folder.entries[0], Folder):
+        folder.name += f"/{lone.name}"
+        folder.folders, folder.entries = lone.folders, lone.entries
+    for inner in folder.folders.values():
+        _join_lone_folders(inner)

@@ -1,0 +1,298 @@
+// Numbered lines: their chunks and folds, a diff's files and their tree, and the split view.
+
+import { $, $$, bodyOf, copy, element, form, onClick, onEntry, originalOf } from "./dom.js";
+
+// --- A long listing arrives as plain text. Each chunk gets its rows when it comes near.
+
+const ROW_PIXELS = 18;
+const CHUNK_LINES = 150;
+const UNFOLDED_LINES = 20;
+const CONTEXT_LINES = 3;
+const loading = new Map();
+
+/** @param {HTMLElement} chunk */
+const boundsOf = ({ dataset }) => [Number(dataset.start), Number(dataset.stop)];
+
+/** @param {HTMLElement} chunk */
+function heightOf(chunk) {
+  const [start, stop] = boundsOf(chunk);
+  return (stop - start) * ROW_PIXELS;
+}
+
+/** @param {HTMLElement} chunk */
+async function fetchRows(chunk) {
+  const address = `listings/${chunk.closest(".lines").dataset.listing}/${boundsOf(chunk).join("/")}`;
+  const rows = await bodyOf(fetch(address), "text");
+  loading.delete(chunk);
+  if (rows === null) {
+    // Any plain text is still all there, and a click tries again.
+    const waiting = $(".waiting", chunk);
+    if (waiting) waiting.textContent = "These lines could not be loaded. Click to try again.";
+    return;
+  }
+  chunk.innerHTML = rows;
+  chunk.classList.remove("unrendered");
+  observer.unobserve(chunk);
+  twinRows(chunk);
+}
+
+/** @param {HTMLElement} chunk */
+async function render(chunk) {
+  if (!chunk.matches(".unrendered")) return;
+  if (!loading.has(chunk)) loading.set(chunk, fetchRows(chunk));
+  await loading.get(chunk);
+}
+
+const observer = new IntersectionObserver(
+  (entries) => {
+    for (const { target, isIntersecting } of entries) {
+      if (isIntersecting) render(/** @type {HTMLElement} */ (target));
+    }
+  },
+  { rootMargin: "150% 0px" },
+);
+
+/** @param {HTMLElement} chunk */
+function renderWhenNear(chunk) {
+  chunk.style.containIntrinsicHeight = `auto ${heightOf(chunk)}px`;
+  observer.observe(chunk);
+}
+
+$$(".unrendered", form).forEach(renderWhenNear);
+onClick(".unrendered", render);
+
+// Not every row may be on the page, but the editor has the whole text.
+onClick("[data-copy-item]", (button) => {
+  const editor = $(".editor", button.closest(".verdict")) ?? $(".editor");
+  copy(button, originalOf(editor));
+});
+
+// --- Unchanged lines that are far from a change are folded.
+
+/** @param {HTMLElement} fold @param {number} start @param {number} stop */
+function smallerFold(fold, start, stop) {
+  const smaller = document.importNode(fold, true);
+  Object.assign(smaller.dataset, { start, stop });
+  $("[data-unfold=all] span", smaller).textContent = String(stop - start);
+  return smaller;
+}
+
+/**
+ * Replace a stretch of a fold with chunks, and leave the rest of it folded.
+ * @param {HTMLElement} fold @param {number} from @param {number} to
+ */
+function unfold(fold, from, to) {
+  let [start, stop] = boundsOf(fold);
+  if (from - start > CONTEXT_LINES) {
+    fold.before(smallerFold(fold, start, from));
+    start = from;
+  }
+  if (stop - to > CONTEXT_LINES) {
+    fold.after(smallerFold(fold, to, stop));
+    stop = to;
+  }
+  for (let next = start; next < stop; next += CHUNK_LINES) {
+    const waiting = element("pre", { className: "waiting" }, "Loading…");
+    const chunk = element("div", { className: "chunk unrendered" }, waiting);
+    Object.assign(chunk.dataset, { start: next, stop: Math.min(stop, next + CHUNK_LINES) });
+    waiting.style.height = `${heightOf(chunk)}px`;
+    fold.before(chunk);
+    renderWhenNear(chunk);
+  }
+  fold.remove();
+}
+
+onClick("[data-unfold]", (button) => {
+  const fold = button.parentElement;
+  const { parentElement: body } = fold;
+  const end = button.dataset.unfold;
+  const [start, stop] = boundsOf(fold);
+  const from = end === "bottom" ? stop - UNFOLDED_LINES : start;
+  const to = end === "top" ? start + UNFOLDED_LINES : stop;
+  unfold(fold, from, to);
+  const rest = $(`.folded[data-start="${end === "top" ? to : start}"] [data-unfold=${end}]`, body);
+  (rest ?? body.closest(".lines")).focus({ preventScroll: true });
+});
+
+/** @param {HTMLElement} subject @param {number[]} span */
+function missingChunks(subject, [first, last]) {
+  return $$(".unrendered, .folded", subject).filter((chunk) => {
+    const [start, stop] = boundsOf(chunk);
+    return start <= last && first < stop;
+  });
+}
+
+/** @param {HTMLElement} subject @param {number[]} span */
+export const hasRows = (subject, span) => !missingChunks(subject, span).length;
+
+/**
+ * Bring every row of a span onto the page.
+ * @param {HTMLElement} subject @param {number[]} span
+ */
+export async function loadRows(subject, span) {
+  for (const fold of missingChunks(subject, span).filter((chunk) => chunk.matches(".folded"))) {
+    unfold(fold, span[0] - CONTEXT_LINES, span[1] + 1 + CONTEXT_LINES);
+  }
+  await Promise.all(missingChunks(subject, span).map(render));
+}
+
+// --- The files of a diff: collapsing, Viewed, and the tree.
+
+export const files = $$(".subject .file");
+const listed = new Map($$(".file-list a").map((link) => [link.hash.slice(1), link.parentElement]));
+
+/**
+ * Return whether the file starts above the window.
+ * @param {HTMLElement} file @param {boolean} isCollapsed
+ */
+export function collapse(file, isCollapsed) {
+  const wasAbove = file.getBoundingClientRect().top < $(".masthead").offsetHeight;
+  file.classList.toggle("collapsed", isCollapsed);
+  $(".fold", file).ariaExpanded = String(!isCollapsed);
+  return wasAbove;
+}
+
+// Collapsing a file whose name is stuck to the top would otherwise leave the reader far below it.
+onClick(".fold", (button) => {
+  const file = button.closest(".file");
+  if (collapse(file, !file.matches(".collapsed"))) file.scrollIntoView();
+});
+
+function countViewed() {
+  for (const file of files) {
+    listed.get(file.id)?.classList.toggle("is-viewed", $(".viewed input", file).checked);
+  }
+  for (const list of $$(".file-list")) {
+    const count = $$(".is-viewed", list).length;
+    $(".viewed-count", list).textContent = count ? `${count} viewed` : "";
+  }
+}
+
+onEntry((control) => {
+  if (!control.matches(".viewed input")) return;
+  const file = control.closest(".file");
+  const wasAbove = collapse(file, control.checked);
+  if (wasAbove && document.activeElement === control) file.scrollIntoView();
+  countViewed();
+});
+
+/** @param {HTMLElement[]} boxes */
+export function countComments(boxes) {
+  const counts = new Map();
+  for (const box of boxes) {
+    const id = box.closest(".file")?.id;
+    counts.set(id, (counts.get(id) ?? 0) + 1);
+  }
+  for (const [id, entry] of listed) {
+    const count = counts.get(id);
+    const label = $(".comment-count", entry);
+    const text = count ? `${count} comment${count > 1 ? "s" : ""}` : "";
+    if (label.textContent !== text) label.textContent = text;
+  }
+}
+
+onClick(".file-list a", (link, event) => {
+  event.preventDefault();
+  const file = document.getElementById(link.hash.slice(1));
+  collapse(file, false);
+  file.scrollIntoView();
+  file.closest(".lines").focus({ preventScroll: true });
+});
+
+for (const filter of $$(".file-list input")) {
+  filter.addEventListener("input", () => {
+    const wanted = filter.value.trim().toLowerCase();
+    for (const entry of $$(".entry", filter.parentElement)) {
+      entry.hidden = !$("a", entry).title.toLowerCase().includes(wanted);
+    }
+  });
+}
+
+/**
+ * Return how far a file starts below the place where the reader is.
+ * @param {HTMLElement} file
+ */
+function distanceTo(file) {
+  return file.getBoundingClientRect().top - $(".masthead").getBoundingClientRect().bottom;
+}
+
+/** @param {number} direction */
+export function goToFile(direction) {
+  const shown = files.filter((file) => file.offsetHeight);
+  const next =
+    direction > 0
+      ? shown.find((file) => distanceTo(file) > 2)
+      : shown.findLast((file) => distanceTo(file) < -2);
+  next?.scrollIntoView();
+}
+
+/** Mark the file that is being read in the tree, and scroll the tree to it. */
+function followReader() {
+  const entry = listed.get((files.findLast((file) => distanceTo(file) < 40) ?? files[0]).id);
+  if (!entry || entry.matches(".is-current")) return;
+  $(".file-list .is-current")?.classList.remove("is-current");
+  entry.classList.add("is-current");
+  const list = entry.closest(".file-list");
+  const below = entry.getBoundingClientRect().top - list.getBoundingClientRect().top;
+  if (below < 0 || below > list.clientHeight - 40) list.scrollTop += below - list.clientHeight / 2;
+}
+
+if (files.length) {
+  countViewed();
+  const masthead = $(".masthead");
+  const { style } = document.documentElement;
+  const showHeight = () => style.setProperty("--masthead", `${masthead.offsetHeight}px`);
+  new ResizeObserver(showHeight).observe(masthead);
+  addEventListener("scroll", () => form.isConnected && followReader(), { passive: true });
+  // In a narrow window the tree stands above the code, where a long one would bury it.
+  for (const list of $$(".file-list > details")) {
+    list.toggleAttribute("open", innerWidth >= 900 || $$(".entry", list).length <= 6);
+  }
+}
+
+// --- The split view.
+
+export const isSplit = () => document.body.matches(".split") && innerWidth >= 1024;
+
+/**
+ * In the split view an unchanged line stands on both sides.
+ * @param {ParentNode} root
+ */
+function twinRows(root) {
+  if (!document.body.matches(".split")) return;
+  for (const code of $$(".subject .row.context:not(:has(.twin)) > code", root)) {
+    const twin = element("span", { className: "twin", ariaHidden: "true" }, code.cloneNode(true));
+    code.parentElement.firstElementChild.after(twin);
+  }
+}
+
+/**
+ * Number a change's rows in pairs, so that in the split view a comment follows the pair it is on.
+ * @param {HTMLElement} change
+ */
+export function pairRows(change) {
+  const counts = { removed: 0, added: 0 };
+  let order = 0;
+  for (const child of $$(":scope > *", change)) {
+    const isRow = child.matches(".row");
+    if (isRow) order = 2 * counts[child.matches(".added") ? "added" : "removed"]++;
+    child.style.order = String(isRow ? order : order + 1);
+  }
+}
+
+/** @param {boolean} isOn */
+function showSplit(isOn) {
+  document.body.classList.toggle("split", isOn);
+  for (const button of $$("[data-split]")) button.ariaPressed = String(isOn);
+  twinRows(form);
+}
+
+// A cookie, since each request has a port of its own and other storage goes by port.
+onClick("[data-split]", () => {
+  const isOn = !document.body.matches(".split");
+  showSplit(isOn);
+  // biome-ignore lint/suspicious/noDocumentCookie: plain HTTP has no Cookie Store API.
+  document.cookie = `human_intervention_split=${Number(isOn)}; path=/; max-age=31536000; samesite=strict`;
+});
+
+if ($("[data-split]")) showSplit(document.cookie.includes("human_intervention_split=1"));

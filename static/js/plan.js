@@ -1,0 +1,186 @@
+// A rendered plan: its outline, comments on selected text or on a block, and their marks.
+
+import { blockAt, commentNamed, freeName, partOf, placeOf, setPart } from "./comments.js";
+import { $, $$, element, form, onClick } from "./dom.js";
+
+const OUTLINE_HEADINGS = 4;
+// A comment's number is where its selection starts in its block, times this, plus a count.
+const NUMBERS_A_PLACE = 100;
+const commentButton = element(
+  "button",
+  { type: "button", id: "comment-on-selection", className: "small", hidden: true },
+  "Comment",
+);
+/** @type {Choice} */
+let chosen = null;
+let isDragging = false;
+
+/** @param {Node} node */
+const blockOf = (node) =>
+  (node instanceof Element ? node : node.parentElement).closest(".plan [data-first]");
+
+/**
+ * Return a plan's own text nodes, from a block on. Our buttons and the comments are not its text.
+ * @param {HTMLElement} block
+ */
+function textsFrom(block) {
+  const walker = document.createTreeWalker(block.closest(".plan"), NodeFilter.SHOW_TEXT);
+  walker.currentNode = block;
+  /** @type {Text[]} */
+  const texts = [];
+  while (walker.nextNode()) {
+    const node = /** @type {Text} */ (walker.currentNode);
+    if (!node.parentElement.closest("button, summary, .comment")) texts.push(node);
+  }
+  return texts;
+}
+
+/** @param {Choice} choice @param {{bottom: number, right: number}} [box] */
+function offer(choice, box) {
+  $(".plan .chosen")?.classList.remove("chosen");
+  chosen = choice;
+  commentButton.hidden = !choice;
+  if (!choice) return;
+  const frame = choice.plan.parentElement;
+  const origin = frame.getBoundingClientRect();
+  if (commentButton.parentElement !== frame) choice.plan.after(commentButton);
+  commentButton.style.top = `${box.bottom - origin.top + 4}px`;
+  const left = Math.min(box.right - origin.left - 40, origin.width - 100);
+  commentButton.style.left = `${Math.max(0, left)}px`;
+}
+
+function selectedChoice() {
+  const selection = getSelection();
+  if (selection.isCollapsed || document.activeElement.matches("textarea")) return null;
+  const range = selection.getRangeAt(0);
+  const start = blockOf(range.startContainer);
+  if (!start || range.startContainer.parentElement.closest(".comment")) return null;
+  let [offset, text, end] = [0, "", start];
+  for (const node of textsFrom(start)) {
+    if (!range.intersectsNode(node)) {
+      if (!text) offset += node.length;
+      continue;
+    }
+    const from = node === range.startContainer ? range.startOffset : 0;
+    const piece = node.data.slice(from, node === range.endContainer ? range.endOffset : undefined);
+    offset += from;
+    text += piece;
+    if (piece.trim()) end = blockOf(node) ?? end;
+  }
+  if (!text.trim()) return null;
+  const first = Number(start.dataset.first);
+  const last = Math.max(first, Number(end.dataset.last));
+  return { plan: start.closest(".plan"), text: text.trim(), first, last, offset, range };
+}
+
+function offerSelection() {
+  const choice = selectedChoice();
+  if (choice && !isDragging) offer(choice, [...choice.range.getClientRects()].at(-1));
+  else if (choice || chosen?.text) offer(null);
+}
+
+// The button waits for the end of a drag: under the pointer, it would end the selection at itself.
+addEventListener("pointerdown", ({ target, pointerType }) => {
+  isDragging = pointerType === "mouse" && !commentButton.isSameNode(target);
+});
+for (const type of ["pointerup", "pointercancel"]) {
+  addEventListener(type, () => {
+    if (!isDragging) return;
+    isDragging = false;
+    offerSelection();
+  });
+}
+document.addEventListener("selectionchange", offerSelection);
+
+onClick("body", (_, { target, clientX }) => {
+  if (commentButton.isSameNode(target) || selectedChoice()) return;
+  const block = target.closest("a, button, summary, .comment") ? null : blockOf(target);
+  if (!block || block.matches(".chosen")) return offer(null);
+  const [first, last] = [Number(block.dataset.first), Number(block.dataset.last)];
+  const { bottom } = block.getBoundingClientRect();
+  const plan = block.closest(".plan");
+  offer({ plan, text: "", first, last, offset: 0 }, { bottom, right: clientX });
+  block.classList.add("chosen");
+});
+
+// Pressing the button must not clear the selection that it is about.
+commentButton.addEventListener("pointerdown", (event) => event.preventDefault());
+commentButton.addEventListener("click", () => {
+  const { plan, text, first, last, offset } = chosen;
+  const lines = `${plan.closest(".subject").dataset.comments}-${first}_${last}`;
+  const number = Math.min(offset, 900000) * NUMBERS_A_PLACE;
+  const textarea = commentNamed(text ? freeName(`${lines}_${number}`) : lines);
+  offer(null);
+  if (text) setPart(textarea.parentElement, "selection", text);
+  textarea.focus();
+});
+
+/**
+ * Mark a comment's selection in the text. Return false if it is not there.
+ * @param {HTMLElement} block @param {string} selection @param {number} offset
+ */
+function markSelection(block, selection, offset) {
+  const texts = textsFrom(block);
+  const whole = texts.map(({ data }) => data).join("");
+  const near = whole.slice(0, offset + selection.length + 20).indexOf(selection, offset);
+  let start = near < 0 ? whole.indexOf(selection) : near;
+  if (start < 0) return false;
+  for (const node of texts) {
+    const { length } = node;
+    const [from, to] = [Math.max(0, start), Math.min(length, start + selection.length)];
+    start -= length;
+    if (from >= to || !node.data.slice(from, to).trim()) continue;
+    const range = new Range();
+    range.setStart(node, from);
+    range.setEnd(node, to);
+    range.surroundContents(element("mark"));
+  }
+  return true;
+}
+
+/** @type {Map<HTMLElement, string>} */
+const marked = new Map(); // what each plan's marks were drawn for
+
+/** @param {HTMLElement} plan */
+function markComments(plan) {
+  const subject = plan.closest(".subject");
+  const boxes = $$(".comment", subject);
+  const wanted = JSON.stringify(boxes.map((box) => [box.dataset.field, box.dataset.quote]));
+  if ((marked.get(plan) ?? "[]") === wanted) return;
+  marked.set(plan, wanted);
+  for (const mark of $$("mark", plan)) mark.replaceWith(...mark.childNodes);
+  for (const block of $$(".commented", plan)) block.classList.remove("commented");
+  for (const box of boxes) {
+    const { span, number } = placeOf(box.dataset.field);
+    const start = blockAt(subject, span[0]);
+    const selection = partOf(box, "selection").value;
+    const offset = Math.floor(number / NUMBERS_A_PLACE);
+    if (start && selection && markSelection(start, selection, offset)) continue;
+    for (let index = span[0]; index <= span[1]; index++) {
+      blockAt(subject, index)?.classList.add("commented");
+    }
+  }
+}
+
+/** @param {HTMLElement} plan @param {number} number */
+function outline(plan, number) {
+  const headings = $$("h2, h3, h4", plan);
+  if (headings.length < OUTLINE_HEADINGS) return;
+  const entries = headings.map((heading, index) => {
+    heading.id = `plan-${number}-heading-${index}`;
+    const link = element("a", { href: `#${heading.id}`, dir: "auto" }, heading.textContent);
+    return element("li", { className: `under-${heading.localName}` }, link);
+  });
+  const list = element(
+    "details",
+    { open: innerWidth > 900 },
+    element("summary", {}, "Outline"),
+    element("ul", {}, ...entries),
+  );
+  plan.before(element("nav", { className: "outline", ariaLabel: `Outline ${number + 1}` }, list));
+}
+
+const plans = $$(".plan");
+plans.forEach(outline);
+plans.forEach(markComments);
+form.addEventListener("comments", () => plans.forEach(markComments));
