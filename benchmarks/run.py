@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 
 import psutil
 
-from benchmarks import diffs, peer, stalls, web_inbox
+from benchmarks import changes, diffs, peer, stalls, web_inbox
 from benchmarks.wire import PRODUCT, Session, fetch, scratch_env
 from human_intervention_mcp.cli.demo import QUESTION
 from human_intervention_mcp.model.listing import Listing
@@ -227,6 +227,20 @@ def diff_rows(env):
         yield f"A diff of {lines:,} lines: a key", "", key * 1000, 50, " ms"
 
 
+def changes_rows(env, with_peer):
+    ours, status = changes.measure_large_tree(env)
+    label = f"One change among {changes.LARGE_TREE_FILES:,} files"
+    yield label, f"{ours * 1000:.0f} ms", ours / status, 2, " × `git status`"
+    seconds = changes.measure_real_change(env, with_peer)
+    label = "A real change: `review --changes` to comment box"
+    if not with_peer:
+        yield label, "", seconds["ours"], None, " s"
+        return
+    for row, name, target in ((label, "ours", 1), ("Peer: the same in difit", "difit", None)):
+        share = seconds[name] / seconds["difit"]
+        yield row, f"{seconds[name] * 1000:.0f} ms", share, target, " × difit"
+
+
 def judged(result, target, unit):
     """Return a result and its target as text."""
     if result >= 100:
@@ -247,6 +261,7 @@ def table_lines(options, env):
         comparison_rows(options.rounds),
         web_inbox_rows(env),
         diff_rows(env),
+        changes_rows(env, options.peer),
     )
     for label, value, *result in measures:
         yield f"| {label} | {value} | {' | '.join(judged(*result))} |"
@@ -260,10 +275,12 @@ def table_lines(options, env):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=31)
-    parser.add_argument("--peer", action="store_true", help=f"also install and run {peer.PACKAGE}")
+    peers = f"{peer.PACKAGE} and {changes.DIFIT}"
+    parser.add_argument("--peer", action="store_true", help=f"also install and run {peers}")
     options = parser.parse_args()
     if options.peer:
-        print(f"The peer is {peer.PACKAGE} {peer.install()}.\n")
+        changes.install_difit()
+        print(f"The peers are {peer.PACKAGE} {peer.install()} and {changes.DIFIT}.\n")
     missed = False
     with tempfile.TemporaryDirectory() as home:
         for line in table_lines(options, scratch_env(home)):

@@ -1,0 +1,137 @@
+"""Reviewing a repository: a real change beside difit, and one change in a very large tree."""
+
+import os
+import pty
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+
+from benchmarks.wire import PRODUCT
+from human_intervention_mcp.config import limits
+from human_intervention_mcp.storage.changes import read_changes
+from tests.support.chromium import chromium
+from tests.support.repository import Repository
+
+# Between these releases, `git diff` has 5,180 lines in 45 files.
+PACKAGE, OLD_RELEASE, NEW_RELEASE = "rich", "13.0.0", "14.0.0"
+DIFIT = "difit@2.2.7"
+FOLDER = Path(".venv-changes").absolute()
+LARGE_TREE_FILES = 50_000
+ROUNDS = 9
+WINDOW = {"width": 1400, "height": 900}
+# Each one's command, and the selectors of a line, of its button for a comment, and of the box.
+REVIEWERS = {
+    "ours": (
+        [PRODUCT, "review", "--changes", "--browser-open=false"],
+        [".row .num", ".row .num", ".comment textarea"],
+    ),
+    "difit": (
+        [FOLDER / "node_modules/.bin/difit", ".", "--no-open", "--host=127.0.0.1"],
+        ["tr.group td", "[data-comment-button]", "textarea"],
+    ),
+}
+# This is tried on every frame. Playwright's own clicks wait up to half a second between tries.
+OPEN_BOX = """([line, button, box]) => {
+  const find = (selector) => document.querySelector(selector);
+  if (find(box)) return true;
+  if (!find(button)) find(line)?.dispatchEvent(new MouseEvent("mouseover", { bubbles: true }));
+  find(button)?.click();
+  return find(box) !== null;
+}"""
+NEXT_PAINT = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
+_URL = re.compile(r"http://(?:127\.0\.0\.1|localhost):\d+\S*")
+
+
+def install_difit():
+    quietly = ["--no-package-lock", "--no-audit", "--no-fund", "--loglevel=error"]
+    command = ["npm", "install", "--prefix", FOLDER, "--ignore-scripts", *quietly, DIFIT]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+
+
+def release(version):
+    """Return the folder of a release's source, which is fetched once and never run."""
+    folder = FOLDER / version
+    if not folder.exists():
+        command = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-compile"]
+        command += ["--only-binary=:all:", "--target", folder, f"{PACKAGE}=={version}"]
+        subprocess.run(command, check=True)
+    return folder / PACKAGE
+
+
+def real_change(path):
+    """Make a repository with one release committed, and a later one in its work tree."""
+    repository = Repository.create(path)
+    shutil.copytree(release(OLD_RELEASE), repository.path / PACKAGE)
+    repository.commit(message=f"Release {OLD_RELEASE}")
+    shutil.rmtree(repository.path / PACKAGE)
+    shutil.copytree(release(NEW_RELEASE), repository.path / PACKAGE)
+    return repository
+
+
+@contextmanager
+def started(command, directory, env):
+    """Run a command as if it were typed at a terminal, and yield the URL that it prints."""
+    ours, its = pty.openpty()
+    streams = {"stdin": its, "stdout": its, "stderr": its}
+    with subprocess.Popen(command, cwd=directory, env=env, **streams) as process:
+        os.close(its)
+        with open(ours, errors="replace") as terminal:
+            try:
+                yield next(found[0] for line in terminal if (found := _URL.search(line)))
+            finally:
+                process.terminate()
+                process.wait()
+
+
+def seconds_to_comment_box(name, browser, directory, env):
+    command, selectors = REVIEWERS[name]
+    with browser.new_context(viewport=WINDOW) as window, tempfile.TemporaryDirectory() as state:
+        page = window.new_page()
+        began = time.perf_counter()
+        with started(command, directory, env | {"XDG_STATE_HOME": state}) as url:  # a first round
+            page.goto(url)
+            page.wait_for_function(OPEN_BOX, arg=selectors)
+            page.evaluate(NEXT_PAINT)
+            return time.perf_counter() - began
+
+
+def measure_real_change(env, with_difit):
+    """Return the median seconds from each reviewer's command to an open comment box."""
+    directory = real_change(Path(env["HOME"], "real")).path
+    names = ["ours", "difit"] if with_difit else ["ours"]
+    times = defaultdict(list)
+    with chromium() as browser:
+        for name in names * (1 + ROUNDS):
+            times[name].append(seconds_to_comment_box(name, browser, directory, env))
+    return {name: median(seconds[1:]) for name, seconds in times.items()}  # the first fills caches
+
+
+def measure_large_tree(env):
+    """Return the median seconds to read one change in a large tree, and those of `git status`."""
+    files = {
+        f"part_{n // 100}/module_{n}.py": f"total = {n % 100}\n" for n in range(LARGE_TREE_FILES)
+    }
+    repository = Repository.create(Path(env["HOME"], "large"), files)
+    time.sleep(1)  # git reads every file that is no older than the index, to the second
+    repository.git("status")
+    repository.write({"part_0/module_0.py": "total = None\n"})
+    budget = {"most_chars": limits.REVIEW_CHARS, "most_lines": limits.REVIEW_LINES}
+    readers = {
+        "ours": lambda: read_changes(
+            repository.path, "uncommitted", [], load_picture=None, **budget
+        ),
+        "git": lambda: repository.git("status"),
+    }
+    times = defaultdict(list)
+    for name, read in [*readers.items()] * ROUNDS:
+        began = time.perf_counter()
+        read()
+        times[name].append(time.perf_counter() - began)
+    return median(times["ours"]), median(times["git"])
