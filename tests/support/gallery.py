@@ -14,6 +14,7 @@ from human_intervention_mcp.model.caller import Origin, script
 from human_intervention_mcp.model.form import Code, Context
 from human_intervention_mcp.storage.state import state_folder
 from tests.support.agent import eventually, web
+from tests.support.repository import png, with_nine_changes
 from tests.support.samples import field
 
 WHO = {"agent_name": "Claude Code", "working_directory": "/home/dev/orders-service"}
@@ -338,7 +339,7 @@ def review(agent, visit):
     page = visit(asking.url)
     page.get_by_label("Modify").nth(1).check()
     page.get_by_label("Your version").nth(1).fill(test.replace("0.3", 'Decimal("0.30")'))
-    page.get_by_label("Reject").nth(2).check()
+    page.get_by_label("Request changes").nth(2).check()
     page.get_by_label("Approve").first.check()
     page.locator(".added .num").nth(3).click()
     page.keyboard.insert_text("Say which way this rounds.")
@@ -370,6 +371,59 @@ def revised_diff(agent, visit):
     many_files(agent).answer("reviewed", **{"item0-comments-0": "Count in pence."})
     eventually(lambda: list(state_folder().glob("drafts/*/round.json")))
     return visit(many_files(agent, CHANGE.replace("cents", "pence") + LOCK).url)
+
+
+def changes(agent, repository, **more):
+    item = {"id": "changes", "title": "Uncommitted changes", "changes": "uncommitted", **more}
+    who = WHO | {"working_directory": str(repository.path)}
+    return agent.call("request_review", **who, title="Count money in whole cents", items=[item])
+
+
+def number_of(page, text):
+    """Return the number of the first line under review that has this text."""
+    return page.locator(".subject .row", has_text=text).first.locator(".num").last
+
+
+def comment_on(page, line, text):
+    number_of(page, line).click()
+    page.keyboard.insert_text(text)
+
+
+def orders_service():
+    repository = with_nine_changes(Path.home() / "orders-service")
+    repository.write({"logo.png": png("steelblue", (96, 48))})
+    return repository
+
+
+@scene
+def workspace(agent, visit):
+    page = visit(changes(agent, orders_service()).url)
+    page.locator(".file", has_text="gone.py").get_by_label("Viewed").check()
+    comment_on(page, "round(20.5)", "Python rounds halves to even.")
+    page.get_by_label("Suggest a replacement").check()
+    page.get_by_label("Suggested replacement").fill("total_20 = 21")
+    page.get_by_text("Draft saved").wait_for()
+    page.locator("#comment-list summary").click()
+    return page
+
+
+@scene
+def second_round(agent, visit):
+    repository = orders_service()
+    first = changes(agent, repository)
+    page = visit(first.url)
+    comment_on(page, "round(20.5)", "Python rounds halves to even.")
+    comment_on(page, "fresh = True", "Is this used?")
+    press(page, "Request changes")
+    rounding, use = first.value()["decisions"][0]["comments"]
+    eventually(lambda: list(state_folder().glob("drafts/*/round.json")))
+    cart = (repository.path / "src/cart.py").read_text()
+    repository.write({"src/cart.py": cart.replace("round(20.5)", "ceil(20.5)")})
+    replies = [
+        {"comment_id": rounding["id"], "text": "It now uses `ceil`."},
+        {"comment_id": use["id"], "text": "Not yet."},
+    ]
+    return visit(changes(agent, repository, replies=replies).url)
 
 
 def long_plan(agent, text=LONG_PLAN):
