@@ -68,6 +68,8 @@ function showChanges(editor) {
   );
   const preview = $(".changes", editor.closest(".field"));
   preview.hidden = !rows.length;
+  // An edit that comes from another tab, or from before a reload, is sent too, so it must show.
+  if (rows.length) editor.closest("details")?.toggleAttribute("open", true);
   editor.closest(".verdict")?.classList.toggle("edited", rows.length > 0);
   $(".code", preview).replaceChildren(...rows.slice(0, 2000));
 }
@@ -112,7 +114,7 @@ async function completePath(box) {
 }
 
 form.addEventListener("input", ({ target }) => {
-  if (target.matches("[type=search]")) filter(target);
+  if (target.matches(".tools > [type=search]")) filter(target);
   if (target.matches("[data-style=path]")) completePath(target);
 });
 

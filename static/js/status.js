@@ -214,9 +214,12 @@ function section(field) {
 /** Return what was entered, as Markdown for the chat. It needs no server. */
 function answerAsMarkdown() {
   const entered = enteredNames();
-  const fields = $$("[data-field]", form).filter(
-    (field) => isShown(field) || entered.includes(field.dataset.field),
-  );
+  const isPart = (/** @type {HTMLElement} */ field) => {
+    // An empty suggestion says "remove it", even in a file that is collapsed.
+    if (field.matches(".suggestion")) return $("input", field.previousElementSibling).checked;
+    return isShown(field) || entered.includes(field.dataset.field);
+  };
+  const fields = $$("[data-field]", form).filter(isPart);
   const pictures = $$("#pictures li").length;
   const attached = pictures
     ? `**Pictures**\n\n${pictures} attached on the page, and not copied`

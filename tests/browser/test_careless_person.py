@@ -21,8 +21,8 @@ from tests.support.samples import field
 from tests.support.slow_link import slow_link
 from tests.support.web_inbox import running_inbox
 
-SEQUENCES = int(os.environ.get("CARELESS_SEQUENCES", "18"))
-BATCH = 9 if SEQUENCES <= 18 else 36
+SEQUENCES = int(os.environ.get("CARELESS_SEQUENCES", "20"))
+BATCH = 10 if SEQUENCES <= 20 else 40
 SENTENCES = ("at 1", "are we", "1 more", "yes", "2 pm", "a bit", "ask him", "0482 ok", "err no")
 # A press after the hold is a press on the page that is there, whatever the person had in mind.
 NOTE_LATE_PRESSES = """
@@ -53,6 +53,7 @@ KINDS = {
     "questions": lambda agent, title: agent.ask(question_title=title, questions=QUESTIONS),
     "approval": lambda agent, title: agent.call("request_approval", message=title),
     "review": lambda agent, title: agent.call("request_review", title=title, items=ITEMS),
+    "one item": lambda agent, title: agent.call("request_review", title=title, items=ITEMS[:1]),
     "questionnaire": lambda agent, title: agent.call(
         "hitl_ask", title=title, questions=[{"type": "text", "title": title}]
     ),
@@ -71,7 +72,7 @@ class Person:
         self.page, self.request, self.chance = page, request, chance
         self.words = []
         self.is_in_a_box = False
-        self.has_pressed = False
+        self.pressed = None  # the index of the button, once one is pressed
 
     def find(self, selector, choice=0):
         return self.page.evaluate(FIND, [selector, choice])
@@ -115,10 +116,26 @@ class Person:
             self.look_away_and_back()
         self.words.append(f"1 a{len(self.words)};")
         self.page.keyboard.type(self.words[-1])
+        if self.request.form.only_item:  # elsewhere, the shortcut after typing means to send
+            self.page.keyboard.press("Control+Enter")
+
+    def comment_on_a_line(self):
+        def has_opened_a_box():
+            self.page.mouse.click(*self.find(".scripted .added .num:last-of-type"))
+            return self.page.evaluate("document.activeElement.matches('.comment > textarea')")
+
+        assert has_opened_a_box() or has_opened_a_box()
+        self.page.keyboard.press("Control+End")
+        self.words.append(f"1 a{len(self.words)};")
+        self.page.keyboard.type(self.words[-1])
+        self.is_in_a_box = True
+        if self.request.form.only_item:
+            for key in ("Control+Enter", "Control+Enter", "Enter", "Space"):
+                self.page.keyboard.press(key)
 
     def press_and_keep_pressing(self, until):
-        place = self.find(".actions button", self.chance.choice((0, 0, 0, 1)))
-        self.has_pressed = True
+        self.pressed = self.chance.choice((0, 1) if self.request.form.only_item else (0, 0, 0, 1))
+        place = self.find(".actions button", self.pressed)
         for _ in range(self.chance.randrange(2, 9)):
             self.page.mouse.click(*place)
             self.page.wait_for_timeout(self.chance.randrange(50, 700))
@@ -157,7 +174,7 @@ def leave(page):
 def run_sequence(seed, agent, page, inbox, late_presses):
     chance = random.Random(seed)
     kind = list(KINDS)[seed % len(KINDS)]
-    is_in_inbox = seed % 2 == 1
+    is_in_inbox = (seed + seed // len(KINDS)) % 2 == 1  # each kind gets both in turn
     first, second = (ask(agent, kind, f"Request {seed}{letter}") for letter in "ab")
     link = slow_link(chance.choice((0, 0.1, 0.3, 0.5)))
     with ExitStack() as stack:
@@ -172,6 +189,7 @@ def run_sequence(seed, agent, page, inbox, late_presses):
         steps = (
             *(person.type_for_another_window, person.write_in_a_box) * 2,
             *(person.pause, person.look_away_and_back, person.reload),
+            *(person.comment_on_a_line,) * (2 if first.form.review_items else 0),
         )
         for step in chance.choices(steps, k=chance.randrange(2, 5)):
             step()
@@ -183,7 +201,11 @@ def run_sequence(seed, agent, page, inbox, late_presses):
                     Person(page, second, chance).type_for_another_window()
         page.wait_for_timeout(link.round_trip_seconds * 1000)
         eventually(lambda: page.wait_for_timeout(50) or holds(first, person.words))
-        assert person.has_pressed or not says_yes(first), "a yes was sent with no deliberate act"
+        has_pressed = person.pressed is not None
+        assert has_pressed or not says_yes(first), "a yes was sent with no deliberate act"
+        if first.form.only_item and isinstance(first.outcome, Reply):
+            verdict = first.outcome.values[first.form.only_item.id]
+            assert verdict == ("approve", "reject")[person.pressed], "another verdict was sent"
         is_excused = any(second.id in press for press in late_presses)
         assert is_excused or not (second.outcome or second.settled), (
             "an unread request was answered"

@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.support.agent import over_stdio
-from tests.support.gallery import long_plan
+from tests.support.gallery import long_plan, press
 
 FLOW = "flowchart TD\n  A[Cart] --> B[Ledger]"
 WIDE = "flowchart LR\n  " + " --> ".join(f"S{step}[Step number {step}]" for step in range(8))
@@ -66,8 +66,8 @@ def test_a_diagram_in_a_plan_takes_a_comment(connect, visit):
     page.get_by_role("img", name="Diagram").click()
     page.locator("#comment-on-selection").click()
     page.keyboard.insert_text("Add the cache")
-    expect(page.locator(".plan .mermaid + .comment textarea")).to_have_value("Add the cache")
-    page.locator("button.primary").click()
+    expect(page.locator(".plan .mermaid + .comment > textarea")).to_have_value("Add the cache")
+    press(page, "Request changes")
     [comment] = asking.value()["decisions"][0]["comments"]
     assert (comment["line"], comment["end_line"]) == (3, 6)
     assert (comment["quote"], comment["text"]) == (fenced(FLOW), "Add the cache")

@@ -1,5 +1,7 @@
 """Finding one's way in a diff, and commenting on ranges and files."""
 
+from unittest.mock import ANY
+
 import pytest
 from playwright.sync_api import expect
 
@@ -25,7 +27,7 @@ def review_of(agent, diff):
 
 
 def comments_sent(asking, page):
-    press(page, "Submit review")
+    press(page, "Request changes")
     return asking.value()["decisions"][0]["comments"]
 
 
@@ -35,7 +37,9 @@ def number(page, text):
 
 def test_files_are_listed_folded_and_viewed(agent, visit):
     page = visit(many_files(agent).url)
-    expect(page.locator(".file-list li").first).to_contain_text("src/cart.py +2 −1")
+    folder = page.locator(".file-list li").first
+    expect(folder.locator("summary")).to_contain_text("src")
+    expect(folder.locator(".entry").first).to_contain_text("cart.py +2 −1")
     expect(page.locator(".chunk", has_text="version = 2")).to_be_hidden()
     page.get_by_role("link", name="uv.lock").click()
     expect(page.locator(".added mark").last).to_have_text("2")
@@ -44,6 +48,19 @@ def test_files_are_listed_folded_and_viewed(agent, visit):
     expect(page.locator(".file-body").first).to_be_hidden()
     press(page, "Lines of src/cart.py")
     expect(page.locator(".file-body").first).to_be_visible()
+
+
+@pytest.mark.parametrize("count", [1, 2], ids=["one item", "two items"])
+def test_filtering_the_files_touches_nothing_else(agent, visit, count):
+    diff = "".join(new_file(f"f{number}.py", 1) for number in range(16))
+    items = [{"id": name, "title": name, "language": "diff", "content": diff} for name in "ab"]
+    asking = agent.call("request_review", title="Review", items=items[:count])
+    page = visit(asking.url)
+    page.get_by_label("Filter the list of files").first.fill("f12")
+    page.keyboard.press("Enter")
+    expect(page.locator("#item0 .entry:visible a")).to_have_text(["f12.py"])
+    expect(page.locator(".option:not(:visible)")).to_have_count(0)
+    assert asking.waiting
 
 
 def test_names_stick_and_keys_move_between_files(agent, visit):
@@ -80,6 +97,7 @@ def test_a_range(agent, visit, how):
     press(page, "Done")
     assert comments_sent(asking, page) == [
         {
+            "id": ANY,
             "line": 2,
             "end_line": 4,
             "quote": "a2 = 1\na3 = 1\na4 = 1",
@@ -97,9 +115,16 @@ def test_a_file_comment_is_counted_and_kept(agent, visit):
     page.get_by_label("Comment on src/money.py").fill("Why move it?")
     expect(page.locator("#status")).to_have_text("Draft saved")
     page.reload()
-    expect(page.locator(".file-list li").nth(1)).to_contain_text("1 comment")
+    expect(page.locator(".file-list .entry", has_text="money.py")).to_contain_text("1 comment")
     assert comments_sent(asking, page) == [
-        {"line": None, "quote": "", "text": "Why move it?", "file": "src/money.py", "side": "new"}
+        {
+            "id": ANY,
+            "line": None,
+            "quote": "",
+            "text": "Why move it?",
+            "file": "src/money.py",
+            "side": "new",
+        }
     ]
 
 
@@ -122,5 +147,5 @@ def test_a_long_diff_is_all_there_without_scripts_and_gets_rows_with_them(agent,
     page.locator(".chunk", has_text="a2990 =").scroll_into_view_if_needed()
     number(page, "a2990 =").click()
     page.keyboard.insert_text("Far down")
-    expect(other.locator(".row + .comment textarea")).to_have_value("Far down")
+    expect(other.locator(".row + .comment > textarea")).to_have_value("Far down")
     assert comments_sent(asking, other)[0]["line"] == 2990

@@ -203,10 +203,45 @@ def test_ending_a_line_comment_stays_on_its_line(agent, look_at, key):
     assert person.choices == []
 
 
+@pytest.mark.parametrize("box", ["comment", "suggestion", "note", "edit", "reason"])
+def test_no_key_in_a_box_approves_a_review_of_one_item(agent, look_at, box):
+    asking = review(agent, 1)
+    if box == "reason":
+        web.post(asking.url + "draft", json={"item0-reason": ["Slow."]})
+    person = look_at(asking).pause()
+    for selector in {
+        "comment": [".added .num"],
+        "suggestion": [".added .num", ".suggests input", ".suggestion textarea"],
+        "note": ["#message"],
+        "edit": [".own-version summary", ".editor"],
+        "reason": ["#item0-reason"],
+    }[box]:
+        person.at(selector, "scrollIntoView({block: 'center'})")
+        person.click(selector)
+    assert person.has_focus("textarea")
+    person.type("not this")
+    assert not person.sends("Enter", *["Control+Enter"] * 4, "Enter", "Space", "Enter")
+    assert asking.waiting
+
+
+def test_one_item_has_no_shortcut_for_its_verdict_and_is_decided_by_tab_and_space(agent, look_at):
+    asking = review(agent, 1)
+    person = look_at(asking).pause()
+    assert not person.sends("a", "1", "Enter", "Control+Enter")
+    person.press("Tab", "ArrowDown", "Enter")
+    person.type("why")
+    assert not person.sends("Control+Enter", "Control+Enter", "Tab", "Control+Enter")
+    assert person.has_focus("button.primary")
+    assert person.sends("Tab", "Space")
+    [decision] = asking.value()["decisions"]
+    assert (decision["action"], decision["comments"][0]["text"]) == ("reject", "why")
+
+
 def test_no_key_sends_an_untouched_form(agent, look_at):
     for asking in (
         agent.request(input_fields=[field("name", default="main")]),
         agent.call("hitl_confirm", message="Drop it?"),
+        review(agent, 1),
         review(agent),
     ):
         person = look_at(asking).pause()

@@ -1,5 +1,7 @@
 """Comments on a rendered plan, and what changed since its last round."""
 
+from unittest.mock import ANY
+
 import pytest
 from playwright.sync_api import expect
 
@@ -40,12 +42,18 @@ def test_selected_text_and_blocks_come_back_with_their_source_lines(agent, visit
     expect(page.locator("#status")).to_have_text("Draft saved")
     page.reload()
     expect(page.locator(".plan .comment")).to_have_count(4)
-    press(page, "Submit review")
+    press(page, "Request changes")
     assert sorted(asking.value()["decisions"][0]["comments"], key=lambda made: made["line"]) == [
-        {"line": 4, "quote": "off by a cent", "text": "Only one?"},
-        {"line": 5, "quote": "3 of 1,000", "text": "Source?"},
-        {"line": 9, "end_line": 10, "quote": "behind a flag\nCompare", "text": "Swap these"},
-        {"line": 16, "quote": "| Old carts | Convert on read |", "text": "All of them?"},
+        {"id": ANY, "line": 4, "quote": "off by a cent", "text": "Only one?"},
+        {"id": ANY, "line": 5, "quote": "3 of 1,000", "text": "Source?"},
+        {
+            "id": ANY,
+            "line": 9,
+            "end_line": 10,
+            "quote": "behind a flag\nCompare",
+            "text": "Swap these",
+        },
+        {"id": ANY, "line": 16, "quote": "| Old carts | Convert on read |", "text": "All of them?"},
     ]
 
 
@@ -64,9 +72,10 @@ def test_a_revision_shows_its_changes_and_the_earlier_comments_in_another_proces
     agent, revised = connect(tools="review"), LONG_PLAN.replace("a week", "a day")
     page = visit(long_plan(agent, revised).url)
     expect(page.locator(".last-round mark")).to_have_text(["week", "day"])
-    for text in ("Reject", "Too slow", "A day will do"):
+    for text in ("Request changes", "Too slow", "A day will do"):
         expect(page.locator(".earlier")).to_contain_text(text)
-    expect(page.locator(".verdict :checked")).to_have_count(0)
+    expect(page.locator(".verdict :checked, .comment")).to_have_count(0)
+    expect(page.get_by_label("Reason")).to_be_empty()
     unrelated = {"id": "plan", "title": "Other", "content": "Something else entirely"}
     other = agent.call("request_review", title="Other", items=[unrelated])
     assert "last round" not in text_of(other.get())

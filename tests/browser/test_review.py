@@ -1,4 +1,5 @@
 import os
+from unittest.mock import ANY
 
 import pytest
 from playwright.sync_api import expect
@@ -30,7 +31,7 @@ def test_a_review_by_keyboard(review, visit):
         asking.url, lambda page: page.add_init_script("now = 0; performance.now = () => now")
     )
     page.keyboard.press("a")
-    expect(page.locator("#tally")).to_have_text("5 undecided (sent as skipped, with any comments)")
+    expect(page.locator("#tally")).to_have_text("5 undecided (sent as skipped)")
     page.keyboard.press("Tab")
     page.keyboard.type("ae")
     item(page, 1).get_by_label("Your version").fill("a = 1\nb = 3\n")
@@ -41,7 +42,7 @@ def test_a_review_by_keyboard(review, visit):
     page.keyboard.type("jk")
     item(page, 2).get_by_label("Reason").fill("Too short")
     expect(page.locator("#tally")).to_contain_text(
-        "1 approved · 1 modified · 1 rejected · 2 undecided"
+        "1 approved · 1 modified · 1 to change · 2 undecided"
     )
     page.keyboard.press("Control+Enter")
     page.keyboard.press("Tab")  # a shortcut opened the reason, so the key only reached the buttons
@@ -67,17 +68,40 @@ def test_reject_needs_a_reason_and_modify_a_change(review, visit, scripted):
     asking = review({"content": "\nx\r\n"}, {"content": "y"})
     page = visit(asking.url, java_script_enabled=scripted)
     item(page, 0).get_by_label("Modify").check()
-    item(page, 1).get_by_label("Reject").check()
+    item(page, 1).get_by_label("Request changes").check()
     press(page, "Submit review")
     expect(page.get_by_role("alert").get_by_role("link")).to_have_text(
         [
             "Item 0, Your version: Change something, or choose another option",
-            "Item 1, Reason: Enter a value",
+            "Item 1, Reason: Say what should change, or comment on a line",
         ]
     )
     press(page, "Decline")
     press(page, "Send without it")
     assert (asking.value()["status"], asking.value()["decisions"]) == ("declined", [])
+
+
+@pytest.mark.parametrize("scripted", [True, False])
+def test_one_item_is_approved_with_one_press(review, visit, scripted):
+    asking = review({"content": "x\r\n"})
+    page = visit(asking.url, java_script_enabled=scripted)
+    expect(page.get_by_role("radio")).to_have_count(0)
+    press(page, "Approve")
+    assert asking.value()["decisions"] == [{"id": "i0", "action": "approve"}]
+    expect(page.locator(".receipt dd").first).to_have_text("Approve")
+
+
+@pytest.mark.parametrize("scripted", [True, False])
+@pytest.mark.parametrize("box", ["Reason", "Note"])
+def test_requesting_changes_to_one_item_needs_words(review, visit, scripted, box):
+    asking = review({"content": "x"})
+    page = visit(asking.url, java_script_enabled=scripted)
+    press(page, "Request changes")
+    expect(page.locator("#errors")).to_contain_text("Say what should change")
+    page.get_by_label(box).press_sequentially("Too short")
+    press(page, "Request changes")
+    assert asking.value()["decisions"] == [{"id": "i0", "action": "reject", "reason": "Too short"}]
+    expect(page.locator(".receipt dd").first).to_have_text("Request changes")
 
 
 def test_comments_on_a_diff_and_a_plan_survive_a_reload(review, visit):
@@ -96,11 +120,13 @@ def test_comments_on_a_diff_and_a_plan_survive_a_reload(review, visit):
     with page.expect_response(lambda reply: "First" in (reply.request.post_data or "")):
         page.keyboard.insert_text("First")
     page.reload()
-    expect(page.locator(".removed + .comment textarea")).to_have_value("Why?")
+    expect(page.locator(".removed + .comment > textarea")).to_have_value("Why?")
     press(page, "Submit review")
+    assert [decision["action"] for decision in asking.value()["decisions"]] == ["reject"] * 2
     assert [decision["comments"] for decision in asking.value()["decisions"]] == [
         [
             {
+                "id": ANY,
                 "line": 8,
                 "quote": "    return sum(items)",
                 "text": "Why?",
@@ -108,7 +134,7 @@ def test_comments_on_a_diff_and_a_plan_survive_a_reload(review, visit):
                 "side": "old",
             }
         ],
-        [{"line": 3, "quote": "1. Test", "text": "First"}],
+        [{"id": ANY, "line": 3, "quote": "1. Test", "text": "First"}],
     ]
 
 
@@ -123,9 +149,9 @@ def test_a_line_with_a_hidden_character_takes_a_comment(review, visit):
     page = visit(asking.url)
     page.locator(".num").click()
     page.get_by_label("Comment on line 1").fill("What is in this word?")
-    press(page, "Submit review")
+    press(page, "Request changes")
     assert asking.value()["decisions"][0]["comments"] == [
-        {"line": 1, "quote": "ro\u200bund", "text": "What is in this word?"}
+        {"id": ANY, "line": 1, "quote": "ro\u200bund", "text": "What is in this word?"}
     ]
 
 

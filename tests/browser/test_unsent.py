@@ -49,15 +49,43 @@ def test_a_button_that_would_drop_fields_asks_first(agent, open_form, choice, no
 
 
 def test_skip_after_modify_offers_the_edit(agent, open_form):
-    asking = agent.call("request_review", title="Review", items=[ITEM])
+    asking = agent.call("request_review", title="Review", items=[ITEM, ITEM | {"id": "b"}])
     page = open_form(asking)
-    page.get_by_label("Modify").check()
-    page.get_by_label("Your version").fill("my version")
-    page.get_by_label("Skip").check()
+    page.get_by_label("Modify").first.check()
+    page.get_by_label("Your version").first.fill("my version")
+    page.get_by_label("Skip").first.check()
     press(page, "Submit review")
     press(page, "Send it in the note")
-    assert asking.value()["decisions"] == [{"id": "a", "action": "skip"}]
+    assert asking.value()["decisions"] == [{"id": name, "action": "skip"} for name in "ab"]
     assert "**Fix, Your version**\n\nmy version" in asking.value()["message"]
+
+
+@pytest.mark.parametrize(("choice", "noted"), [("in the note", True), ("without it", False)])
+def test_requesting_changes_offers_the_edit_and_keeps_its_verdict(agent, open_form, choice, noted):
+    asking = agent.call("request_review", title="Review", items=[ITEM])
+    page = open_form(asking)
+    page.get_by_text("Edit the text", exact=True).click()
+    page.get_by_label("Your version").fill("my version")
+    page.get_by_label("Note").fill("Not yet")
+    press(page, "Request changes")
+    expect(page.locator("#unsent h2")).to_contain_text("“Request changes” would leave this out")
+    page.get_by_role("button", name=choice).click()
+    assert asking.value()["decisions"][0]["action"] == "reject"
+    assert ("my version" in asking.value()["message"]) == noted
+
+
+def test_approving_one_item_asks_about_a_reason_for_changes(agent, open_form):
+    asking = agent.call("request_review", title="Review", items=[ITEM])
+    page = open_form(asking)
+    press(page, "Request changes")
+    page.get_by_label("Reason").fill("Too slow")
+    press(page, "Approve")
+    expect(page.locator("#unsent h2")).to_contain_text("“Approve” would leave this out")
+    expect(page.get_by_label("Reason")).to_be_visible()
+    assert asking.waiting
+    press(page, "Send it in the note")
+    assert asking.value()["decisions"] == [{"id": "a", "action": "approve"}]
+    assert "Too slow" in asking.value()["message"]
 
 
 def test_cant_review_offers_the_comments_and_can_be_taken_back(agent, visit):
@@ -65,9 +93,11 @@ def test_cant_review_offers_the_comments_and_can_be_taken_back(agent, visit):
     page = visit(asking.url)
     page.locator(".removed .num").first.click()
     page.keyboard.type("Why?")
+    page.get_by_text("More", exact=True).click()
     press(page, "Decline")
     press(page, "Keep editing")
     expect(page.locator("#unsent")).to_be_hidden()
+    page.get_by_text("More", exact=True).click()
     press(page, "Can't review")
     press(page, "Send it in the note")
     assert asking.value()["status"] == "blocked"
@@ -204,6 +234,21 @@ def test_copy_my_answer_leaves_nothing_out(agent, visit):
         "**Pictures**\n\n1 attached on the page, and not copied\n",
         "## Log in\n\n**Force**\n\nNo\n",
     ]
+
+
+@pytest.mark.parametrize(("typed", "copied"), [("", "(remove it)"), ("return 0", "return 0")])
+def test_copy_my_answer_has_a_suggestion_from_a_collapsed_file(agent, visit, typed, copied):
+    page = visit(agent.call("request_review", title="R", items=[ITEM]).url, permissions=CLIPBOARD)
+    page.locator(".added .num").last.click()
+    page.get_by_label("Suggest a replacement").check()
+    page.get_by_label("Suggested replacement").fill(typed)
+    page.get_by_label("Viewed").check()
+    agent.expire()
+    press(page, "Copy my answer")
+    assert page.evaluate("navigator.clipboard.readText()") == (
+        "## R\n\n**Fix, Suggested replacement for line 8 of cart.py (new side)**\n\n"
+        f">     return round(sum(items), 2)\n\n{copied}\n"
+    )
 
 
 def test_a_refused_file_is_seen_on_a_long_page(agent, visit):

@@ -216,7 +216,8 @@ def test_a_phone_behind_a_proxy_with_a_path_and_many_tabs(
         tabs.append((asking, page))
     for number, (asking, page) in enumerate(tabs[:2]):
         page.get_by_label("Note").fill(f"tab {number}")
-        press(page, "Submit review")
+        press(page, "Request changes")
+        assert asking.value()["decisions"][0]["action"] == "reject"
         assert asking.value()["message"] == f"tab {number}"
 
 

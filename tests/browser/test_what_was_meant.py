@@ -35,31 +35,63 @@ def test_a_plan_that_is_edited_to_nothing_is_not_approved(agent, visit, left):
 
 @pytest.mark.parametrize("is_undone", [False, True])
 def test_an_edit_arrives_as_an_edit_under_approve(agent, visit, is_undone):
-    asking = agent.call("request_review", title="T", items=ITEMS[:1])
+    asking = agent.call("request_review", title="T", items=ITEMS[:2])
     page = visit(asking.url)
-    page.get_by_label("Modify").check()
-    page.get_by_label("Your version").fill("one\n2\n")
-    page.get_by_label("Approve").check()
+    item = page.locator("#item0")
+    item.get_by_label("Modify").check()
+    item.get_by_label("Your version").fill("one\n2\n")
+    item.get_by_label("Approve").check()
     page.reload()
-    expect(page.get_by_label("Your version")).to_be_visible()
-    expect(page.locator("#tally")).to_have_text("1 modified")
+    expect(item.get_by_label("Your version")).to_be_visible()
+    expect(page.locator("#tally")).to_contain_text("1 modified · 1 undecided")
     if is_undone:
         press(page, "Undo my edit")
     press(page, "Submit review")
     edit = {"action": "modify", "modified_content": "one\n2\n"}
     assert asking.value()["decisions"] == [
-        {"id": "a", **({"action": "approve"} if is_undone else edit)}
+        {"id": "a", **({"action": "approve"} if is_undone else edit)},
+        {"id": "b", "action": "skip"},
     ]
 
 
-def test_approving_the_rest_leaves_an_item_with_a_comment_undecided(agent, visit):
-    page = visit(agent.call("request_review", title="T", items=ITEMS).url)
+@pytest.mark.parametrize("scripted", [True, False])
+def test_approving_one_item_after_an_edit_sends_the_edit(agent, visit, scripted):
+    asking = agent.call("request_review", title="T", items=ITEMS[:1])
+    page = visit(asking.url, java_script_enabled=scripted)
+    page.get_by_text("Edit the text", exact=True).click()
+    page.get_by_label("Your version").fill("one\n2\n")
+    if scripted:
+        page.reload()
+        expect(page.get_by_label("Your version")).to_be_visible()
+    press(page, "Approve")
+    assert asking.value()["decisions"] == [
+        {"id": "a", "action": "modify", "modified_content": "one\n2\n"}
+    ]
+    expect(page.locator(".receipt dd").first).to_have_text("Approve")
+
+
+def test_an_edit_of_one_item_that_a_reload_overtook_is_in_view(agent, visit):
+    page = visit(agent.call("request_review", title="T", items=ITEMS[:1]).url)
+    page.evaluate("window.fetch = () => new Promise(() => {}); null")
+    page.get_by_text("Edit the text", exact=True).click()
+    page.get_by_label("Your version").fill("one\n2\n")
+    page.reload()
+    expect(page.get_by_label("Your version")).to_have_value("one\n2\n")
+    expect(page.get_by_label("Your version")).to_be_visible()
+
+
+def test_approving_the_rest_leaves_out_an_item_with_a_comment(agent, visit):
+    asking = agent.call("request_review", title="T", items=ITEMS)
+    page = visit(asking.url)
     page.locator("#item1 .num").first.click()
     page.keyboard.type("Not this")
     press(page, "Approve the rest")
-    expect(page.locator("#tally")).to_contain_text("2 approved · 1 undecided")
+    expect(page.locator("#tally")).to_contain_text("2 approved · 1 to change")
     expect(page.locator("#item1 :checked")).to_have_count(0)
-    expect(page.locator("#status")).to_contain_text("Left undecided")
+    expect(page.locator("#status")).to_contain_text("Not approved, since you wrote on it: b")
+    press(page, "Submit review")
+    actions = [decision["action"] for decision in asking.value()["decisions"]]
+    assert actions == ["approve", "reject", "approve"]
 
 
 @pytest.mark.parametrize("scripted", [True, False])
