@@ -1,10 +1,11 @@
 import io
 import json
+import re
 import signal
 
 import pytest
 
-from human_intervention_mcp.cli.review import feedback
+from human_intervention_mcp.tools.feedback import feedback
 from tests.support.agent import PATIENCE, line_with, process, text_of, web
 from tests.support.samples import saved
 
@@ -22,9 +23,10 @@ def review(entries, *arguments, stdin=""):
 
 def test_a_piped_diff_gives_markdown():
     entries = {"item0": "2", "item0-reason": "Not yet", "item0-comments-3_4": "Why?"}
-    assert review(entries, stdin=DIFF) == (
+    printed, status = review(entries, stdin=DIFF)
+    assert (re.sub("[0-9a-f]{8}", "ID", printed), status) == (
         "# Review\n\n## Diff: rejected\n\nNot yet\n\n"
-        "### f.py, lines 7 to 8\n\n```\nb\nc\n```\n\nWhy?\n",
+        "### f.py, lines 7 to 8\n\n```\nb\nc\n```\n\nWhy?\n\n(Comment id: ID)\n",
         1,
     )
 
@@ -55,10 +57,12 @@ def test_a_draft_returns_after_ctrl_c_although_the_diff_has_changed(home):
 
 def test_a_comment_without_a_line_keeps_its_quote():
     comment = {"file": "f", "line": None, "side": "old", "quote": "```", "text": "No"}
-    decisions = [{"id": "Diff", "action": "skip", "comments": [comment]}]
+    decisions = [{"id": "Diff", "action": "skip", "comments": [{"id": "c1", **comment}]}]
     result = {"status": "reviewed", "message": "", "metadata": {"timed_out": False}}
     printed = feedback(result | {"decisions": decisions})
-    assert printed.endswith("### f (before the change)\n\n````\n```\n````\n\nNo")
+    assert printed.endswith(
+        "### f (before the change)\n\n````\n```\n````\n\nNo\n\n(Comment id: c1)"
+    )
 
 
 @pytest.mark.parametrize(
@@ -81,4 +85,6 @@ def test_bad_input_is_refused(cli, monkeypatch, data, said):
 
 def test_a_terminal_is_not_waited_for(cli, monkeypatch):
     monkeypatch.setattr("sys.stdin.isatty", lambda: True)
-    assert "git diff |" in cli("review").err
+    ran = cli("review", "-")
+    assert ran.status == 2
+    assert "review --changes" in ran.err

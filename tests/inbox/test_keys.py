@@ -177,7 +177,7 @@ def test_where_digits_go(agent, in_inbox, kind, pressed, values):
     assert asking.value()["input_values"] == values
 
 
-def test_approving_the_rest_leaves_a_comment_undecided_and_an_edit_in_view(
+def test_approving_the_rest_leaves_out_a_commented_item_and_keeps_an_edit_in_view(
     connect, in_inbox, home, monkeypatch
 ):
     monkeypatch.setenv("EDITOR", program(home / "ed", "open(sys.argv[1], 'a').write('more')"))
@@ -191,11 +191,12 @@ def test_approving_the_rest_leaves_a_comment_undecided_and_an_edit_in_view(
         await terminal.sees("(•) 1. Approve")
         await terminal.sees("+xmore")
         await terminal.press("j", "enter", *"hm", "tab", "ctrl+g")
-        await terminal.sees("1 approved · 1 modified · 1 undecided")
+        await terminal.sees("1 approved · 1 modified · 1 to change")
         await terminal.press("ctrl+s")
         await terminal.sees("Nothing is waiting")
 
-    assert [made["action"] for made in asking.value()["decisions"]] == ["modify", "skip", "approve"]
+    actions = [made["action"] for made in asking.value()["decisions"]]
+    assert actions == ["modify", "reject", "approve"]
 
 
 def test_an_error_goes_when_its_own_field_is_corrected(agent, in_inbox):

@@ -1,6 +1,7 @@
 """What is typed in the inbox is not lost, changed or sent by accident."""
 
 import asyncio
+from unittest.mock import ANY
 
 import pytest
 from textual.events import Paste
@@ -107,8 +108,9 @@ def test_keys_that_arrive_together_keep_their_order(connect, in_inbox, monkeypat
         terminal.burst("tab", *"thanks", "ctrl+s")
         await terminal.sees("Nothing is waiting")
 
+    comment = {"id": ANY, "line": 1, "quote": "x", "text": "ask"}
     assert asking.value()["decisions"] == [
-        {"id": "a", "action": "skip", "comments": [{"line": 1, "quote": "x", "text": "ask"}]},
+        {"id": "a", "action": "skip", "comments": [comment]},
         {"id": "b", "action": "reject", "reason": "bad"},
         {"id": "c", "action": "skip"},
     ]

@@ -1,14 +1,15 @@
+from human_intervention_mcp.model.form import ReviewItem
 from human_intervention_mcp.model.listing import Listing
 from human_intervention_mcp.model.rounds import Revision, Round
 
 
 def diff(**files):
     parts = (f"--- a/{name}\n+++ b/{name}\n@@ -1 +1 @@\n{body}" for name, body in files.items())
-    return Listing("".join(parts), "diff")
+    return ReviewItem(id="item0", label="Diff", subject=Listing("".join(parts), "diff"), options=())
 
 
-def round_of(subject):
-    return Round("Review: Diff", subject.text, tuple(subject.files), ())
+def round_of(item):
+    return Round("Review: Diff", item.subject.text, tuple(item.subject.files), ())
 
 
 def test_a_diff_of_other_files_is_not_a_revision_whatever_its_title():

@@ -124,3 +124,30 @@ def test_an_answer_means_the_label_that_was_listed(rest, connect):
     assert asking.waiting
     api.respond(api.pending()[0]["requestId"], answers=["1"])
     assert asking.value() == 0
+
+
+def test_a_comment_can_suggest_a_replacement_for_lines(rest):
+    api = rest()
+    item = {"id": "a", "title": "Fix", "content": "--- a/f\n+++ b/f\n@@ -1 +1 @@\n-old\n+new\n"}
+    request_id = api.create("review", {"title": "T", "items": [item]})
+
+    def respond(*comments):
+        decision = {"id": "a", "action": "reject", "comments": comments}
+        return api.respond(request_id, decisions=[decision]).json()
+
+    [error] = respond({"file": "f", "text": "All of it", "suggestion": "better"})["errors"]
+    assert "needs a line" in error["message"]
+    plain = {"line": 1, "text": "Why?"}
+    [decision] = respond(plain, plain | {"text": "Or this", "suggestion": "better"})["decisions"]
+    sent = [(comment["text"], comment.get("suggestion")) for comment in decision["comments"]]
+    assert sent == [("Why?", None), ("Or this", "better")]
+
+
+def test_the_decisions_of_a_result_can_be_given_as_a_response(rest):
+    api = rest()
+    review = {"title": "T", "items": [{"id": "a", "title": "Plan", "content": "one\ntwo\n"}]}
+    comments = [{"line": 2, "text": "Why?"}, {"line": 2, "text": "Still", "reopens": "c1"}]
+    given = [{"id": "a", "action": "reject", "comments": comments}]
+    first = api.respond(api.create("review", review), decisions=given).json()["decisions"]
+    assert [comment.get("reopens") for comment in first[0]["comments"]] == [None, "c1"]
+    assert api.respond(api.create("review", review), decisions=first).json()["decisions"] == first

@@ -1,6 +1,7 @@
 """An answer belongs to exactly what was shown."""
 
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 
@@ -68,7 +69,7 @@ def test_a_no_and_its_words_arrive_whatever_became_of_the_file(connect, change, 
     words = {"item0-reason": "Too long", "item0-comments-1": "Not this"}
     asking.post("reviewed", item0="2", item1="0", **words)
     result = (agent.call("request_review", **REVIEW) if is_held else asking).value()
-    comment = {"line": 2, "quote": "two", "text": "Not this"}
+    comment = {"id": ANY, "line": 2, "quote": "two", "text": "Not this"}
     assert result["decisions"] == [
         {"id": "a", "action": "reject", "reason": "Too long", "comments": [comment]},
         {"id": "b", "action": "approve"},

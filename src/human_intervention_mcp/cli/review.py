@@ -2,9 +2,11 @@
 
 import asyncio
 import os
+import re
 import sys
 from argparse import Namespace
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from human_intervention_mcp.cli.call import call_and_print
@@ -52,13 +54,20 @@ def run(options: Namespace) -> int:
             settings = replace(settings, server=server)
     caller = replace(script("Terminal"), subject=subject)
     render = as_text if options.json else _printed
-    calling = call_and_print(settings, "request_review", arguments, caller, render, _explained)
+    explain = partial(_explained, arguments["items"])
+    calling = call_and_print(settings, "request_review", arguments, caller, render, explain)
     return asyncio.run(calling)
 
 
-def _explained(error: ToolError) -> str:
-    """Leave out the name of the tool's argument, which the person never typed."""
-    return str(error).removeprefix(f"items[0] {UNREADABLE}")
+def _explained(items: list[dict[str, Any]], error: ToolError) -> str:
+    """Speak of what the person typed, and not of the tool's arguments."""
+    found = re.fullmatch(r"items\[(\d+)\] (.*)", str(error), re.DOTALL)
+    if found is None:
+        return str(error)
+    name, problem = items[int(found[1])]["title"], found[2]
+    if problem.startswith(UNREADABLE) or name in problem:
+        return problem.removeprefix(UNREADABLE)
+    return f"{name} {problem}"
 
 
 def _printed(result: dict[str, Any]) -> str:

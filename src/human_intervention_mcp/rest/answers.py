@@ -65,6 +65,9 @@ class Answer(Arguments):
 
 
 class Comment(Arguments):
+    """A comment in the shape that a result has. Its id and its quote are worked out afresh."""
+
+    id: str = ""
     line: int | None = None
     end_line: int | None = None
     text: str
@@ -72,13 +75,18 @@ class Comment(Arguments):
     file: str = ""
     side: AnyCase[str] = "new"
     suggestion: str | None = None
+    reopens: Name = ""
 
     def made_on(self, item: form.ReviewItem, number: int) -> listing.Comment:
         """Return the comment as a page would have made it. `number` tells it from the others."""
         span = self._span(item.subject)
         side = "old" if self.side == "old" else "new"
         name = f"{item.comments_id}-{span[0]}_{span[-1]}_{number}_{side}"
-        return listing.Comment(name, item.subject, span, self.text, suggestion=self.suggestion)
+        if self.line is None and self.suggestion is not None:
+            raise ValueError("a suggestion replaces lines, so its comment needs a line")
+        return listing.Comment(
+            name, item.subject, span, self.text, suggestion=self.suggestion, reopens=self.reopens
+        )
 
     def _span(self, subject: Listing) -> range:
         """Return the lines that it is about. With no line, that is its file's heading."""
@@ -102,6 +110,11 @@ class Comment(Arguments):
         raise ValueError(f"there is no {missing} to comment on")
 
 
+def _is_plain(comment: listing.Comment) -> bool:
+    """Whether it is only words, which can be joined to others on the same lines."""
+    return comment.suggestion is None and not comment.reopens
+
+
 class Decision(Arguments):
     id: str = ""
     action: AnyCase[str] = ""
@@ -121,7 +134,7 @@ class Decision(Arguments):
         for number, given in enumerate(self.comments):
             comment = given.made_on(item, number)
             earlier = made.get((comment.span, comment.side))
-            if earlier and earlier.suggestion is None and comment.suggestion is None:
+            if earlier and _is_plain(earlier) and _is_plain(comment):
                 comment = replace(earlier, text=f"{earlier.text}\n\n{comment.text}")
             made[comment.span, comment.side] = comment
             entries |= comment.entries()

@@ -43,7 +43,7 @@ def _comment(comment: dict[str, Any], item: str) -> list[str]:
         blocks += ["Suggested replacement:", _fenced(comment["suggestion"])]
     elif "suggestion" in comment:
         blocks.append("Suggested replacement: nothing, so remove it.")
-    return blocks
+    return [*blocks, f"(Comment id: {comment['id']})"]
 
 
 def _place(comment: dict[str, Any], item: str) -> str:

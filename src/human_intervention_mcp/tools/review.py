@@ -96,8 +96,8 @@ def language_of(text: str, path: str) -> str:
 
 
 class CommentReply(Arguments):
-    comment_id: Title
-    text: Message
+    comment_id: Title = Field(description="The comment's id.")
+    text: Message = Field(description="Your reply, in Markdown.")
 
 
 class Item(Arguments):
@@ -280,7 +280,8 @@ class RequestReview(BlockingTool):
             except ValueError as error:
                 if is_first:
                     raise ToolError(f"items[{index}] {error}.") from None
-                fields[index] = item.unread_field(name, f"This can no longer be shown: {error}.")
+                reason = str(error).removeprefix(UNREADABLE)
+                fields[index] = item.unread_field(name, f"This can no longer be shown: {reason}.")
         return Form(
             title=self.title,
             context=context,
