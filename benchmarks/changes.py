@@ -37,15 +37,24 @@ REVIEWERS = {
         ["tr.group td", "[data-comment-button]", "textarea"],
     ),
 }
-# This is tried on every frame. Playwright's own clicks wait up to half a second between tries.
-OPEN_BOX = """([line, button, box]) => {
-  const find = (selector) => document.querySelector(selector);
-  if (find(box)) return true;
-  if (!find(button)) find(line)?.dispatchEvent(new MouseEvent("mouseover", { bubbles: true }));
-  find(button)?.click();
-  return find(box) !== null;
+# Playwright's own clicks wait up to half a second between tries, so this looks on every frame.
+OPEN_BOX = """async ([line, button, box]) => {
+  const deadline = performance.now() + 60000;
+  const found = async (selector) => {
+    while (!document.querySelector(selector)) {
+      if (performance.now() > deadline) throw new Error(`The page has no ${selector}`);
+      await new Promise(requestAnimationFrame);
+    }
+    return document.querySelector(selector);
+  };
+  const send = async (selector, type) =>
+    (await found(selector)).dispatchEvent(new MouseEvent(type, { bubbles: true }));
+  await send(line, "mouseover");
+  if (document.querySelector(box)) throw new Error("The box was open before the click");
+  for (const type of ["mousedown", "mouseup", "click"]) await send(button, type);
+  await found(box);
+  await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
 }"""
-NEXT_PAINT = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 _URL = re.compile(r"http://(?:127\.0\.0\.1|localhost):\d+\S*")
 
 
@@ -97,8 +106,7 @@ def seconds_to_comment_box(name, browser, directory, env):
         began = time.perf_counter()
         with started(command, directory, env | {"XDG_STATE_HOME": state}) as url:  # a first round
             page.goto(url)
-            page.wait_for_function(OPEN_BOX, arg=selectors)
-            page.evaluate(NEXT_PAINT)
+            page.evaluate(OPEN_BOX, selectors)
             return time.perf_counter() - began
 
 

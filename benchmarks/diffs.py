@@ -48,9 +48,10 @@ def one_round(server, browser, review):
         url = server.call("request_review", review)
         page.goto(url)
         page.locator(".row .num").first.dispatch_event("click")
-        page.locator(".comment textarea").wait_for()
+        box = page.locator(".comment textarea").first  # the second is for a suggestion
+        box.wait_for()
         usable = time.perf_counter() - began
-        page.locator(".comment textarea").click()
+        box.click()
         page.keyboard.type("Round it once", delay=150)
         page.keyboard.press("Escape")
         page.keyboard.type("nnp", delay=500)

@@ -18,6 +18,7 @@ import psutil
 from benchmarks import changes, diffs, peer, stalls, web_inbox
 from benchmarks.wire import PRODUCT, Session, fetch, scratch_env
 from human_intervention_mcp.cli.demo import QUESTION
+from human_intervention_mcp.model.form import ReviewItem
 from human_intervention_mcp.model.listing import Listing
 from human_intervention_mcp.model.rounds import Revision, Round
 from human_intervention_mcp.text.differences import unified_diff
@@ -60,9 +61,15 @@ SIZED = {
     ),
 }
 
+
+def second_round(old, new):
+    item = ReviewItem(id="a", key="a", label="A", subject=Listing(new), options=())
+    return Revision(Round("T", old, (), ()), item).changes
+
+
 COMPARISONS = {
     "a changed file": lambda old, new: unified_diff(old, new, "a.py"),
-    "a second round": lambda old, new: Revision(Round("T", old, (), ()), Listing(new)).changes,
+    "a second round": second_round,
 }
 
 
