@@ -197,7 +197,11 @@ function endComment(box) {
 
 /** @param {HTMLElement} box */
 function removeComment(box) {
-  if (partOf(box, "suggests").checked) partOf(box, "suggests").click(); // the draft must hear of it
+  // The draft must hear that every part has gone, or it would bring the box back.
+  if (partOf(box, "suggests").checked) partOf(box, "suggests").click();
+  for (const part of ["selection", "reopens"]) {
+    if (partOf(box, part).value) setPart(box, part, "");
+  }
   box.remove();
   announceComments();
 }
@@ -222,6 +226,8 @@ async function startSuggestion(box) {
 
 // Without this script a draft's comments follow their listing; with it they sit under their lines.
 for (const box of $$(".subject > .comment")) place(box, box.parentElement, false);
+
+form.addEventListener("writing", ({ detail: name }) => commentNamed(name));
 
 onEntry((control) => {
   const box = control.closest(".comment");

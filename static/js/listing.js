@@ -160,13 +160,19 @@ onClick(".fold", (button) => {
 
 function countViewed() {
   for (const file of files) {
-    listed.get(file.id)?.classList.toggle("is-viewed", $(".viewed input", file).checked);
+    const entry = listed.get(file.id);
+    if (entry) $("input", entry).checked = $(".viewed input", file).checked;
   }
   for (const list of $$(".file-list")) {
-    const count = $$(".is-viewed", list).length;
-    $(".viewed-count", list).textContent = count ? `${count} viewed` : "";
+    const [viewed, all] = [$$(".entry :checked", list), $$(".entry", list)];
+    $(".viewed-count", list).textContent = `${viewed.length} of ${all.length} viewed`;
   }
 }
+
+/** @param {HTMLElement} entry */
+const fileOf = (entry) => document.getElementById($("a", entry).hash.slice(1));
+
+onClick(".entry input", (tick) => $(".viewed input", fileOf(tick.parentElement)).click());
 
 onEntry((control) => {
   if (!control.matches(".viewed input")) return;
@@ -193,13 +199,13 @@ export function countComments(boxes) {
 
 onClick(".file-list a", (link, event) => {
   event.preventDefault();
-  const file = document.getElementById(link.hash.slice(1));
+  const file = fileOf(link.parentElement);
   collapse(file, false);
   file.scrollIntoView();
   file.closest(".lines").focus({ preventScroll: true });
 });
 
-for (const filter of $$(".file-list input")) {
+for (const filter of $$(".file-list [type=search]")) {
   filter.addEventListener("input", () => {
     const wanted = filter.value.trim().toLowerCase();
     for (const entry of $$(".entry", filter.parentElement)) {

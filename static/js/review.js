@@ -1,5 +1,8 @@
 // Working through a review: the list of comments, the last round's comments, and the verdicts.
 
+// This is a review's entry. The comments must be listening when main.js restores a draft.
+import "./plan.js";
+import "./main.js";
 import { openByShortcut } from "./aim.js";
 import { commentNamed, freeName, goToComment, partOf, saysSomething, setPart } from "./comments.js";
 import {

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from human_intervention_mcp.storage import records
 from human_intervention_mcp.storage.state import state_folder
 from tests.support.agent import eventually
 from tests.support.gallery import changes, comment_on, number_of, orders_service, press
@@ -132,11 +133,7 @@ def test_a_suggestion_that_is_untouched_or_taken_back_is_not_sent(agent, visit, 
     if is_taken_back:
         page.get_by_label("Suggested replacement").fill("total_5 = 0")
         page.get_by_label("Suggest a replacement").uncheck()
-        press(page, "Request changes")
-        page.locator("#unsent [formaction*=discard]").click()
-        (comment,) = asking.value()["decisions"][0]["comments"]
-    else:
-        (comment,) = request_changes(asking, page)
+    (comment,) = request_changes(asking, page)
     assert "suggestion" not in comment
 
 
@@ -160,9 +157,10 @@ def test_viewed_is_kept_while_the_file_is_unchanged(agent, visit):
     first = changes(agent, repository)
     page = visit(first.url)
     comment_on(page, "two", "Three.")
-    for name in ("cart.py", "tax.py"):
-        file(page, name).get_by_label("Viewed").check()
-    expect(page.locator(".viewed-count")).to_contain_text("2")
+    file(page, "cart.py").get_by_label("Viewed").check()
+    page.get_by_label("Tick off tax.py").check()
+    expect(line(page, "two")).to_be_hidden()
+    expect(page.locator(".viewed-count")).to_have_text("2 of 2 viewed")
     request_changes(first, page)
     repository.write({"tax.py": "two = 3\n"})
     page = visit(changes(agent, repository).url)
@@ -218,6 +216,8 @@ def test_a_yes_is_asked_afresh_when_the_files_have_changed(agent, visit):
     text = (repository.path / "cart.py").read_text()
     repository.write({"cart.py": "import os\n" + text, "late.py": "unseen = True\n"})
     press(page, "Approve")
+    expect(page.get_by_role("heading", name="Not delivered")).to_be_visible()
+    page = visit(eventually(records.pending)[0].url)
     expect(line(page, "unseen = True")).to_be_visible()
     expect(page.get_by_label("Comment on line 6 of cart.py")).to_have_value("Fine for now.")
     assert asking.waiting
@@ -268,4 +268,4 @@ def test_a_whole_review_by_keyboard(agent, visit):
     tab_to(page.get_by_role("button", name="Request changes"))
     page.keyboard.press("Enter")
     (decision,) = asking.value()["decisions"]
-    assert (decision["action"], decision["comments"][0]["quote"]) == ("reject", "total_3 = 3")
+    assert (decision["action"], decision["comments"][0]["quote"]) == ("reject", "total_2 = 2")

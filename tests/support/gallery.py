@@ -374,7 +374,7 @@ def revised_diff(agent, visit):
 
 
 def changes(agent, repository, **more):
-    item = {"id": "changes", "title": "Uncommitted changes", "changes": "uncommitted", **more}
+    item = {"id": "changes", "title": "The fix", "changes": "uncommitted", **more}
     who = WHO | {"working_directory": str(repository.path)}
     return agent.call("request_review", **who, title="Count money in whole cents", items=[item])
 

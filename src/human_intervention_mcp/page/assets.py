@@ -10,6 +10,7 @@ _PACKAGE = Path(__file__).parents[1]
 _ROOT = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parents[1]
 TEMPLATES = _ROOT / "templates"
 STATIC = _ROOT / "static"
+_REVIEW_SCRIPTS = ("comments.js", "plan.js", "review.js")
 
 
 @cache
@@ -21,6 +22,10 @@ def styles() -> str:
 @cache
 def scripts(folder: str = "js") -> dict[str, bytes]:
     return {path.name: path.read_bytes() for path in sorted(STATIC.glob(f"{folder}/*.js"))}
+
+
+def script_names(is_review: bool) -> list[str]:
+    return [name for name in scripts() if is_review or name not in _REVIEW_SCRIPTS]
 
 
 @cache

@@ -50,7 +50,7 @@ def environment() -> Environment:
     environment.globals.update(
         styles=Markup(assets.styles()),
         early_script=Markup(assets.early_script()),
-        script_names=list(assets.scripts()),
+        script_names=assets.script_names,
         wording=wording,
         hints=hints,
         in_inbox=False,
