@@ -58,6 +58,7 @@ interface ClipboardEvent {
 interface GlobalEventHandlersEventMap {
   state: CustomEvent<RequestState>;
   inbox: CustomEvent<InboxList>;
+  writing: CustomEvent<string>;
   written: Event & { target: Control };
   "comment-ended": Event & { target: HTMLElement };
 }

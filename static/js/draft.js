@@ -1,6 +1,5 @@
 // What the person has entered, and the draft that keeps it.
 
-import { commentNamed } from "./comments.js";
 import { $, $$, bodyOf, changed, element, form, post, say, withStorage } from "./dom.js";
 
 // --- The form's controls by name: what each holds, and which of them the person has filled in.
@@ -24,7 +23,8 @@ export function read(name) {
  * @param {string[]} texts
  */
 export function write(name, texts) {
-  if (texts.join("")) commentNamed(name);
+  // A comment has no controls until it has words, so comments.js is asked to make them.
+  if (texts.join("")) form.dispatchEvent(new CustomEvent("writing", { detail: name }));
   const controls = controlsNamed(name);
   for (const control of controls) {
     if (isTicked(control)) control.checked = texts.includes(control.value);

@@ -3,12 +3,9 @@
 import "./aim.js";
 import "./fields.js";
 import "./listing.js";
-import "./comments.js";
-import "./plan.js";
 import "./draft.js";
 import "./keys.js";
 import "./status.js";
-import "./review.js";
 import "./send.js";
 import { $$ } from "./dom.js";
 

@@ -1,6 +1,9 @@
 // Working through a review: the list of comments, the last round's comments, and the verdicts.
 
-// This is a review's entry. The comments must be listening when main.js restores a draft.
+// This is a review's entry. aim.js must see each key first, and the comments must be listening
+// when main.js restores a draft.
+import "./aim.js";
+import "./fields.js";
 import "./plan.js";
 import "./main.js";
 import { openByShortcut } from "./aim.js";

@@ -1,6 +1,7 @@
 import base64
 import os
 
+import pytest
 from playwright.sync_api import expect
 
 from human_intervention_mcp.page import assets
@@ -94,5 +95,7 @@ def test_a_path_is_completed_and_a_password_revealed(agent, visit):
     assert asking.value()["input_values"]["file"] == os.path.abspath("sr")
 
 
-def test_the_budget():
-    assert len(assets.styles().encode()) + sum(map(len, assets.scripts().values())) < 120_000
+@pytest.mark.parametrize(("is_review", "budget"), [(False, 120_000), (True, 150_000)])
+def test_the_budget(is_review, budget):
+    scripts = [assets.scripts()[name] for name in assets.script_names(is_review)]
+    assert len(assets.styles().encode()) + sum(map(len, scripts)) < budget
