@@ -23,6 +23,7 @@ interface Selectors extends Omit<HTMLElementTagNameMap, "textarea"> {
   "#message": Control;
   "#attachments": Control;
   "#sound": Control;
+  ".file-list [type=search]": Control;
   "button.primary": HTMLButtonElement;
   "#approve-rest": HTMLButtonElement;
   "#allow-notifications": HTMLButtonElement;

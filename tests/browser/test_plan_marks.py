@@ -54,7 +54,7 @@ def comment_by_dragging(page, first, last, nth=0):
 
 
 @pytest.mark.parametrize(
-    "first, last, words",
+    ("first", "last", "words"),
     [
         ("then", "totals", "then ship it again. Compare totals"),
         ("going", "support", "going on. make deploy Tell support"),
@@ -76,7 +76,9 @@ def test_a_comment_stays_marked_until_it_is_emptied(review):
     mark = page.locator(".plan mark")
     expect(mark).to_have_text(["it"])
     assert mark.evaluate("mark => mark.previousSibling.data") == "Ship it, and then ship "
-    page.get_by_label("Comment on line 1").fill("")
+    page.get_by_label("Comment on line 1").click()
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.press("Delete")
     press(page, "Done")
     expect(mark).to_have_count(0)
 

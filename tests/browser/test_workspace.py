@@ -198,7 +198,7 @@ def test_a_range_on_the_old_side_is_about_old_lines(agent, visit):
     assert (comment["side"], comment["quote"]) == ("old", "old_4 = 4\nend")
 
 
-@pytest.mark.parametrize("side, column", [("old", 0), ("new", 1)])
+@pytest.mark.parametrize(("side", "column"), [("old", 0), ("new", 1)])
 def test_a_comment_in_the_split_view_opens_under_its_line(agent, visit, side, column):
     _, page = split_view(agent, visit)
     line(page, f"{side}_2").locator(".num").nth(column).click()
@@ -220,7 +220,7 @@ def test_a_yes_is_asked_afresh_when_the_files_have_changed(agent, visit):
     page = visit(eventually(records.pending)[0].url)
     expect(line(page, "unseen = True")).to_be_visible()
     expect(page.get_by_label("Comment on line 6 of cart.py")).to_have_value("Fine for now.")
-    assert asking.waiting
+    assert not asking.future.done()
     press(page, "Approve")
     (decision,) = asking.value()["decisions"]
     assert (decision["action"], decision["comments"][0]["line"]) == ("approve", 6)
