@@ -3,7 +3,7 @@
 import pytest
 
 from human_intervention_mcp.hosts.instructions import SENTENCES
-from human_intervention_mcp.hosts.registry import HOSTS_WITH_HOOKS, SETUPS
+from human_intervention_mcp.hosts.registry import SETUPS
 from tests.support.samples import program, saved
 
 PROGRAMS = {
@@ -68,13 +68,13 @@ def test_a_broken_host_does_not_hold_up_the_others(cli, home, put_on_path):
         assert (home / ".claude.json").exists() == (command == "install")
 
 
-def test_hooks_go_to_the_hosts_that_have_them(cli, put_on_path):
+def test_hooks_go_to_every_host_that_is_found(cli, put_on_path):
     put_on_path(*SETUPS)
-    ran = cli("install", "--hooks", "questions")
+    cli("install", "--hooks", "all")
     assert registered() == list(SETUPS)
-    for name, host in SETUPS.items():
-        assert bool(list(host.hook_checks())) == (name in HOSTS_WITH_HOOKS)
-        assert (f"{name} has the tools alone" in ran.out) == (name not in HOSTS_WITH_HOOKS)
+    assert [name for name, host in SETUPS.items() if list(host.hook_checks())] == list(SETUPS)
+    cli("install", "--hooks", "none")
+    assert not [check for host in SETUPS.values() for check in host.hook_checks()]
 
 
 def test_missing_trust_alone_is_the_next_step_and_no_failure(cli, home, put_on_path):
@@ -105,11 +105,9 @@ def test_linked_instructions_stay_until_their_last_reader_goes(cli, home, link, 
     assert claude.read_text() == "Mine.\n"
 
 
-@every_host
-def test_hooks_for_a_named_host_without_any_are_refused(cli, host):
-    ran = cli("install", host, "--hooks", "all")
-    assert (f"Leave it out for {host}" in ran.err) == (host not in HOSTS_WITH_HOOKS)
-    assert cli("install", host, "--hooks", "none").status == 0
+def test_hooks_for_a_host_without_any_are_refused(cli):
+    assert "Leave it out for cursor" in cli("install", "cursor", "--print", "--hooks", "all").err
+    assert cli("install", "cursor", "--print", "--hooks", "none").status == 0
 
 
 @pytest.mark.parametrize("flag", ["--dry-run", "--print"])

@@ -10,7 +10,7 @@ import pytest
 
 from human_intervention_mcp.hosts import json_text, saving, toml_text
 from human_intervention_mcp.hosts.claude_code import guard
-from human_intervention_mcp.hosts.registry import HOSTS_WITH_HOOKS, SETUPS
+from human_intervention_mcp.hosts.registry import SETUPS
 from human_intervention_mcp.storage.state import state_folder
 from tests.support.samples import saved
 
@@ -88,8 +88,7 @@ def set_up_by_hand(home, host, words=COMMANDS["ssh"]):
 
 
 def install_all(host, kinds="all"):
-    hooks = ("--hooks", kinds) if host in HOSTS_WITH_HOOKS else ()
-    return ("install", host, "--instructions", *hooks)
+    return ("install", host, "--instructions", "--hooks", kinds)
 
 
 def files(home):

@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from human_intervention_mcp.hosts import json_text, toml_text
-from human_intervention_mcp.hosts.registry import HOSTS_WITH_HOOKS, SETUPS
+from human_intervention_mcp.hosts.registry import SETUPS
 from tests.support.samples import saved
 
 ROUNDS = 25
@@ -115,7 +115,7 @@ def install_rounds(cli, host, home):
         before = originals(random, host, home)
         for path, text in before.items():
             saved(path, text)
-        kinds = ["all", "stops", "questions"] if host in HOSTS_WITH_HOOKS else ["none"]
+        kinds = ["all", "stops", "questions"]
         for hooks in random.choices(kinds, k=random.randint(1, 2)):
             ran = cli("install", host, "--hooks", hooks, "--instructions")
             assert ran.status == 0, (seed, ran.err, before)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from human_intervention_mcp.config.hosts import HOOK_KINDS, HOSTS_WITH_HOOKS
+from human_intervention_mcp.config.hosts import HOOK_KINDS, HOSTS
 from human_intervention_mcp.hooks.host_process import HostWatcher
 from human_intervention_mcp.storage import records
 from tests.support.agent import COMMAND, PATIENCE, buttons_at, eventually, press, text_of, web
@@ -328,5 +328,5 @@ def test_what_the_host_is_told(stack, codex_arguments, page, button, entries, to
 
 def test_every_kind_of_hook_of_every_host_is_in_the_table():
     assert {(page.host, page.kind) for page in PAGES} == {
-        (host, kind) for host in HOSTS_WITH_HOOKS for kind in HOOK_KINDS
+        (host, kind) for host in HOSTS for kind in HOOK_KINDS
     }

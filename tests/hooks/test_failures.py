@@ -42,7 +42,7 @@ def test_a_payload_past_the_limit():
     ("words", "cause"),
     [
         (["hook"], "HOST"),
-        (["hook", "cursor"], "claude-code and codex"),
+        (["hook", "cursor"], "codex, claude-code, gemini-cli, opencode"),
         (["hook", "claude-code", "--hoks"], "--hoks"),
         (["--log-level=info", "hook", "claude-code", "--hooks"], "--hooks"),
         (["hook", "claude-code", "--hooks=plns"], "plans"),

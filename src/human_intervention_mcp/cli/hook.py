@@ -8,7 +8,7 @@ from importlib import import_module
 
 from human_intervention_mcp.cli import heavy_imports
 from human_intervention_mcp.config.flags import flags_of
-from human_intervention_mcp.config.hosts import HOSTS, HOSTS_WITH_HOOKS, read_kinds
+from human_intervention_mcp.config.hosts import HOSTS, read_kinds
 from human_intervention_mcp.hooks.event import Event, Output, read_payload
 from human_intervention_mcp.hooks.page_process import is_page_process, serve_page
 
@@ -16,8 +16,8 @@ logger = logging.getLogger(__name__)
 
 
 def run(options: Namespace) -> int:
-    if options.host not in HOSTS_WITH_HOOKS:
-        logger.warning("Only %s have hooks.", " and ".join(sorted(HOSTS_WITH_HOOKS)))
+    if options.host not in HOSTS:
+        logger.warning("Only these hosts have hooks: %s.", ", ".join(HOSTS))
         return 0
     try:
         host, kinds = HOSTS[options.host], read_kinds(options.hooks)

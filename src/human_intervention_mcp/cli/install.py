@@ -9,7 +9,7 @@ from pathlib import Path
 
 from human_intervention_mcp.cli import doctor
 from human_intervention_mcp.config.flags import flags_of, with_absolute_config
-from human_intervention_mcp.config.hosts import HOSTS_WITH_HOOKS, read_kinds
+from human_intervention_mcp.config.hosts import read_kinds
 from human_intervention_mcp.config.layers import load
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.config.toolsets import TOOL_SETS, select_tools
@@ -35,16 +35,10 @@ class _Setup:
     def has_core_tools(self) -> bool:
         return set(self.tools) >= set(TOOL_SETS["core"])
 
-    def kinds_for(self, name: str) -> Collection[str] | None:
-        return self.kinds if name in HOSTS_WITH_HOOKS else None
-
     def plan_for(self, name: str) -> Plan:
-        kinds = self.kinds_for(name)
-        plan = plans.to_install(name, self.flags, kinds, with_instructions=self.with_instructions)
-        if self.kinds and not kinds:
-            hosts = " and ".join(HOSTS_WITH_HOOKS)
-            plan.notes.append(f"--hooks is for {hosts}, so {name} has the tools alone.")
-        return plan
+        return plans.to_install(
+            name, self.flags, self.kinds, with_instructions=self.with_instructions
+        )
 
 
 def install(options: Namespace) -> int:
@@ -64,7 +58,6 @@ def install(options: Namespace) -> int:
         return _install_everywhere(options, setup)
     else:
         name = registry.editable_name(options.host)
-        registry.require_hooks(name, setup.kinds)
         if change_one(partial(setup.plan_for, name), dry_run=options.dry_run):
             print(f"Restart the host, then run `{APP} doctor`.")
             _advise([name], setup)
@@ -76,7 +69,7 @@ def _print_snippets(host: str | None, setup: _Setup) -> None:
         print(registry.snippet(host, setup.flags, setup.kinds))
     else:
         for name in registry.found_hosts():
-            print(registry.snippet(name, setup.flags, setup.kinds_for(name)))
+            print(registry.snippet(name, setup.flags, setup.kinds))
     if setup.has_core_tools:
         print("For the agent's instructions file (AGENTS.md, CLAUDE.md or the like):\n")
         print(instructions.sentences_for(setup.tools), end="")

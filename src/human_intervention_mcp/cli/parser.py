@@ -15,6 +15,7 @@ from human_intervention_mcp.config.flags import (
     unknown_argument,
     with_switch_values,
 )
+from human_intervention_mcp.config.hosts import HOSTS
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.errors import excerpt, nearest
 
@@ -43,10 +44,9 @@ def _switch(name: str, summary: str) -> Argument:
     return Argument(name, summary, action="store_true")
 
 
-_HOST = Argument("host", "codex or claude-code", metavar="HOST")
-_ANY_HOST = Argument(
-    "host", "codex, claude-code, gemini-cli or opencode", nargs="?", metavar="HOST"
-)
+_HOST_HELP = f"one of {', '.join(HOSTS)}"
+_HOST = Argument("host", _HOST_HELP, metavar="HOST")
+_ANY_HOST = Argument("host", _HOST_HELP, nargs="?", metavar="HOST")
 _HOOKS_HELP = "questions, plans, permissions or stops, with commas; or all, or none"
 _DRY_RUN = _switch("--dry-run", "only show the diff")
 _JSON_ARRAY = _switch("--json", "print a JSON array")

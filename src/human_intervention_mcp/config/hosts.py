@@ -40,6 +40,7 @@ class Host:
     keeps_first_environment: bool = False  # its servers get that of the first terminal to start it
     conversation_variable: str = ""  # names the conversation to a server
     pid_variable: str = ""  # names its process to a hook
+    mcp_tool_name: str = "mcp__*__{tool}"  # in its hooks; the star is the server's name
     # The events that each kind of hook needs. One that several kinds need is registered once.
     hooks: Mapping[str, tuple[HookEvent, ...]] = field(default_factory=dict)
     terminal_first: tuple[str, ...] = ()  # the kinds whose tab waits, since its terminal asks too
@@ -116,13 +117,18 @@ GEMINI_CLI = Host(
     title="Gemini CLI",
     program="gemini",
     client="gemini-cli-mcp-client",
+    mcp_tool_name="mcp_*_{tool}",
     uncut_bytes=40_000,
 )
 OPENCODE = Host(
-    name="opencode", title="OpenCode", program="opencode", client="opencode", uncut_bytes=51_200
+    name="opencode",
+    title="OpenCode",
+    program="opencode",
+    client="opencode",
+    mcp_tool_name="*_{tool}",
+    uncut_bytes=51_200,
 )
 HOSTS = {host.name: host for host in (CODEX, CLAUDE_CODE, GEMINI_CLI, OPENCODE)}
-HOSTS_WITH_HOOKS = tuple(name for name, host in HOSTS.items() if host.hooks)
 
 
 def host_of_client(client: str) -> Host | None:

@@ -49,8 +49,9 @@ class Event:
     @property
     def is_own_tool(self) -> bool:
         """Whether it is about one of our tools, whatever name the server was registered under."""
-        tool = self.tool_name.rpartition("__")[2]
-        return self.tool_name.startswith("mcp__") and any(tool in s for s in TOOL_SETS.values())
+        before, after = self.host.mcp_tool_name.split("*")
+        ends = tuple(after.format(tool=tool) for tools in TOOL_SETS.values() for tool in tools)
+        return self.tool_name.startswith(before) and self.tool_name.endswith(ends)
 
 
 def read_payload(stream: BinaryIO) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
-from human_intervention_mcp.config.hosts import HOSTS, HOSTS_WITH_HOOKS
+from human_intervention_mcp.config.hosts import HOSTS
 from human_intervention_mcp.config.layers import load
 from human_intervention_mcp.config.toolsets import select_tools
 from human_intervention_mcp.errors import ConfigError, excerpt
@@ -61,12 +61,6 @@ def found_hosts() -> list[str]:
     return found
 
 
-def require_hooks(name: str, kinds: Collection[str] | None) -> None:
-    if kinds and name not in HOSTS_WITH_HOOKS:
-        hosts = " and ".join(HOSTS_WITH_HOOKS)
-        raise ConfigError(f"--hooks is for {hosts}. Leave it out for {name}.")
-
-
 def editable_name(name: str) -> str:
     name = _canonical(name)
     if name not in HOSTS:
@@ -78,8 +72,9 @@ def editable_name(name: str) -> str:
 
 def snippet(name: str, flags: Mapping[str, str], kinds: Collection[str] | None) -> str:
     name = _canonical(name)
-    require_hooks(name, kinds)
     if name not in HOSTS:
+        if kinds:
+            raise ConfigError(f"--hooks is for {', '.join(HOSTS)}. Leave it out for {name}.")
         return OTHER_HOSTS[name].snippet(flags)
     text = SETUPS[name].snippet(flags, kinds)
     if review_command.is_wanted(select_tools(load(flags).settings.server.tools)):
