@@ -22,7 +22,7 @@ def run(options: Namespace) -> int:
     try:
         host, kinds = HOSTS[options.host], read_kinds(options.hooks)
         package = f"human_intervention_mcp.hooks.{host.package}"
-        event = Event(read_payload(sys.stdin.buffer), kinds, flags_of(options), host)
+        event = Event(read_payload(sys.stdin.buffer, host), kinds, flags_of(options), host)
         if is_page_process(event):
             with heavy_imports():
                 import_module(f"{package}.pages")

@@ -54,9 +54,10 @@ class Event:
         return self.tool_name.startswith(before) and self.tool_name.endswith(ends)
 
 
-def read_payload(stream: BinaryIO) -> dict[str, Any]:
+def read_payload(stream: BinaryIO, host: Host) -> dict[str, Any]:
     """Read a JSON object, or raise `ValueError`."""
-    data = stream.read(limits.HOOK_PAYLOAD_BYTES + 1)
+    read = stream.readline if host.keeps_hook_open else stream.read
+    data = read(limits.HOOK_PAYLOAD_BYTES + 1)
     if len(data) > limits.HOOK_PAYLOAD_BYTES:
         raise ValueError(f"the payload is over {limits.HOOK_PAYLOAD_BYTES:,} bytes")
     payload = read_json(data)

@@ -1,4 +1,4 @@
-"""The form for each kind of hook, and what the person's reply to it says. Both hosts use these."""
+"""The form for each kind of hook, and what the person's reply to it says. Hosts share these."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -73,12 +73,16 @@ def distinct(options: Sequence[Option]) -> tuple[Option, ...]:
     )
 
 
-def plan_form(context: Context, plan: str, markdown_limit: int) -> Form:
+def plan_form(
+    context: Context, plan: str, markdown_limit: int, *, offers_modes: bool = True
+) -> Form:
     subject = Listing(plan, "markdown", rendered=len(plan) <= markdown_limit)
     item = ReviewItem(id="plan", key="plan", label="The plan", subject=subject, options=())
     edit = Text(id=_EDIT, label="Edit the plan", style="edit", default=plan)
     mode = Choice(id=MODE, label="After approval", options=_MODES, default=(0,), style="menu")
-    approve = Action("approve", "Approve plan", "primary", sends=(edit.id, mode.id), is_yes=True)
+    approved = (edit, mode) if offers_modes else (edit,)
+    sends = tuple(field.id for field in approved)
+    approve = Action("approve", "Approve plan", "primary", sends=sends, is_yes=True)
     empty_error = "Comment on a line, edit the plan or write a note"
     revise = Action("revise", "Send back", sends=(item.id, edit.id), empty_error=empty_error)
     return Form(
@@ -87,7 +91,7 @@ def plan_form(context: Context, plan: str, markdown_limit: int) -> Form:
         category="Plan",
         detail=f"A plan of {len(subject.lines):,} lines",
         is_yes_or_no=True,
-        fields=(item, edit, mode, note()),
+        fields=(item, *approved, note()),
         actions=(approve, revise),
     )
 
@@ -115,12 +119,17 @@ def plan_feedback(plan: str, reply: Reply) -> str:
             parts.append(f"They suggest this in its place:\n{comment['suggestion']}")
         elif "suggestion" in comment:
             parts.append("They suggest removing it.")
-    edited = _edited(plan, reply)
+    return "\n\n".join([*parts, *plan_edit_and_note(plan, reply)])
+
+
+def plan_edit_and_note(plan: str, reply: Reply) -> list[str]:
+    """Return a paragraph for each of the two that the reply has."""
+    parts, edited = [], _edited(plan, reply)
     if edited != plan:
         parts.append(f"They edited the plan like this:\n{unified_diff(plan, edited, 'plan')}")
     if reply.note.strip():
         parts.append(f"Their note:\n{reply.note}")
-    return "\n\n".join(parts)
+    return parts
 
 
 def _edited(plan: str, reply: Reply) -> str:

@@ -3,6 +3,7 @@
 That process is the same command with the same payload, to which is added the name of a function in
 the host's `pages` module. Most events have nothing to show, so only that process imports the pages.
 A name such as `turns.follow` is that of a function in another of the host's modules.
+Where a host does not wait for its hook, the hook's own process serves the page: see `own_page`.
 """
 
 import json
@@ -12,7 +13,8 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -73,6 +75,17 @@ def serve_page(event: Event) -> None:
     finally:
         if marker_of(event).is_open:
             marker_of(event).delete()
+
+
+@contextmanager
+def own_page(event: Event, kind: str) -> Iterator[Event | None]:
+    """Make this process a page's, and yield its event. None means there is nobody to serve."""
+    served = _with_marker(event, kind, page="", is_awaited=False)
+    try:
+        yield served
+    finally:
+        if served:
+            marker_of(served).delete()
 
 
 def kind_of(event: Event) -> str:
@@ -138,10 +151,8 @@ def _caller_watcher() -> Callable[[], bool]:
     return lambda: os.getppid() != parent or _nobody_reads_stdout()
 
 
-def _start(
-    event: Event, kind: str, page: str, *, is_awaited: bool
-) -> "subprocess.Popen[bytes] | None":
-    """Start a page's process, unless there is nobody for the page to serve."""
+def _with_marker(event: Event, kind: str, page: str, *, is_awaited: bool) -> Event | None:
+    """Return the event for a page's process, unless there is nobody for the page to serve."""
     # Most events have nothing to show, and need neither of these.
     from human_intervention_mcp.config.layers import load
     from human_intervention_mcp.hooks.host_process import find_host
@@ -155,6 +166,17 @@ def _start(
     if host.is_unattended and not settings.hooks.wait_unattended:
         return None
     marker = mark_open(event, kind, host.hook_order)
+    handed = {"marker": str(marker.path), "host": host.pid, "time": now, "is_awaited": is_awaited}
+    handed |= {"kind": kind, "page": page}
+    return replace(event, payload={**event.payload, _KEY: handed})
+
+
+def _start(
+    event: Event, kind: str, page: str, *, is_awaited: bool
+) -> "subprocess.Popen[bytes] | None":
+    served = _with_marker(event, kind, page, is_awaited=is_awaited)
+    if served is None:
+        return None
     command = [*MODULE_COMMAND, "hook", event.host.name]
     command += ["--hooks", ",".join(sorted(event.kinds)), *as_arguments(event.flags)]
     apart: dict[str, Any] = {"start_new_session": True}
@@ -164,9 +186,7 @@ def _start(
     process = subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=stdout, stderr=subprocess.DEVNULL, **apart
     )
-    handed = {"marker": str(marker.path), "host": host.pid, "time": now, "is_awaited": is_awaited}
-    handed |= {"kind": kind, "page": page}
-    payload = json.dumps({**event.payload, _KEY: handed}, ensure_ascii=False)
+    payload = json.dumps(served.payload, ensure_ascii=False)
     assert process.stdin
     with process.stdin:
         process.stdin.write(payload.encode(errors="backslashreplace"))

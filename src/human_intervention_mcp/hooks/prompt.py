@@ -25,7 +25,8 @@ from human_intervention_mcp.model.form import Context, Form, NoReply, Outcome
 from human_intervention_mcp.text.terminal import shortened
 
 IN_TERMINAL = NoReply("withdrawn", "This was dealt with in the terminal, so it is withdrawn here.")
-_STOPPED = NoReply("withdrawn", "The agent stopped waiting for this page. See its terminal.")
+HOST_STOPPED = NoReply("withdrawn", "The agent stopped waiting for this page. See its terminal.")
+MOVED_ON = NoReply("withdrawn", "The conversation has moved on, so this is withdrawn here.")
 _HOSTS_DEFAULT_SECONDS = 600
 _SAID_CHARS = 20_000
 _DETACHED_SECONDS = 24 * 3600
@@ -98,7 +99,7 @@ def prompt(
             try:
                 while marker.is_open and not signalled.is_set() and not host_has_gone():
                     await asyncio.sleep(POLL_SECONDS)
-                request.end(_STOPPED if marker.is_open else withdrawn)
+                request.end(HOST_STOPPED if marker.is_open else withdrawn)
             finally:
                 if beside:
                     beside.cancel()

@@ -41,23 +41,26 @@ def act_of(tool_name: str, tool_input: Any, directory: str) -> Act:
     """Describe a call. Every argument is in one of the blocks."""
     if not isinstance(tool_input, dict):
         return Act(_use(tool_name), blocks=(_argument("Input", tool_input),))
-    rest = dict(tool_input)
-    claim = None
-    # Only the host's own tools are known to mean what these arguments' names suggest.
     if tool_name.startswith("mcp__"):
-        act = Act(_use(tool_name), _in_a_line(rest), (Code(tool_name, heading="Tool"),))
+        return foreign_act(tool_name, tool_input)
+    rest = dict(tool_input)
+    claim = rest.pop("description", None)
+    if _has_texts(rest, "command"):
+        act = command_act(rest.pop("command"))
+    elif name := next((name for name in _PATH_ARGUMENTS if _has_texts(rest, name)), ""):
+        act = _take_file_act(tool_name, rest.pop(name), rest, directory)
     else:
-        claim = rest.pop("description", None)
-        if _has_texts(rest, "command"):
-            act = command_act(rest.pop("command"))
-        elif name := next((name for name in _PATH_ARGUMENTS if _has_texts(rest, name)), ""):
-            act = _take_file_act(tool_name, rest.pop(name), rest, directory)
-        else:
-            act = Act(_use(tool_name), _in_a_line(rest))
+        act = Act(_use(tool_name), _in_a_line(rest))
     others = [_argument(name, value) for name, value in rest.items()]
     if claim:
         others.append(_argument(_CLAIM, claim))
     return replace(act, blocks=(*act.blocks, *others))
+
+
+def foreign_act(tool_name: str, arguments: dict[str, Any]) -> Act:
+    """Describe a call whose arguments are not known to mean what their names suggest."""
+    blocks = (_argument(name, value) for name, value in arguments.items())
+    return Act(_use(tool_name), _in_a_line(arguments), (Code(tool_name, heading="Tool"), *blocks))
 
 
 def command_act(command: str) -> Act:
@@ -70,6 +73,19 @@ def change_act(path: str, directory: str, change: Code, verb: str = "Edit") -> A
     act = _file_act(verb, path, directory)
     detail = lines_changed(change.text) if change.language == "diff" else ""
     return replace(act, detail=detail, blocks=(*act.blocks, change))
+
+
+def patched_act(path: str, directory: str, change: Code, verb: str, moved_to: str = "") -> Act:
+    """Describe what a patch does to one of its files, with the verb in the file's heading."""
+    act = change_act(path, directory, change, verb)
+    *links, _, _ = act.blocks
+    blocks = [*links, Code(path, heading=f"File to {verb.lower()}")]
+    if moved_to:
+        *links, _ = _file_act(verb, moved_to, directory).blocks
+        is_taken = os.path.exists(full_path(moved_to, directory))
+        heading = "To, in place of the file that is there" if is_taken else "To"
+        blocks += [*links, Code(moved_to, heading=heading)]
+    return replace(act, blocks=(*blocks, change))
 
 
 def lines_changed(diff: str) -> str:

@@ -26,16 +26,15 @@ from human_intervention_mcp.hooks.page_process import (
     release_hook,
     send_decision,
 )
-from human_intervention_mcp.hooks.prompt import IN_TERMINAL, prompt, settings_of
+from human_intervention_mcp.hooks.prompt import IN_TERMINAL, MOVED_ON, prompt, settings_of
 from human_intervention_mcp.hooks.tool_input import Act, act_of
 from human_intervention_mcp.hooks.withdrawal import has_open, mark_open
 from human_intervention_mcp.lifecycle.request import Request
-from human_intervention_mcp.model.form import Delivery, Form, Markdown, NoReply, Reply
+from human_intervention_mcp.model.form import Delivery, Form, Markdown, Reply
 from human_intervention_mcp.text.terminal import shortened
 
 _CONFIRMATION_SECONDS = 5
 _CALLS_POLL_SECONDS = 1
-_MOVED_ON = NoReply("withdrawn", "The conversation has moved on, so this is withdrawn here.")
 _DROPPED = "Claude Code did not take your last reply. It refuses one that begins with a slash."
 _UNSHOWN_TITLES = {"plans": "Leave Plan mode", "questions": "A question"}
 
@@ -190,13 +189,13 @@ def show_notification(event: Event) -> None:
         """It is not known which call the prompt is for, so all of them must end."""
         while not calls or calls & Conversation(event).unfinished_calls():
             await asyncio.sleep(_CALLS_POLL_SECONDS)
-        request.end(_MOVED_ON)
+        request.end(MOVED_ON)
 
     act = Act(_notification_title(event), shortened(event.text("message")))
     form = permission_notice(conversation.context(), act, "Claude Code lets no hook answer it.")
     # Its terminal shows it, so it takes a permission's turn to open a tab.
     event = after_its_hook(event, "permissions", marker_of(event))
-    prompt(event, settings_of(event), form, withdrawn=_MOVED_ON, companion=withdraw_when_calls_end)
+    prompt(event, settings_of(event), form, withdrawn=MOVED_ON, companion=withdraw_when_calls_end)
 
 
 def _notification_title(event: Event) -> str:
@@ -264,7 +263,7 @@ def _show_stop(event: Event, message: str, end: TurnEnd, detail: str = "", why: 
 
     try:
         if marker.is_open:
-            prompt(event, settings, form, opens_tab=False, withdrawn=_MOVED_ON, deliver=deliver)
+            prompt(event, settings, form, opens_tab=False, withdrawn=MOVED_ON, deliver=deliver)
     finally:
         marker.delete()
     if again:

@@ -8,11 +8,11 @@ from typing import Any
 
 from human_intervention_mcp.hooks.tool_input import (
     Act,
-    change_act,
     fingerprint_of,
     full_path,
     hunks,
     lines_changed,
+    patched_act,
     text_of,
 )
 from human_intervention_mcp.model.form import Code
@@ -225,16 +225,7 @@ def _act(part: _Part, change: Code, directory: str) -> Act:
     verb = "Move" if part.moved_to else _VERBS[part.operation]
     if verb == "Create" and _exists(part.path, directory):
         verb = "Overwrite"
-    act = change_act(part.path, directory, change, verb)
-    *links, file, _ = act.blocks
-    assert isinstance(file, Code)
-    blocks = [*links, replace(file, heading=f"File to {verb.lower()}")]
-    if part.moved_to:
-        *links, _, _ = change_act(part.moved_to, directory, change).blocks
-        is_taken = _exists(part.moved_to, directory)
-        heading = "To, in place of the file that is there" if is_taken else "To"
-        blocks += [*links, Code(part.moved_to, heading=heading)]
-    return replace(act, blocks=(*blocks, change))
+    return patched_act(part.path, directory, change, verb, part.moved_to)
 
 
 def _exists(path: str, directory: str) -> bool:

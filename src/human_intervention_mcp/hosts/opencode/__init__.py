@@ -1,7 +1,8 @@
 """OpenCode. docs/other-hosts.md gives the reason for each setting."""
 
-from human_intervention_mcp.hosts.opencode.checks import hook_checks, registrations
+from human_intervention_mcp.hosts.opencode.checks import registrations
 from human_intervention_mcp.hosts.opencode.files import command_place, instructions_path, is_present
+from human_intervention_mcp.hosts.opencode.plugin import hook_checks
 from human_intervention_mcp.hosts.opencode.setup import install, snippet, uninstall
 
 __all__ = [

@@ -40,11 +40,6 @@ def registrations() -> Iterator[Registration]:
         yield _registration(name, path, _in_force(files))
 
 
-def hook_checks() -> Iterator[Check]:
-    """Yield nothing: OpenCode gets no hooks."""
-    yield from ()
-
-
 def _in_force(files: Sequence[UserFile]) -> UserFile:
     """Return the settings of all files and variables as one."""
     layers = [file.content for file in files]

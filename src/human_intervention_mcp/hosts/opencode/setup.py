@@ -1,4 +1,4 @@
-"""Adding our entry to OpenCode's settings, and taking it out."""
+"""Adding our entry and plugin to OpenCode, and taking them out."""
 
 import json
 from collections.abc import Collection, Mapping
@@ -7,6 +7,7 @@ from typing import Any
 
 from human_intervention_mcp.hosts import entries
 from human_intervention_mcp.hosts.files import Plan, distinct
+from human_intervention_mcp.hosts.opencode import plugin
 from human_intervention_mcp.hosts.opencode.files import (
     open_file,
     own_entries,
@@ -32,18 +33,24 @@ def install(flags: Mapping[str, str], kinds: Collection[str] | None, record: Und
         found = [_entry(flags)]
         files[_main_path()].content.setdefault("mcp", {})[entries.DEFAULT_NAME] = found[0]
     notes = entries.project_notes(project_paths())
-    return Plan(list(files.values()), notes, entry_flags=entries.stored_flags(with_args(found[0])))
+    plan = Plan(list(files.values()), notes, entry_flags=entries.stored_flags(with_args(found[0])))
+    plugin.add_to(plan, kinds, flags)
+    return plan
 
 
 def uninstall(record: UndoRecord) -> Plan:
     files = [open_file(path) for path in _distinct_paths()]
     notes = [note for file in files for note in entries.remove(file, "mcp")]
-    return Plan(files, notes + entries.project_notes(project_paths()))
+    plan = Plan(files, notes + entries.project_notes(project_paths()))
+    plugin.remove_in(plan)
+    return plan
 
 
 def snippet(flags: Mapping[str, str], kinds: Collection[str] | None) -> str:
-    content = {"mcp": {entries.DEFAULT_NAME: _entry(flags)}}
-    return f"In {_main_path()}:\n\n{json.dumps(content, indent=2)}\n"
+    entry = _entry(flags)
+    content = json.dumps({"mcp": {entries.DEFAULT_NAME: entry}}, indent=2)
+    hooks = plugin.snippet(entries.stored_flags(with_args(entry)), kinds)
+    return f"In {_main_path()}:\n\n{content}\n{hooks}"
 
 
 def _distinct_paths() -> list[Path]:

@@ -1,0 +1,128 @@
+"""Each of OpenCode's prompts as a form, and the decision that a reply to it stands for."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
+
+from human_intervention_mcp.hooks import forms
+from human_intervention_mcp.hooks.event import Event
+from human_intervention_mcp.hooks.tool_input import Act, text_of
+from human_intervention_mcp.model.form import Code, Context, Form, Option, Reply
+from human_intervention_mcp.model.questions import Question, answers_to
+
+_PLAN_QUESTION = re.compile(r"Plan at (.+) is complete\.")
+
+
+@dataclass(frozen=True)
+class Decision:
+    """An answer for the prompt's route, and the person's messages that go with it."""
+
+    route: Literal["reply", "reject"]
+    body: dict[str, Any] | None = None
+    message_before: str = ""  # may be a condition, so the answer does not go without it
+    stops: bool = False
+    message_after: str = ""  # for when the turn has ended
+
+
+class Prompt(NamedTuple):
+    form: Form
+    decide: Callable[[Reply], Decision]
+
+
+def questions_prompt(event: Event, context: Context) -> Prompt:
+    items = event.payload["properties"]["questions"]
+    # Another tool reads the answers itself, and could take the person's own words for a yes.
+    if event.tool_name != "question" or any(item.get("custom") is False for item in items):
+        raise ValueError("only OpenCode knows what its answers mean")
+    questions = [_question(item) for item in items]
+
+    def decide(reply: Reply) -> Decision:
+        if reply.is_yes:
+            answers = _answers(questions, reply)
+        else:  # OpenCode's own way to decline takes no note, and ends the turn
+            answers = [[forms.DECLINED] for _ in questions]
+        if reply.note.strip():
+            answers[-1].append(f"Their note on the questions as a whole: {reply.note}")
+        return Decision("reply", {"answers": answers})
+
+    return Prompt(forms.questions_form(context, questions), decide)
+
+
+def plan_prompt(event: Event, context: Context, markdown_limit: int) -> Prompt:
+    """OpenCode takes any answer but "No" for approval, so no words of the person's go in one."""
+    [item] = event.payload["properties"]["questions"]
+    named = _PLAN_QUESTION.match(item["question"])
+    if not named or [option["label"] for option in item["options"]] != ["Yes", "No"]:
+        raise ValueError("its form is unknown")
+    plan = (text_of(named[1], event.text("worktree")) or "").removeprefix("\ufeff")
+    if not plan.strip():
+        raise ValueError("the plan's file is empty or cannot be read")
+
+    def decide(reply: Reply) -> Decision:
+        if not reply.is_yes:
+            return Decision("reject", message_after=forms.plan_feedback(plan, reply))
+        remarks = "\n\n".join(forms.plan_edit_and_note(plan, reply))
+        message = remarks and f"The person approves the plan.\n\n{remarks}"
+        return Decision("reply", {"answers": [["Yes"]]}, message_before=message)
+
+    form = forms.plan_form(context, plan, markdown_limit, offers_modes=False)
+    return Prompt(replace(form, detail=f"{form.detail}. Approval switches to Build."), decide)
+
+
+def permission_prompt(event: Event, context: Context, act: Act, *, takes_note: bool) -> Prompt:
+    """`takes_note` says whether a note can go beside Allow, which takes a message."""
+
+    def decide(reply: Reply) -> Decision:
+        note = reply.note if reply.note.strip() else ""
+        if reply.is_yes:
+            word = "always" if reply.action.id == "allow_always" else "once"
+            return Decision("reply", {"reply": word}, message_before=note)
+        if reply.action.id == "deny_stop":
+            return Decision("reply", {"reply": "reject"}, stops=True, message_after=note)
+        # Without a message, a rejection ends the turn.
+        return Decision("reply", {"reply": "reject", "message": note or "(They gave no reason.)"})
+
+    form = forms.permission_form(
+        context,
+        act,
+        standing=_standing(event.payload["properties"]),
+        takes_note_with_allow=takes_note,
+    )
+    return Prompt(form, decide)
+
+
+def _standing(prompt: dict[str, Any]) -> Code | None:
+    permission, patterns = prompt["permission"], prompt.get("always")
+    if not patterns:
+        return None
+    lines = [f"Allow {permission} without asking, whatever its input."]
+    if patterns != ["*"]:
+        lines = [f"Allow {permission} without asking, for whatever matches:", *patterns]
+    lines += [
+        "",
+        "This lasts until OpenCode is restarted.",
+        "It holds for every agent and conversation in this folder.",
+        "It comes before any other rule, even one that denies.",
+    ]
+    return Code("\n".join(lines), heading="What “Always allow” does")
+
+
+def _question(item: dict[str, Any]) -> Question:
+    options = [
+        Option(str(option["label"]), None, str(option.get("description") or ""))
+        for option in item["options"]
+    ]
+    text, header = str(item["question"]), str(item.get("header") or "")
+    return Question(text, header, forms.distinct(options), multiple=item.get("multiple") is True)
+
+
+def _answers(questions: Sequence[Question], reply: Reply) -> list[list[str]]:
+    """Return each question's labels and words. OpenCode calls an empty list unanswered."""
+    answers = []
+    for answer in answers_to(questions, reply.values):
+        texts, words = list(answer["selected"]), answer["note"]
+        if words.strip():
+            texts.append(f"Their note: {words}" if texts else words)
+        answers.append(texts)
+    return answers

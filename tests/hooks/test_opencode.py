@@ -1,0 +1,385 @@
+"""OpenCode's hooks, through the plugin that `install` wrote."""
+
+import json
+import os
+import signal
+from pathlib import Path
+
+import psutil
+import pytest
+
+from human_intervention_mcp.config.hosts import OPENCODE
+from human_intervention_mcp.hooks import opencode
+from human_intervention_mcp.hooks.event import Event
+from human_intervention_mcp.hosts.opencode import plugin
+from human_intervention_mcp.storage import records
+from tests.support.agent import PATIENCE, eventually, process, web
+from tests.support.claude_hook import delivery_in
+from tests.support.opencode_hook import MODEL, OpenCode
+from tests.support.samples import saved
+
+OPTIONS = [{"label": "Postgres", "description": "Big"}, {"label": "SQLite", "description": "Small"}]
+QUESTION = {"question": "Which DB?", "header": "DB", "options": OPTIONS}
+PLAN_QUESTION = {
+    "question": "Plan at plan.md is complete. Would you like to switch to the build agent?",
+    "custom": False,
+    "options": [{"label": "Yes"}, {"label": "No"}],
+}
+DIFF = "Index: cart.py\n===\n--- cart.py\n+++ cart.py\n@@ -1,1 +1,1 @@\n-total = 1\n+total = 2\n"
+
+
+@pytest.fixture
+def start(cli, stack):
+    def start(kinds="all", **options):
+        assert cli("install", "opencode", "--hooks", kinds, "--browser-open=false").status == 0
+        return OpenCode(stack, **options)
+
+    return start
+
+
+def answer(request, status, **entries):
+    """Send an answer, and return what the page then says became of it."""
+    with web.stream("GET", request.url + "events") as events:
+        assert web.post(request.url, data={"status": status, **entries}).status_code == 200
+        return delivery_in(events)
+
+
+def ending_after(request, action):
+    with web.stream("GET", request.url + "events") as events:
+        action()
+        return events.read().decode()
+
+
+def page_of(request):
+    return web.get(request.url).text
+
+
+def texts_said(host):
+    return [body["parts"][0]["text"] for body in host.said]
+
+
+def expect_no_page(host):
+    """Wait for the hook to run and end. One that had a page would not end."""
+    eventually(lambda: host.calls)
+    eventually(lambda: not psutil.Process(host.process.pid).children())
+    assert not records.pending()
+    assert not host.answers
+
+
+def test_questions_with_a_choice_own_words_and_one_left_out(start):
+    host = start()
+    host.raises("question", "question", {"a": 1}, questions=[QUESTION] * 3)
+    request = host.request()
+    assert (request.title, request.task) == ("Which DB? (and 2 more)", "Fix the cart")
+    assert "First this." in page_of(request)
+    assert (
+        answer(request, "answered", question0="1", **{"question1-words": "Neither"}) == "collected"
+    )
+    assert host.answers == [("reply", {"answers": [["SQLite"], ["Neither"], []]})]
+
+
+def test_a_declined_question_chooses_nothing_and_keeps_the_note(start):
+    host = start()
+    host.raises("question", "question", {"a": 1}, questions=[QUESTION] * 2)
+    answer(host.request(), "declined", message="Ask Kim")
+    told = json.dumps(host.answers)
+    assert "not permission to choose" in told
+    assert "Ask Kim" in told
+    assert "SQLite" not in told
+
+
+@pytest.mark.parametrize(
+    ("tool", "question"),
+    [
+        ("deploy", QUESTION),
+        ("question", QUESTION | {"custom": False}),
+        ("plan_exit", PLAN_QUESTION),
+    ],
+    ids=["another tool", "no own words", "a plan with no file"],
+)
+def test_a_question_that_could_take_words_for_a_yes_is_a_notice(start, tool, question):
+    host = start()
+    host.raises("question", tool, {"a": 1}, questions=[question])
+    request = host.request()
+    assert "It cannot be answered here" in page_of(request)
+    assert web.post(request.url, data={"status": "answered"}).status_code != 200
+    assert not host.answers
+
+
+def test_an_approved_plans_edit_goes_first_as_a_message(start):
+    host = start(agent="plan")
+    saved("plan.md", "# Move\n\nEvery table.\n")
+    host.raises("question", "plan_exit", {}, questions=[PLAN_QUESTION])
+    assert answer(host.request(), "approve", **{"plan-edit": "# Move\n\nOne.\n"}) == "collected"
+    assert "+One." in texts_said(host)[0]
+    assert host.calls.index("session.promptAsync") < host.calls.index("_client.post")
+    assert host.answers == [("reply", {"answers": [["Yes"]]})]
+
+
+def test_a_plan_that_has_changed_is_asked_again(start):
+    host = start(agent="plan")
+    saved("plan.md", "# Move\n")
+    host.raises("question", "plan_exit", {}, questions=[PLAN_QUESTION])
+    request = host.request()
+    saved("plan.md", "# Drop\n")
+    assert answer(request, "approve") == "outdated"
+    assert host.request(request.url).title == "Drop"
+    assert not host.answers
+
+
+@pytest.mark.parametrize(
+    ("button", "note", "body", "said"),
+    [
+        ("allow", "", {"reply": "once"}, []),
+        ("allow_always", "Just once more", {"reply": "always"}, ["Just once more"]),
+        ("deny", "", {"reply": "reject", "message": "(They gave no reason.)"}, []),
+        ("deny", "Not yet", {"reply": "reject", "message": "Not yet"}, []),
+        ("deny_stop", "Test first", {"reply": "reject"}, ["Test first"]),
+    ],
+)
+def test_a_permission(start, button, note, body, said):
+    host = start("permissions")
+    host.asks_leave()
+    request = host.request()
+    assert (request.title, request.detail) == ("Run npm publish", "npm publish")
+    assert "until OpenCode is restarted" in page_of(request)
+    assert answer(request, button, message=note) == "collected"
+    assert (host.answers, texts_said(host)) == ([("reply", body)], said)
+    assert ("session.abort" in host.calls) == (button == "deny_stop")
+
+
+def test_a_yes_does_not_go_without_its_note(start):
+    host = start()
+    host.overrides["session.promptAsync"] = lambda options: (400, None)
+    host.asks_leave()
+    assert answer(host.request(), "allow", message="Only as a dry run") == "uncollected"
+    assert not host.answers
+
+
+def test_an_edit_to_a_file_that_has_changed_is_asked_again_with_a_warning(start):
+    host = start()
+    path = saved(os.path.abspath("cart.py"), "total = 1\n")
+    host.asks_leave("edit", metadata={"filepath": str(path), "diff": DIFF})
+    first = host.request()
+    assert (first.title, first.detail) == ("Edit cart.py", "1 line added, 1 removed")
+    assert "newer changes are lost" not in page_of(first)
+    Path(path).write_text("total = 1\ntax = 0\n")
+    assert answer(first, "allow") == "outdated"
+    second = host.request(first.url)
+    assert "newer changes are lost" in page_of(second)
+    assert not host.answers
+    assert answer(second, "allow") == "collected"
+
+
+def test_a_patch_names_each_file_and_where_one_moves(start):
+    host = start()
+    for name in ("cart.py", "old.py", "basket.py"):
+        saved(name, "total = 1\n")
+    files = [
+        {"filePath": "cart.py", "type": "move", "movePath": "basket.py", "patch": DIFF},
+        {"filePath": "old.py", "type": "delete", "patch": DIFF},
+    ]
+    host.asks_leave("apply_patch", permission="edit", metadata={"files": files})
+    request = host.request()
+    assert request.title == "Edit 2 files"
+    shown = ("File to move", "basket.py", "in place of the file that is there", "File to delete")
+    assert all(words in page_of(request) for words in shown)
+
+
+@pytest.mark.parametrize(
+    ("tool", "given", "prompt", "title", "shown"),
+    [
+        ("db_query", {"command": "drop", "in": "live"}, {}, "Use db_query", "live"),
+        ("read", {"filePath": ".env"}, {}, "Read .env", ".env"),
+        (
+            "bash",
+            {"command": "ls /srv"},
+            {"permission": "external_directory", "patterns": ["/srv/*"]},
+            "Run ls, outside the project",
+            "/srv/*",
+        ),
+        ("db_query", {}, {}, "Use db_query", "did not say what the tool was given"),
+    ],
+)
+def test_what_a_permission_shows(start, tool, given, prompt, title, shown):
+    host = start()
+    host.asks_leave(tool, given, **prompt)
+    request = host.request()
+    assert request.title == title
+    assert shown in page_of(request)
+
+
+def test_only_its_own_answer_withdraws_a_prompt(start):
+    host = start()
+    first_id = host.asks_leave()
+    first = host.request()
+    host.asks_leave()
+    second = host.request(first.url)
+    assert "dealt with in the terminal" in ending_after(first, lambda: host.settles(first_id))
+    assert answer(second, "allow") == "collected"
+
+
+@pytest.mark.parametrize("how", ["abort", "deletion", "reload", "exit"])
+def test_a_prompt_goes_when_opencode_stops_waiting(start, how):
+    host = start("permissions")
+    host.asks_leave()
+    actions = {
+        "abort": lambda: host.fire("session.idle"),
+        "deletion": lambda: host.fire("session.deleted"),
+        "reload": lambda: host.write(dispose=True),
+        "exit": host.exit,
+    }
+    assert "stopped waiting for this page" in ending_after(host.request(), actions[how])
+    eventually(lambda: not records.pending())
+
+
+def test_a_prompt_that_is_answered_at_once_gets_no_page(start):
+    host = start()
+    host.settles(host.asks_leave())
+    expect_no_page(host)
+
+
+def test_the_terminal_answers_in_the_same_moment(start):
+    host = start()
+    prompt_id = host.asks_leave()
+    host.overrides["_client.post"] = lambda options: host.settles(prompt_id) or (404, None)
+    assert answer(host.request(), "allow") == "ignored"
+
+
+@pytest.mark.parametrize("result", [(None, None), (200, "<html>"), (404, None)], ids=str)
+def test_a_changed_private_client_leaves_a_notice(start, result):
+    host = start()
+    host.overrides["_client.post"] = lambda options: result
+    prompt_id = host.asks_leave()
+    request = host.request()
+    assert answer(request, "allow") == "uncollected"
+    notice = host.request(request.url)
+    assert "Answer it in its terminal" in page_of(notice)
+    assert "dealt with in the terminal" in ending_after(notice, lambda: host.settles(prompt_id))
+
+    eventually(lambda: not records.pending())
+    host.overrides["_client.get"] = lambda options: result
+    host.asks_leave()
+    assert "takes no answer from our plugin" in page_of(host.request())
+
+
+def test_a_hook_that_crashes_allows_nothing_and_the_next_one_works(start):
+    host = start()
+    host.asks_leave()
+    request = host.request()
+    os.kill(request.pid, signal.SIGKILL)
+    host.asks_leave()
+    assert answer(host.request(request.url), "deny") == "collected"
+    assert [body["reply"] for _, body in host.answers] == ["reject"]
+
+
+def test_a_program_that_has_gone_does_not_disturb_opencode(cli, stack):
+    cli("install", "opencode", "--hooks=all")
+    text = plugin.path().read_text()
+    plugin.path().write_text(text.replace('const command = ["', 'const command = ["gone'))
+    host = OpenCode(stack)
+    host.settles(host.asks_leave())
+    host.exit()
+    assert not host.calls
+
+
+def test_a_hook_ends_cleanly_while_its_plugin_still_listens():
+    with process("hook", "opencode") as hook:
+        payload = {"hook_event_name": "new.event", "properties": {"sessionID": "one"}}
+        print(json.dumps(payload), file=hook.stdin, flush=True)
+        assert hook.wait(PATIENCE) == 0
+        assert (hook.stdout.read(), hook.stderr.read()) == ("", "")
+
+
+def test_a_reply_keeps_the_agent_the_model_and_its_variant(start):
+    host = start("plans", agent="plan")
+    host.ends_turn()
+    assert answer(host.request(), "answered", message="Go on") == "collected"
+    kept = {"agent": "plan", "model": MODEL, "variant": "deep", "noReply": False}
+    assert host.said == [kept | {"parts": [{"type": "text", "text": "Go on"}]}]
+
+
+def test_a_stop_takes_no_reply_if_the_agent_is_unknown(start):
+    host = start(agent=None)
+    host.ends_turn()
+    assert "did not say which agent" in page_of(host.request())
+
+
+@pytest.mark.parametrize(("status", "delivery"), [(400, "uncollected"), (204, "unconfirmed")])
+def test_a_reply_that_does_not_arrive_leaves_the_stop_in_the_inbox(start, status, delivery):
+    host = start()
+    host.overrides["session.promptAsync"] = lambda options: (status, None)
+    host.ends_turn()
+    request = host.request()
+    assert answer(request, "answered", message="Go on") == delivery
+    assert "has not started on your last reply" in page_of(host.request(request.url))
+
+
+def test_only_its_own_conversation_withdraws_a_stop(start):
+    host = start()
+    host.ends_turn()
+    host.fire("session.status", sessionID="two", status={"type": "busy"})
+    said = ending_after(
+        host.request(), lambda: host.fire("session.status", status={"type": "busy"})
+    )
+    assert "has moved on" in said
+
+
+def test_a_failure_before_any_message_is_one_stop(start):
+    host = start()
+    host.fire("session.error", error={"name": "UnknownError", "data": {"message": "No such model"}})
+    host.fire("session.idle")
+    host.fire("session.idle")
+    request = host.request()
+    assert (request.title, request.detail) == ("The turn failed.", "No such model")
+    eventually(lambda: len(psutil.Process(host.process.pid).children()) == 1)
+
+
+def test_an_earlier_turns_failure_is_forgotten_and_a_working_subagent_is_named(start):
+    host = start()
+    child = {"id": "two", "title": "Run the tests (@general subagent)"}
+    host.overrides["session.children"] = lambda options: (200, [child, {"id": "three"}])
+    host.overrides["session.status"] = lambda options: (200, {"two": {"type": "busy"}})
+    host.fire("session.error", error={"name": "UnknownError"})
+    host.fire("session.status", status={"type": "busy"})
+    host.ends_turn()
+    request = host.request()
+    assert (request.title, request.detail) == (
+        "It is done.",
+        "Still running: general: Run the tests",
+    )
+
+
+@pytest.mark.parametrize(
+    "case", ["subagent", "build", "shell", "compaction", "own tool", "question"]
+)
+def test_what_gets_no_page(start, case):
+    host = start("plans" if case in ("build", "question") else "all")
+    if case == "subagent":
+        host.info["parentID"] = "parent"
+    actions = {
+        "shell": lambda: host.ends_turn("", {"type": "tool"}, finish=None),
+        "compaction": lambda: host.ends_turn(summary=True),
+        "own tool": lambda: host.asks_leave("human-intervention_ask_operator"),
+        "question": lambda: host.raises("question", "question", {"a": 1}, questions=[QUESTION]),
+    }
+    actions.get(case, host.ends_turn)()
+    expect_no_page(host)
+
+
+def test_a_subagents_prompt_names_it_and_takes_no_note_with_allow(start):
+    host = start()
+    host.info |= {"parentID": "parent", "title": "Help out (@general subagent)"}
+    host.asks_leave()
+    request = host.request()
+    assert request.task == "The parent's task"
+    assert all(words in page_of(request) for words in ("general: Help out", "sent with Deny"))
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [(["run", "Go"], True), (["run", "-i"], False), (["--prompt", "run"], False), ([], False)],
+)
+def test_only_a_run_is_unattended(words, expected):
+    event = Event({}, frozenset(), {}, OPENCODE)
+    assert opencode.is_unattended(event, ["opencode", *words]) == expected

@@ -1,0 +1,138 @@
+"""Load our plugin in Node, with a stand-in for OpenCode's client that the test plays."""
+
+import json
+import subprocess
+import threading
+from importlib.resources import files
+
+from human_intervention_mcp.hosts.opencode import plugin
+from human_intervention_mcp.storage import records
+from tests.support.agent import PATIENCE, eventually
+from tests.support.claude_hook import new_url
+
+_NODE = str(files("playwright") / "driver/node")  # so these tests need nothing more installed
+_HOST = """
+import { readFileSync } from "node:fs";
+import { createInterface } from "node:readline";
+const source = readFileSync(process.argv[1]).toString("base64");
+const { HumanIntervention } = await import(`data:text/javascript;base64,${source}`);
+const waiting = [];
+const call = (name) => (options) => new Promise((resolve, reject) => {
+  console.log(JSON.stringify({ id: waiting.push({ resolve, reject }) - 1, name, options }));
+});
+const methods = (make) => new Proxy({}, { get: (_, key) => make(key) });
+const client = methods((group) => methods((method) => call(`${group}.${method}`)));
+const directory = process.cwd();
+const hooks = await HumanIntervention({ client, directory, worktree: directory });
+for await (const line of createInterface({ input: process.stdin })) {
+  const { event, dispose, id, status, data } = JSON.parse(line);
+  if (event) await hooks.event({ event });
+  else if (dispose) await hooks.dispose();
+  else if (status) waiting[id].resolve({ response: { status }, data });
+  else waiting[id].reject(new Error("no such method"));
+}
+process.exit(0);
+"""
+MODEL = {"providerID": "acme", "modelID": "large"}
+
+
+class OpenCode:
+    """`overrides` holds, by a method's name, a function that returns its status and data."""
+
+    def __init__(self, stack, agent="build"):
+        command = [_NODE, "--input-type=module", "-e", _HOST, str(plugin.path())]
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, text=True)
+        self.info = {"id": "one", "title": "New session - 2026-01-01T10:00:00.000Z"}
+        self.messages, self.prompts, self.answers, self.said = [], {}, [], []
+        self.calls, self.overrides = [], {}
+        self._lock = threading.Lock()
+        self.add("user", "Fix the cart", agent=agent, model=MODEL | {"variant": "deep"})
+        self._server = threading.Thread(target=self._serve, daemon=True)
+        self._server.start()
+        stack.callback(self.exit)
+
+    def exit(self):
+        """End, and check that the plugin has printed nothing."""
+        if self.process.returncode is None:
+            with self._lock:
+                self.process.stdin.close()
+            self._server.join(PATIENCE)
+            with self.process:
+                assert self.process.stderr.read() == ""
+            assert self.process.returncode == 0
+
+    def add(self, role, text, *parts, **info):
+        info |= {"id": f"m{len(self.messages)}", "role": role}
+        if role == "assistant":
+            asked = [one for one in self.messages if one["info"]["role"] == "user"]
+            info["parentID"] = asked[-1]["info"]["id"]
+        texts = [{"type": "text", "text": text}] if text else []
+        self.messages.append({"info": info, "parts": [*texts, *parts]})
+        return info["id"]
+
+    def fire(self, name, **properties):
+        self.write(event={"type": name, "properties": {"sessionID": "one", **properties}})
+
+    def raises(self, kind, tool, given, **prompt):
+        """Have a tool raise a question or a permission prompt, and return the prompt's id."""
+        state = {"status": "running" if given else "pending", "input": given}
+        call = {"type": "tool", "tool": tool, "callID": "c", "state": state}
+        caller = {"messageID": self.add("assistant", "First this.", call), "callID": "c"}
+        prompt_id = f"p{len(self.messages)}"
+        self.prompts[prompt_id] = kind
+        self.fire(f"{kind}.asked", id=prompt_id, tool=caller, **prompt)
+        return prompt_id
+
+    def asks_leave(self, tool="bash", given=None, **prompt):
+        given = {"command": "npm publish"} if given is None else given
+        usual = {"permission": tool, "patterns": ["*"], "metadata": {}, "always": ["npm *"]}
+        return self.raises("permission", tool, given, **usual | prompt)
+
+    def settles(self, prompt_id):
+        self.fire(f"{self.prompts.pop(prompt_id)}.replied", requestID=prompt_id)
+
+    def ends_turn(self, text="It is done.", *parts, **info):
+        self.add("assistant", text, *parts, **{"finish": "stop"} | info)
+        self.fire("session.idle")
+
+    def request(self, *earlier):
+        url = new_url(*earlier)
+        return eventually(lambda: next((r for r in records.pending() if r.url == url), None))
+
+    def write(self, **message):
+        with self._lock:
+            if not self.process.stdin.closed:
+                print(json.dumps(message), file=self.process.stdin, flush=True)
+
+    def _serve(self):
+        for line in self.process.stdout:
+            call = json.loads(line)
+            name, options = call["name"], call["options"]
+            self.calls.append(name)
+            override = self.overrides.get(name)
+            status, data = override(options) if override else self._result(name, **options)
+            self.write(id=call["id"], status=status, data=data)
+
+    def _result(self, name, path=None, query=None, body=None, url="", headers=None):
+        match name:
+            case "session.get":
+                return 200, self.info if path["id"] == "one" else {"title": "The parent's task"}
+            case "session.messages":
+                return 200, self.messages[-query["limit"] :]
+            case "session.message":
+                return 200, self.messages[int(path["messageID"][1:])]
+            case "session.promptAsync":
+                self.said.append(body)
+                self.add("user", body["parts"][0]["text"], agent=body["agent"], model=body["model"])
+                return 204, None
+            case "session.abort":
+                self.fire("session.idle")
+                return 200, True
+            case "_client.get":
+                return 200, [{"id": prompt_id} for prompt_id in self.prompts]
+            case "_client.post" if url.split("/")[2] in self.prompts:
+                self.answers.append((url.split("/")[3], body))
+                self.settles(url.split("/")[2])
+                return 200, True
+        return 404, None
