@@ -26,7 +26,7 @@ ROWS = {
     "TERMINAL_CHARS": "Terminal output",
     "ARGUMENT_CHARS": "A whole call, or a request to `serve-http`",
     "REVIEW_ITEMS": "Items in a review",
-    "REVIEW_ITEM_SIZE": "A review item",
+    "REVIEW_ITEM_SIZE": "A review item's text",
     "REVIEW_CHARS": "All the text of a review",
     "REVIEW_LINES": "Lines in a review",
     "TOOL_INPUT_CHARS": "`toolInput`",

@@ -138,7 +138,7 @@ def test_no_box_is_small_enough_to_make_a_phone_zoom(agent, visit):
     page.get_by_text("Source and line comments").click()
     page.locator(".row .num").first.click()
     sizes = "(boxes) => boxes.map((box) => getComputedStyle(box).fontSize)"
-    assert page.locator("textarea, select").evaluate_all(sizes) == ["16px"] * 4
+    assert page.locator("textarea, select").evaluate_all(sizes) == ["16px"] * 5
 
 
 def test_a_search_says_that_answers_are_not_kept(inbox, cli):

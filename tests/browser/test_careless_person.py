@@ -37,7 +37,7 @@ FIND = """async ([selector, choice]) => {
   for (let tries = 0; tries < 400; tries++) {
     const shown = [...document.querySelectorAll(selector)].filter((node) => node.checkVisibility());
     const node = document.querySelector(".footnotes") && shown[choice % shown.length];
-    node?.scrollIntoView({block: "nearest"});
+    node?.scrollIntoView({block: tries % 2 ? "center" : "nearest"}); // a heading may cover it
     const box = node?.getBoundingClientRect();
     const middle = box && [box.x + box.width / 2, box.y + box.height / 2];
     if (middle && node.contains(document.elementFromPoint(...middle))) return middle;
@@ -189,7 +189,7 @@ def run_sequence(seed, agent, page, inbox, late_presses):
         steps = (
             *(person.type_for_another_window, person.write_in_a_box) * 2,
             *(person.pause, person.look_away_and_back, person.reload),
-            *(person.comment_on_a_line,) * (2 if first.form.review_items else 0),
+            *(person.comment_on_a_line,) * (2 if kind in ("review", "one item") else 0),
         )
         for step in chance.choices(steps, k=chance.randrange(2, 5)):
             step()

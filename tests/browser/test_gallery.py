@@ -17,6 +17,7 @@ def test_scene(connect, visit, name):
     requests = []
 
     def open_page(url):
+        requests.clear()  # a scene may take two pages, and the last is the one that is judged
         return visit(
             url,
             lambda p: p.on("request", lambda r: requests.append(r.url)),

@@ -98,7 +98,7 @@ def test_reading_a_command_line_imports_no_library():
         "import sys; before = set(sys.modules);"
         "from human_intervention_mcp.cli import parse; parse(['mcp']);"
         "loaded = {name.partition('.')[0] for name in set(sys.modules) - before};"
-        "print(*loaded - sys.stdlib_module_names)"
+        "print(*loaded - sys.stdlib_module_names - {'_missing_stdlib_info'})"  # Python 3.15's own
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert loaded.split() == ["human_intervention_mcp"]

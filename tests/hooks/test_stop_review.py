@@ -97,6 +97,7 @@ def test_a_dismissed_review_sends_nothing_and_leads_back(repository, codex, mail
     page = visit(codex())
     press(page, "Review changes")
     expect(page.locator(".row.added").filter(has_text="fresh = True")).to_be_visible()
+    page.get_by_text("More", exact=True).click()
     press(page, "Dismiss")
     expect(page.get_by_text("Nothing was sent to the agent")).to_be_visible()
     page.get_by_role("link", name="Back to the agent's message").click()

@@ -98,7 +98,7 @@ def test_100_items_are_tallied_and_an_error_leads_to_its_item(connect, in_inbox)
     async def _(terminal):
         await terminal.open_first()
         await terminal.press("tab", "enter", *"hm", "tab", "s", "r", "shift+tab", "j", "ctrl+g")
-        await terminal.sees("Item 3 of 100 · 98 approved · 1 to change · 1 skipped")
+        await terminal.sees("Item 3 of 100 · 98 approved · 1 skipped · 1 to change")
         await terminal.press("escape")
         await terminal.sees("1 waiting")
         await terminal.open_first()

@@ -26,9 +26,12 @@ def test_a_click_waits_for_the_keys_before_it(agent, in_inbox):
     assert asking.value()["input_values"] == {"user": "samuel", "host": "db1"}
 
 
-@pytest.mark.parametrize(("content", "comments", "note"), [(DIFF, ["bad"], ""), ("", [], "bad")])
+@pytest.mark.parametrize(
+    ("content", "comments", "note", "action"),
+    [(DIFF, ["bad"], "", "reject"), ("", [], "bad", "skip")],
+)
 def test_enter_where_no_comment_fits_still_leads_to_a_box(
-    connect, in_inbox, content, comments, note
+    connect, in_inbox, content, comments, note, action
 ):
     item = {"id": "a", "title": "A", "content": content, "language": "diff"}
     asking = connect(tools="review").call("request_review", title="Review", items=[item])
@@ -40,7 +43,7 @@ def test_enter_where_no_comment_fits_still_leads_to_a_box(
         await terminal.sees("Nothing is waiting")
 
     [decision] = asking.value()["decisions"]
-    assert (decision["action"], asking.value()["message"]) == ("skip", note)
+    assert (decision["action"], asking.value()["message"]) == (action, note)
     assert [comment["text"] for comment in decision.get("comments", [])] == comments
 
 

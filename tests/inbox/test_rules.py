@@ -62,7 +62,7 @@ def test_one_key_changes_neither_a_reason_nor_an_item_out_of_view(connect, in_in
         await terminal.sees("Sent:")
 
     first, second = asking.value()["decisions"]
-    assert (first["reason"], second["action"]) == ("no", "skip")
+    assert (first["reason"], second["action"]) == ("no", "reject")  # it has a comment
 
 
 @pytest.mark.parametrize(

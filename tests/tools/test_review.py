@@ -46,7 +46,7 @@ def url_after(asking, url):
 
 def pictures_at(url):
     images = [found for tag, found in Document(web.get(url).text).elements if tag == "img"]
-    return [image for image in images if image.get("src")]
+    return [image for image in images if image.get("src") and image["alt"]]
 
 
 def test_every_entry_of_git_status_in_the_working_directory_is_shown(review, tmp_path):

@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Literal, assert_never
@@ -85,7 +85,7 @@ class InvalidAnswer(Exception):
 
 
 def read_values(
-    form: Form, fields: Iterable[Field], entries: Entries, decimal_comma: bool = False
+    form: Form, fields: Sequence[Field], entries: Entries, decimal_comma: bool = False
 ) -> dict[str, Any]:
     """Return the values of `fields` and of the follow-ups that they reveal, or every error."""
     values, errors = {}, {}
@@ -101,8 +101,8 @@ def read_values(
             values[item.reason_id] = _reason(form, item, values)
             if not values[item.reason_id] and not values[item.comments_id]:
                 errors[item.reason_id] = "Say what should change, or comment on a line"
-    if errors:
-        raise InvalidAnswer(errors)
+    if errors:  # in the order of the page
+        raise InvalidAnswer({f.id: errors[f.id] for f in walk(fields, entries) if f.id in errors})
     return values
 
 

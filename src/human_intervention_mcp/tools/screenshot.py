@@ -62,8 +62,9 @@ class Screenshot(Arguments):
         size = len(encoded) * 3 // 4
         if size > limit:
             raise ValueError(too_large(size, limit))
+        standard = encoded.replace("-", "+").replace("_", "/")  # either alphabet is taken
         try:
-            return base64.b64decode(encoded + "=" * (-len(encoded) % 4), b"-_", validate=True)
+            return base64.b64decode(standard + "=" * (-len(standard) % 4), validate=True)
         except ValueError:
             raise ValueError("data is not valid base64") from None
 
