@@ -1,6 +1,6 @@
 """Every button of every hook's page, and the bytes that its host then reads.
 
-What goes through Codex's daemon or Claude Code's mod is tested with those.
+What goes through Codex's daemon, Claude Code's mod or OpenCode's plugin is tested with those.
 """
 
 import json
@@ -328,5 +328,8 @@ def test_what_the_host_is_told(stack, codex_arguments, page, button, entries, to
 
 def test_every_kind_of_hook_of_every_host_is_in_the_table():
     assert {(page.host, page.kind) for page in PAGES} == {
-        (host, kind) for host in HOSTS for kind in HOOK_KINDS
+        (name, kind)
+        for name, host in HOSTS.items()
+        for kind in HOOK_KINDS
+        if not host.keeps_hook_open
     }

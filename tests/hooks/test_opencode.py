@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
@@ -114,6 +115,21 @@ def test_an_approved_plans_edit_goes_first_as_a_message(start):
     assert "+One." in texts_said(host)[0]
     assert host.calls.index("session.promptAsync") < host.calls.index("_client.post")
     assert host.answers == [("reply", {"answers": [["Yes"]]})]
+
+
+def test_a_plan_is_sent_back_once_its_turn_has_ended(start):
+    host = start("plans", agent="plan")
+    saved("plan.md", "# Move\n")
+    host.raises("question", "plan_exit", {}, questions=[PLAN_QUESTION])
+    request = host.request()
+    with ThreadPoolExecutor() as pool:
+        delivery = pool.submit(answer, request, "revise", message="Yes, but later")
+        assert eventually(lambda: host.answers) == [("reject", None)]
+        assert not host.said
+        host.fire("session.idle")
+        assert delivery.result() == "collected"
+    assert "Yes, but later" in texts_said(host)[0]
+    assert host.said[0]["agent"] == "plan"
 
 
 def test_a_plan_that_has_changed_is_asked_again(start):
@@ -297,6 +313,14 @@ def test_a_reply_keeps_the_agent_the_model_and_its_variant(start):
     assert answer(host.request(), "answered", message="Go on") == "collected"
     kept = {"agent": "plan", "model": MODEL, "variant": "deep", "noReply": False}
     assert host.said == [kept | {"parts": [{"type": "text", "text": "Go on"}]}]
+
+
+def test_a_dismissed_stop_sends_nothing(start):
+    host = start()
+    host.ends_turn()
+    assert web.post(host.request().url, data={"status": "declined"}).status_code == 200
+    expect_no_page(host)
+    assert not host.said
 
 
 def test_a_stop_takes_no_reply_if_the_agent_is_unknown(start):
