@@ -1,7 +1,6 @@
 """`install`, `uninstall` and `doctor` for Gemini CLI."""
 
 import json
-from pathlib import Path
 
 import pytest
 
@@ -118,8 +117,3 @@ def test_a_lower_cut_than_the_page_warns_of_is_pointed_out(cli, doctor):
     assert "--host-answer-bytes 9000" in doctor()["long answers"]["fix"]
     cli("install", "gemini-cli", "--host-answer-bytes", 9000)
     assert problems(doctor()) == {}
-
-
-def test_hooks_are_refused(cli):
-    assert "--hooks is for codex and claude-code" in cli("install", "gemini", "--hooks", "all").err
-    assert not list(Path.home().iterdir())

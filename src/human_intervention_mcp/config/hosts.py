@@ -19,6 +19,7 @@ WAITING_NOTIFICATIONS = (
     "elicitation_url_dialog",
 )
 FIRST_WITH_MODS = "2.1.287"  # of Claude Code
+_DAY_SECONDS = 24 * 3600
 
 
 class HookEvent(NamedTuple):
@@ -27,6 +28,9 @@ class HookEvent(NamedTuple):
     event: str
     matcher: str = ""
     is_async: bool = False  # the host goes on without waiting for the hook
+    seconds: int = 30  # its timeout
+    asks: bool = False  # the person must answer within that timeout
+    is_newer: bool = False  # hooks that were installed before it was added still work without it
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,8 +45,13 @@ class Host:
     conversation_variable: str = ""  # names the conversation to a server
     pid_variable: str = ""  # names its process to a hook
     mcp_tool_name: str = "mcp__*__{tool}"  # in its hooks; the star is the server's name
+    keeps_hook_open: bool = False  # a payload is one line, and more follows it on stdin
     # The events that each kind of hook needs. One that several kinds need is registered once.
     hooks: Mapping[str, tuple[HookEvent, ...]] = field(default_factory=dict)
+    hook_units_per_second: int = 1  # of a hook's `timeout`
+    hook_default_seconds: int = 600
+    hook_name: str = ""  # what it shows in place of our hook's command
+    acts_on_hook_stderr: bool = False  # it shows that text, or after a failure blocks the agent
     terminal_first: tuple[str, ...] = ()  # the kinds whose tab waits, since its terminal asks too
 
     @property
@@ -51,22 +60,36 @@ class Host:
         return self.name.replace("-", "_")
 
 
+_STOP = HookEvent("Stop", seconds=_DAY_SECONDS)
+_SESSION_END = HookEvent("SessionEnd", seconds=3)  # the host waits for it before it exits
+
+
+def _asking(event: str, matcher: str = "") -> HookEvent:
+    return HookEvent(event, matcher, seconds=_DAY_SECONDS, asks=True)
+
+
 def _claude_code_prompt(matcher: str) -> tuple[HookEvent, ...]:
     """Return the event that shows a prompt, and those that prove it is over."""
     return (
-        HookEvent("PermissionRequest", matcher),
+        _asking("PermissionRequest", matcher),
         HookEvent("PostToolUse", matcher, is_async=True),
         HookEvent("PostToolUseFailure", matcher, is_async=True),
-        HookEvent("Stop"),
-        HookEvent("SessionEnd"),
+        _STOP,
+        _SESSION_END,
     )
 
 
 _CODEX_END_OF_TURN = (
-    HookEvent("Stop", is_async=True),
+    _STOP._replace(is_async=True),
     HookEvent("UserPromptSubmit"),
-    HookEvent("SessionEnd"),
+    _SESSION_END,
 )
+_GEMINI_CLI_TURN = (HookEvent("BeforeAgent"), HookEvent("AfterAgent"), _SESSION_END)
+
+
+def _gemini_cli_prompt(tool: str) -> tuple[HookEvent, ...]:
+    return (HookEvent("Notification"), HookEvent("AfterTool", tool), *_GEMINI_CLI_TURN)
+
 
 CODEX = Host(
     name="codex",
@@ -76,10 +99,10 @@ CODEX = Host(
     uncut_bytes=40_000,
     keeps_first_environment=True,
     hooks={
-        "questions": (HookEvent("PreToolUse", f"^({'|'.join(CODEX_QUESTION_TOOLS)})$"),),
+        "questions": (_asking("PreToolUse", f"^({'|'.join(CODEX_QUESTION_TOOLS)})$"),),
         "plans": _CODEX_END_OF_TURN,
         "permissions": (
-            HookEvent("PermissionRequest"),
+            _asking("PermissionRequest"),
             HookEvent("PostToolUse", is_async=True),
             *_CODEX_END_OF_TURN,
         ),
@@ -101,13 +124,13 @@ CLAUDE_CODE = Host(
         "plans": _claude_code_prompt("ExitPlanMode"),
         "permissions": (
             *_claude_code_prompt(""),
-            HookEvent("Notification", "|".join(WAITING_NOTIFICATIONS)),
+            HookEvent("Notification", "|".join(WAITING_NOTIFICATIONS), is_newer=True),
         ),
         "stops": (
-            HookEvent("Stop"),
-            HookEvent("StopFailure"),
+            _STOP,
+            HookEvent("StopFailure", is_newer=True),
             HookEvent("UserPromptSubmit"),
-            HookEvent("SessionEnd"),
+            _SESSION_END,
         ),
     },
     terminal_first=("questions", "permissions"),
@@ -119,6 +142,17 @@ GEMINI_CLI = Host(
     client="gemini-cli-mcp-client",
     mcp_tool_name="mcp_*_{tool}",
     uncut_bytes=40_000,
+    hooks={
+        "questions": _gemini_cli_prompt("^ask_user$"),
+        "plans": _gemini_cli_prompt("^exit_plan_mode$"),
+        "permissions": _gemini_cli_prompt(""),
+        "stops": _GEMINI_CLI_TURN,
+    },
+    hook_units_per_second=1000,
+    hook_default_seconds=60,
+    hook_name="human-intervention",
+    acts_on_hook_stderr=True,
+    terminal_first=("questions", "plans", "permissions"),
 )
 OPENCODE = Host(
     name="opencode",
@@ -127,6 +161,14 @@ OPENCODE = Host(
     client="opencode",
     mcp_tool_name="*_{tool}",
     uncut_bytes=51_200,
+    keeps_hook_open=True,
+    hooks={
+        "questions": (HookEvent("question.asked"),),
+        "plans": (HookEvent("question.asked"), HookEvent("session.idle")),
+        "permissions": (HookEvent("permission.asked"),),
+        "stops": (HookEvent("session.idle"),),
+    },
+    terminal_first=("questions", "permissions"),
 )
 HOSTS = {host.name: host for host in (CODEX, CLAUDE_CODE, GEMINI_CLI, OPENCODE)}
 

@@ -11,13 +11,14 @@ from human_intervention_mcp.config.settings import APP, Settings
 from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.hosts.checks import SPARE_SECONDS, Check, expect
 from human_intervention_mcp.hosts.entries import DAY_SECONDS
-from human_intervention_mcp.hosts.hook_entries import ESSENTIAL_EVENTS, MATCH_ALL, HookHost
-from human_intervention_mcp.hosts.own_hooks import DEFAULT_SECONDS, OwnHook
+from human_intervention_mcp.hosts.hook_entries import MATCH_ALL, HookHost
+from human_intervention_mcp.hosts.own_hooks import OwnHook
 
-_ASKING_EVENTS = ("PermissionRequest", "PreToolUse")
+_START_SECONDS = 1  # a hook needs about this long on a busy machine
 
 
-def check_hooks(host: HookHost, hooks: Sequence[OwnHook]) -> Iterator[Check]:
+def check_hooks(setup: HookHost, hooks: Sequence[OwnHook]) -> Iterator[Check]:
+    host = setup.host
     install = f"{APP} install {host.name}"
     programs = dict.fromkeys(hook.program for hook in hooks)
     lost = [program for program in programs if not _is_found(program)]
@@ -37,14 +38,14 @@ def check_hooks(host: HookHost, hooks: Sequence[OwnHook]) -> Iterator[Check]:
             yield Check("fail", "config", f"the {hook.event} hook: {error}", fix)
             return
         kinds |= its_kinds
-        timeouts += _timeout_problems(hook, config.settings)
+        timeouts += _timeout_problems(setup, hook, config.settings)
     yield Check("ok", "config", config.summary)
 
     listed = ",".join(kind for kind in HOOK_KINDS if kind in kinds) or "none"
     fix = f"Run `{install} --hooks {listed}`."
-    gaps = list(_gaps(host, kinds, hooks))
+    gaps = list(_gaps(setup, kinds, hooks))
     events = {hook.event for hook in hooks}
-    newer = [event for event in host.groups(kinds, {}) if event not in events]
+    newer = [event for event in setup.events(kinds) if event not in events]
     if newer and not gaps:
         problem = f"these hooks are older than {', '.join(newer)}, so some waits go unreported"
         yield Check("warn", "events", problem, f"Run `{install}`.")
@@ -58,30 +59,32 @@ def _is_found(program: str) -> bool:
     return bool(find_program(program) or find_program(expandvars(expanduser(program))))
 
 
-def _gaps(host: HookHost, kinds: set[str], hooks: Sequence[OwnHook]) -> Iterator[str]:
+def _gaps(setup: HookHost, kinds: set[str], hooks: Sequence[OwnHook]) -> Iterator[str]:
     """Say where the hooks fall short of those that `install` writes for these kinds."""
-    for event, wanted in host.groups(kinds, {}).items():
+    for event, wanted in setup.events(kinds).items():
         found = [hook for hook in hooks if hook.event == event]
         if not found:
-            if event in ESSENTIAL_EVENTS:
+            if not wanted.is_newer:
                 yield f"{event} has no hook of ours"
             continue
         if len({hook.handler["command"] for hook in found}) > 1:
             yield f"{event} runs us {len(found)} times"
-        if found[0].group.get("matcher") not in (*MATCH_ALL, wanted.get("matcher")):
+        if found[0].group.get("matcher") not in (*MATCH_ALL, wanted.matcher):
             yield f"the matcher of {event} is not the one that install writes"
-        is_async = wanted["hooks"][0].get("async", False)
-        if found[0].handler.get("async", False) != is_async:
-            yield f"{event} needs async to be {str(is_async).lower()}"
+        if found[0].handler.get("async", False) != wanted.is_async:
+            yield f"{event} needs async to be {str(wanted.is_async).lower()}"
 
 
-def _timeout_problems(hook: OwnHook, settings: Settings) -> Iterator[str]:
-    if hook.event not in _ASKING_EVENTS:
+def _timeout_problems(setup: HookHost, hook: OwnHook, settings: Settings) -> Iterator[str]:
+    limit, row = setup.seconds_of(hook), setup.events(HOOK_KINDS).get(hook.event)
+    stopped = f"{hook.event} is stopped after {limit:g} s"
+    if not (row and row.asks):
+        if limit < _START_SECONDS:
+            yield f"{stopped}, which may be before it has started"
         return
-    stopped = f"{hook.event} is stopped after {hook.limit:g} s"
-    told = settings.server.host_timeout_seconds or DEFAULT_SECONDS
+    told = settings.server.host_timeout_seconds or setup.host.hook_default_seconds
     allowed = settings.server.response_timeout_seconds
-    if told > hook.limit:
+    if told > limit:
         yield f"{stopped}, but it counts on {told:g} s"
     elif told < min(allowed + SPARE_SECONDS, DAY_SECONDS):
         yield f"{hook.event} ends after {told:g} s, but the person should have {allowed:g} s"

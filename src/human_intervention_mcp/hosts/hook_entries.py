@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from human_intervention_mcp.config.flags import as_arguments, parse_flags
-from human_intervention_mcp.config.hosts import HOOK_KINDS
+from human_intervention_mcp.config.hosts import HOOK_KINDS, HookEvent, Host
 from human_intervention_mcp.config.layers import load
 from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.hosts import entries
@@ -16,53 +16,53 @@ from human_intervention_mcp.hosts.own_hooks import (
     Hook,
     OwnHook,
     all_hooks,
+    command_ending,
     installed_hooks,
+    kinds_and_flags,
     own_hooks,
 )
 from human_intervention_mcp.hosts.shell_line import shell_line
 from human_intervention_mcp.hosts.undo_record import UndoRecord
 
-Row = tuple[str, str, bool]  # an event, its matcher, and whether the host carries on
-WAITING_EVENTS = ("PermissionRequest", "PreToolUse", "Stop")  # the others only withdraw a request
-# A hook of any other event only adds something, so hooks that are older than it still work.
-ESSENTIAL_EVENTS = (
-    *WAITING_EVENTS,
-    *("PostToolUse", "PostToolUseFailure", "UserPromptSubmit", "SessionEnd"),
-)
 MATCH_ALL = (None, "", "*")
 _WAIT_UNATTENDED = "hooks.wait_unattended"
 # Codex asks the person to trust a hook again whenever its command changes.
 _FOR_THE_SERVER_ALONE = ("server.tools", "server.host_answer_bytes")
-_BRIEF_SECONDS = 30
-_CLOSING_SECONDS = 3  # the host waits for these before it exits
 
 
 @dataclass(frozen=True)
 class HookHost:
-    """A host's name for the `hook` command, and the events that each kind needs there."""
+    """Our hooks for a host that runs them as commands."""
 
-    name: str
-    events: Mapping[str, Sequence[Row]]
+    host: Host
+
+    def events(self, kinds: Collection[str]) -> dict[str, HookEvent]:
+        """Return each event that these kinds need, once, so that no event runs us twice."""
+        rows = [row for kind in HOOK_KINDS if kind in kinds for row in self.host.hooks[kind]]
+        names = dict.fromkeys(row.event for row in rows)
+        return {name: _merged([row for row in rows if row.event == name]) for name in names}
 
     def groups(self, kinds: Collection[str], flags: Mapping[str, str]) -> dict[str, Any]:
-        """Return one group for each event, so that no event runs us twice."""
-        rows = [row for kind in HOOK_KINDS if kind in kinds for row in self.events.get(kind, ())]
         groups = {}
-        for event in dict.fromkeys(event for event, _, _ in rows):
-            seconds = _seconds_for(event)
-            command = self.command(kinds, flags, seconds)
-            handler = {"type": "command", "command": command, "timeout": seconds}
-            if all(is_async for name, _, is_async in rows if name == event):
+        for event, row in self.events(kinds).items():
+            handler: dict[str, Any] = {"name": self.host.hook_name} if self.host.hook_name else {}
+            handler |= {"type": "command", "command": self.command(kinds, flags, row.seconds)}
+            handler["timeout"] = row.seconds * self.host.hook_units_per_second
+            if row.is_async:
                 handler["async"] = True
-            matchers = [matcher for name, matcher, _ in rows if name == event]
-            groups[event] = _matching(matchers) | {"hooks": [handler]}
+            groups[event] = ({"matcher": row.matcher} if row.matcher else {}) | {"hooks": [handler]}
         return groups
 
     def command(self, kinds: Collection[str], flags: Mapping[str, str], seconds: float) -> str:
-        listed = ",".join(kind for kind in HOOK_KINDS if kind in kinds) or "none"
-        flags = {name: text for name, text in flags.items() if name not in _FOR_THE_SERVER_ALONE}
-        settings = as_arguments({**flags, entries.HOST_LIMIT: f"{seconds:.10g}"})
-        return shell_line([*entries.own_command(), "hook", self.name, "--hooks", listed, *settings])
+        words = hook_words(self.host, kinds, flags, seconds)
+        return shell_line(words) + command_ending(self.host.name)
+
+    def seconds_of(self, hook: Hook) -> float:
+        """Return the time after which the host stops a hook."""
+        timeout = entries.number(hook.handler.get("timeout"))
+        if not timeout:
+            return self.host.hook_default_seconds
+        return timeout / self.host.hook_units_per_second
 
     def table(self, kinds: Collection[str] | None, flags: Mapping[str, str]) -> dict[str, Any]:
         """Return what a file that has no other hooks needs."""
@@ -99,7 +99,7 @@ class HookHost:
     def _refresh(self, file: UserFile, flags: Mapping[str, str]) -> None:
         for hook in own_hooks(file):
             try:
-                command = self.command(hook.kinds_and_flags()[0], flags, hook.limit)
+                command = self.command(hook.kinds_and_flags()[0], flags, self.seconds_of(hook))
             except ConfigError as error:
                 problem = f"{file.path}, in our {hook.event} hook: {error}"
                 raise ConfigError(f"{problem} Give install --hooks to replace it.") from None
@@ -109,21 +109,40 @@ class HookHost:
         hooks = [hook for file in files for hook in own_hooks(file)]
         kinds = {kind for hook in hooks for kind in hook.kinds_and_flags()[0]}
         for event, group in self.groups(kinds, flags).items():
-            if event not in ESSENTIAL_EVENTS and all(hook.event != event for hook in hooks):
+            if self.events(kinds)[event].is_newer and all(hook.event != event for hook in hooks):
                 _groups_of(files[0], event).append(group)
 
 
+def hook_words(
+    host: Host, kinds: Collection[str], flags: Mapping[str, str], seconds: float
+) -> list[str]:
+    """Return the command that runs our hook."""
+    listed = ",".join(kind for kind in HOOK_KINDS if kind in kinds) or "none"
+    flags = {name: text for name, text in flags.items() if name not in _FOR_THE_SERVER_ALONE}
+    settings = as_arguments({**flags, entries.HOST_LIMIT: f"{seconds:.10g}"})
+    return [*entries.own_command(), "hook", host.name, "--hooks", listed, *settings]
+
+
 def flags_for(files: Sequence[UserFile], entry: object, given: Mapping[str, str]) -> dict[str, str]:
-    """Return the entry's settings, and whether hooks hold a run with nobody at a terminal."""
-    flags = entries.stored_flags(entry)
-    existing = [hook for file in files for hook in own_hooks(file)]
+    existing = [hook.arguments for file in files for hook in own_hooks(file)]
+    return flags_beside(existing, entries.stored_flags(entry), given)
+
+
+def flags_beside(
+    existing: Sequence[list[str]], entry_flags: Mapping[str, str], given: Mapping[str, str]
+) -> dict[str, str]:
+    """Return the entry's settings, and whether hooks hold a run with nobody at a terminal.
+
+    `existing` has the arguments of each hook of ours that is already there.
+    """
+    flags = dict(entry_flags)
     if not existing:
         return _for_new_hooks(flags)
     if _WAIT_UNATTENDED in given:
         return flags
-    for hook in existing:
+    for arguments in existing:
         with suppress(ConfigError, KeyError):
-            its_flags = parse_flags(hook.kinds_and_flags()[1])
+            its_flags = parse_flags(kinds_and_flags(arguments)[1])
             return flags | {_WAIT_UNATTENDED: its_flags[_WAIT_UNATTENDED]}
     return flags
 
@@ -246,13 +265,8 @@ def _settings_of(group: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in group.items() if key != "hooks"}
 
 
-def _seconds_for(event: str) -> int:
-    if event in WAITING_EVENTS:
-        return entries.DAY_SECONDS
-    return _CLOSING_SECONDS if event == "SessionEnd" else _BRIEF_SECONDS
-
-
-def _matching(matchers: Sequence[str]) -> dict[str, Any]:
-    if any(matcher in MATCH_ALL for matcher in matchers):
-        return {}
-    return {"matcher": "|".join(dict.fromkeys(matchers))}
+def _merged(rows: Sequence[HookEvent]) -> HookEvent:
+    """Return one row that serves for all of an event's."""
+    matchers = dict.fromkeys(row.matcher for row in rows)
+    matcher = "" if "" in matchers else "|".join(matchers)
+    return rows[0]._replace(matcher=matcher, is_async=all(row.is_async for row in rows))

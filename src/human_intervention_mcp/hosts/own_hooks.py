@@ -1,22 +1,22 @@
 """Finding the hooks that run us among a host's others.
 
-Both hosts keep `hooks.EVENT = [{matcher, hooks: [{type, command, timeout, async}]}]`. The outer
-tables are called groups here, and the inner ones handlers.
+A host that runs commands keeps `hooks.EVENT = [{matcher, hooks: [{type, command, timeout}]}]`.
+The outer tables are called groups here, and the inner ones handlers.
 """
 
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from human_intervention_mcp.config.hosts import read_kinds
+from human_intervention_mcp.config.hosts import HOSTS, read_kinds
 from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.hosts import entries, shell_line
 from human_intervention_mcp.hosts.files import UserFile
 
-DEFAULT_SECONDS = 600
 _ASSIGNMENT = re.compile(r"\w+=")  # of a variable, before the program
 _SEPARATOR = re.compile(r"[;|\n]|(?<![<>])&(?!>)")
 _IDLE_COMMANDS = ("", "true", ":", "exit 0")
@@ -44,10 +44,6 @@ class OwnHook(Hook):
     after: str
 
     @property
-    def limit(self) -> float:
-        return entries.number(self.handler.get("timeout")) or DEFAULT_SECONDS
-
-    @property
     def other_commands(self) -> str:
         """Return the handler's line without our command, or "" if it runs nothing else."""
         others = _SEPARATOR.split(self.before)[:-1] + _SEPARATOR.split(self.after)[1:]
@@ -57,18 +53,32 @@ class OwnHook(Hook):
         return _IDLE_END.sub("", f"{self.before}true{self.after}")
 
     def kinds_and_flags(self) -> tuple[frozenset[str], list[str]]:
-        """Return the kinds and the settings' flags, or raise `ConfigError`."""
-        listed = "all"
-        flags = []
-        words = iter(self.arguments[1:])
-        for word in words:
-            if word == "--hooks":
-                listed = next(words, "")
-            elif word.startswith("--hooks="):
-                listed = word.removeprefix("--hooks=")
-            else:
-                flags.append(word)
-        return read_kinds(listed), flags
+        return kinds_and_flags(self.arguments)
+
+
+def kinds_and_flags(arguments: list[str]) -> tuple[frozenset[str], list[str]]:
+    """Return the kinds and the settings' flags of a `hook` command, or raise `ConfigError`."""
+    listed = "all"
+    flags = []
+    words = iter(arguments[1:])
+    for word in words:
+        if word == "--hooks":
+            listed = next(words, "")
+        elif word.startswith("--hooks="):
+            listed = word.removeprefix("--hooks=")
+        else:
+            flags.append(word)
+    return read_kinds(listed), flags
+
+
+def command_ending(host_name: str, platform: str = sys.platform) -> str:
+    """Return what follows our command: a redirection, if the host would act on its stderr.
+
+    The shell does this, since its own "not found" must not reach the host either.
+    """
+    if host_name not in HOSTS or not HOSTS[host_name].acts_on_hook_stderr:
+        return ""
+    return " 2>$null" if platform == "win32" else " 2>/dev/null"  # Windows runs it in PowerShell
 
 
 def all_hooks(file: UserFile) -> Iterator[Hook]:
@@ -112,7 +122,7 @@ def _recognised(hook: Hook) -> Hook:
             arguments=arguments,
             is_from_install=is_from_install,
             before=line[: first.start],
-            after=line[words[-1].end :],
+            after=line[words[-1].end :].removeprefix(command_ending(arguments[0])),
         )
     return hook
 

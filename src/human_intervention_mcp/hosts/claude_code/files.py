@@ -12,7 +12,7 @@ from human_intervention_mcp.hosts import entries, hook_entries, json_text, revie
 from human_intervention_mcp.hosts.files import UserFile, distinct
 
 BACKGROUND = "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"
-HOOKS = hook_entries.HookHost(CLAUDE_CODE.name, CLAUDE_CODE.hooks)
+HOOKS = hook_entries.HookHost(CLAUDE_CODE)
 
 
 def state_paths() -> list[Path]:

@@ -15,7 +15,7 @@ from human_intervention_mcp.hosts.files import UserFile
 from human_intervention_mcp.hosts.own_hooks import installed_hooks, users_hooks
 
 GRACE = "mcp_optional_startup_grace_ms"
-HOOKS = hook_entries.HookHost(CODEX.name, CODEX.hooks)
+HOOKS = hook_entries.HookHost(CODEX)
 GRACE_MS = 15_000
 _LEAST_GRACE_MS = 5_000
 APPROVAL = "default_tools_approval_mode"

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from human_intervention_mcp.hosts.examine import settings_of
 from human_intervention_mcp.hosts.files import UserFile
 from human_intervention_mcp.hosts.gemini_cli import policy
 from human_intervention_mcp.hosts.gemini_cli.files import (
+    HOOKS,
     X11_KEY,
     open_file,
     project_paths,
@@ -25,11 +26,14 @@ from human_intervention_mcp.hosts.gemini_cli.files import (
     system_paths,
     user_path,
 )
+from human_intervention_mcp.hosts.hook_checks import check_hooks
+from human_intervention_mcp.hosts.own_hooks import OwnHook, command_ending, own_hooks
 
 _DEFAULT_LIMIT_MS = 600_000
 _MOST_RESULT_BYTES = 65_536  # whatever the settings say
 _SECRET_NAME = re.compile("TOKEN|SECRET|PASSW(OR)?D|KEY|AUTH|CREDENTIAL|CREDS|PRIVATE|CERT")
 _URL_WITH_PASSWORD = re.compile(r"(https?|ftp|smtp)://[^:\s]+:[^@\s]+@", re.IGNORECASE)
+_REDACTION = ("security", "environmentVariableRedaction")
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::-([^}]*))?\})")
 
 
@@ -46,8 +50,56 @@ def registrations() -> Iterator[Registration]:
 
 
 def hook_checks() -> Iterator[Check]:
-    """Yield nothing: Gemini CLI gets no hooks."""
-    yield from ()
+    """Check the hooks that apply in the current project, if any of them is ours."""
+    defaults, overrides = system_paths()
+    layers = [open_file(path) for path in (defaults, user_path(), *project_paths(), overrides)]
+    hooks = [hook for layer in layers for hook in own_hooks(layer)]
+    if hooks:
+        yield from check_hooks(HOOKS, hooks)
+        yield policy.check_hooks_are_on(hooks, layers)
+        yield policy.check_folder(layers, "runs no hook")
+        yield _check_stderr(hooks)
+        yield from _check_redaction(layers)
+
+
+def _check_stderr(hooks: Sequence[OwnHook]) -> Check:
+    ending = command_ending(GEMINI_CLI.name)
+    events = [hook.event for hook in hooks if "2>" not in hook.handler["command"]]
+    return expect(
+        not events,
+        "errors",
+        "a hook that fails cannot block the agent",
+        f"Gemini CLI takes an error from our {', '.join(events)} hook as a refusal",
+        f"Run `{APP} install gemini-cli`, or end the command with `{ending.strip()}`.",
+        otherwise="warn",
+    )
+
+
+def _check_redaction(layers: list[UserFile]) -> Iterator[Check]:
+    """Hooks get the whole environment, unless redaction is on."""
+    if setting(layers, *_REDACTION, "enabled") is not True:
+        return
+    allowed, blocked = (
+        {str(name).upper() for layer in layers for name in layer.listed(*_REDACTION, key)}
+        for key in ("allowed", "blocked")
+    )
+    stripped = [
+        name
+        for name in (*X11_KEY, *OWN_VARIABLES)
+        if _URL_WITH_PASSWORD.search(os.environ.get(name, ""))
+        or (name in os.environ and name not in allowed and (name in blocked or _is_secret(name)))
+    ]
+    if stripped:
+        problem = f"Gemini CLI keeps {', '.join(stripped)} from hooks"
+        fix = (
+            f"List each in {'.'.join(_REDACTION)}.allowed. A URL with a password is never passed "
+            "on, so put that in our config file."
+        )
+        yield Check("warn", "environment", problem, fix)
+
+
+def _is_secret(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name.upper()))
 
 
 def _registration(name: str, file: UserFile, layers: list[UserFile]) -> Registration:
@@ -67,7 +119,8 @@ def _registration(name: str, file: UserFile, layers: list[UserFile]) -> Registra
         checks=[
             entries.check_subcommand(entry),
             *_check_syntax(layers),
-            policy.check_folder([layer for layer in layers if layer.path not in project_paths()]),
+            policy.check_folder(layers, "starts no server"),
+            *policy.check_sandbox(layers),
             *policy.check_server(name, layers),
             _check_environment(env, how),
         ],
@@ -102,7 +155,7 @@ def _passed_on(entry_env: Mapping[str, Any]) -> dict[str, str]:
     env = {
         name: text
         for name, text in os.environ.items()
-        if not _SECRET_NAME.search(name.upper()) and not _URL_WITH_PASSWORD.search(text)
+        if not _is_secret(name) and not _URL_WITH_PASSWORD.search(text)
     }
     return env | {name: _expanded(text) for name, text in entry_env.items()}
 

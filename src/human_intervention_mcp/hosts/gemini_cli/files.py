@@ -5,9 +5,11 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from human_intervention_mcp.hosts import json_text, review_command, system_files
+from human_intervention_mcp.config.hosts import GEMINI_CLI
+from human_intervention_mcp.hosts import hook_entries, json_text, review_command, system_files
 from human_intervention_mcp.hosts.files import UserFile
 
+HOOKS = hook_entries.HookHost(GEMINI_CLI)
 # Gemini CLI strips this for the AUTH in its name. X11 does not take an empty value for the default.
 X11_KEY = {"XAUTHORITY": "${XAUTHORITY:-$HOME/.Xauthority}"}
 

@@ -1,6 +1,7 @@
-"""The settings with which Gemini CLI shuts out a folder, a server or a tool."""
+"""The settings with which Gemini CLI shuts out a folder, a server, a tool or a hook."""
 
 import os
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,18 +9,24 @@ from typing import Any
 from human_intervention_mcp.hosts import entries
 from human_intervention_mcp.hosts.checks import Check, check_no_approval, expect
 from human_intervention_mcp.hosts.files import UserFile
-from human_intervention_mcp.hosts.gemini_cli.files import open_file, setting, user_folder
+from human_intervention_mcp.hosts.gemini_cli.files import (
+    open_file,
+    project_paths,
+    setting,
+    user_folder,
+)
+from human_intervention_mcp.hosts.own_hooks import OwnHook
 
 Layers = Sequence[UserFile]  # a later one beats an earlier one
 
 
-def check_folder(layers: Layers) -> Check:
-    is_trusted = _is_trusted(layers)
+def check_folder(layers: Layers, consequence: str) -> Check:
+    is_trusted = _is_trusted([layer for layer in layers if layer.path not in project_paths()])
     return expect(
         is_trusted is True,
         "trust",
         "this folder is trusted",
-        f"Gemini CLI starts no server in {Path.cwd()} unless that folder is trusted",
+        f"Gemini CLI {consequence} in {Path.cwd()} unless that folder is trusted",
         "Start Gemini CLI in your project and trust it, when asked or with /permissions.",
         otherwise="warn" if is_trusted is None else "fail",
     )
@@ -40,6 +47,44 @@ def _is_trusted(layers: Layers) -> bool | None:
         if Path.cwd().is_relative_to(folder.resolve()):
             return rules[place] in ("TRUST_FOLDER", "TRUST_PARENT")
     return None
+
+
+def check_sandbox(layers: Layers) -> Iterator[Check]:
+    """Report a sandbox around the whole of Gemini CLI, which our server and hooks are in too."""
+    source = "GEMINI_SANDBOX"
+    chosen: object = os.environ.get(source, "").strip().lower()
+    if not chosen:
+        source, chosen = "tools.sandbox", setting(layers, "tools", "sandbox")
+    if isinstance(chosen, dict):
+        chosen = chosen.get("enabled") and chosen.get("command", True)
+    if not chosen or chosen in ("0", "false"):
+        return
+    fix = f"Switch {source} off. security.toolSandboxing confines only the agent's tools."
+    if chosen == "sandbox-exec" or (sys.platform == "darwin" and chosen in (True, "1", "true")):
+        problem = (
+            f"{source} runs our server and hooks under Seatbelt, whose profiles let them neither "
+            "open a browser nor list a request in the inboxes"
+        )
+        yield Check("warn", "sandbox", problem, fix)
+    else:
+        problem = (
+            f"{source} moves Gemini CLI into a sandbox. A container has neither our command nor "
+            "your hooks, and your browser cannot reach a page in it"
+        )
+        yield Check("fail", "sandbox", problem, fix)
+
+
+def check_hooks_are_on(hooks: Sequence[OwnHook], layers: Layers) -> Check:
+    if setting(layers, "hooksConfig", "enabled") is False:
+        path = [layer.path for layer in layers if "enabled" in layer.table("hooksConfig")][-1]
+        problem = "hooksConfig.enabled switches every hook off"
+        return Check("fail", "enabled", problem, f"Set it to true in {path}.")
+    names = {str(hook.handler.get("name") or hook.handler["command"]) for hook in hooks}
+    for layer in layers:
+        if disabled := ", ".join(sorted(names & set(_listed(layer, "hooksConfig", "disabled")))):
+            fix = f"Take it out of hooksConfig.disabled in {layer.path}."
+            return Check("fail", "enabled", f"the hook {disabled} is disabled", fix)
+    return Check("ok", "enabled", "hooks are on")
 
 
 def check_server(name: str, layers: Layers) -> Iterator[Check]:

@@ -1,4 +1,4 @@
-"""Adding our entry to Gemini CLI's settings, and taking it out."""
+"""Adding our entry and hooks to Gemini CLI's settings, and taking them out."""
 
 import json
 import os
@@ -6,9 +6,10 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from human_intervention_mcp.hosts import entries
+from human_intervention_mcp.hosts import entries, hook_entries
 from human_intervention_mcp.hosts.files import Plan, UserFile
 from human_intervention_mcp.hosts.gemini_cli.files import (
+    HOOKS,
     X11_KEY,
     open_file,
     project_paths,
@@ -22,20 +23,22 @@ def install(flags: Mapping[str, str], kinds: Collection[str] | None, record: Und
     servers = file.content.setdefault("mcpServers", file.table("mcpServers"))
     for name in entries.own_entries(servers) or [entries.free_name(servers, file.path)]:
         _fill(file, servers.setdefault(name, {}), flags)
-    entry_flags = entries.stored_flags(servers[entries.own_entries(servers)[0]])
-    return Plan([file], entries.project_notes(project_paths()), entry_flags=entry_flags)
+    entry = servers[entries.own_entries(servers)[0]]
+    HOOKS.install([file], kinds, hook_entries.flags_for([file], entry, flags), record)
+    notes = entries.project_notes(project_paths())
+    return Plan([file], notes, entry_flags=entries.stored_flags(entry))
 
 
 def uninstall(record: UndoRecord) -> Plan:
     file = open_file(user_path())
-    notes = entries.remove(file, "mcpServers")
+    notes = hook_entries.uninstall(file, record) + entries.remove(file, "mcpServers")
     return Plan([file], notes + entries.project_notes(project_paths()))
 
 
 def snippet(flags: Mapping[str, str], kinds: Collection[str] | None) -> str:
     entry: dict[str, Any] = {}
     _fill(open_file(Path(os.devnull)), entry, flags)
-    content = {"mcpServers": {entries.DEFAULT_NAME: entry}}
+    content = {"mcpServers": {entries.DEFAULT_NAME: entry}} | HOOKS.table(kinds, flags)
     return f"In {user_path()}:\n\n{json.dumps(content, indent=2)}\n"
 
 
