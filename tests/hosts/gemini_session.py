@@ -31,7 +31,7 @@ def presents_plan(plan):
     """Call exit_plan_mode, which shows a file in the folder that the host has named."""
 
     def step(request):
-        folder = Path(re.search(r"/[\w/.-]+/\.gemini/[\w/.-]+/plans\b", json.dumps(request))[0])
+        folder = Path(re.search(r"`(\.\./home/[\w/.-]+/plans)/`", json.dumps(request))[1])
         saved(folder / "plan.md", plan)
         return [call("exit_plan_mode", plan_filename="plan.md")]
 

@@ -82,7 +82,7 @@ def test_permissions(start, visit, stack):
     terminal.press("Enter")
 
     page = visit(waiting(terminal, "Create cart.py").url)
-    expect(page.locator(".row.added")).to_contain_text("total = 2")
+    expect(page.get_by_text("+total = 2").first).to_be_visible()
     press_at(terminal, "Apply this change?")
     expect(page.get_by_text("dealt with in the terminal").first).to_be_visible()
 
