@@ -223,13 +223,10 @@ def test_a_stop_shows_the_last_message_and_a_failure_keeps_its_reason_from_the_t
 )
 def test_a_headless_run_is_left_alone_unless_the_setting_says(gemini, words, waits, is_shown):
     hook = [*COMMAND, "hook", "gemini-cli", f"--hooks-wait-unattended={waits}".lower()]
-    source = (
-        f"import subprocess\nsubprocess.run({hook!r}, input=input(), text=True)\nprint()\ninput()"
-    )
-    command = [sys.executable, "-u", saved("host.py", source), *words]
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as host:
+    source = f"import subprocess\nsubprocess.run({hook!r}, input=input(), text=True)\n"
+    command = [sys.executable, "-u", saved("host.py", source + "print()\ninput()"), *words]
+    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    with subprocess.Popen(command, text=True, **pipes) as host:
         print(json.dumps(gemini.payload("AfterAgent")), file=host.stdin, flush=True)
         host.stdout.readline()
         assert bool(standing()) == is_shown
