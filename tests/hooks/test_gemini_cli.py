@@ -234,3 +234,9 @@ def test_a_headless_run_is_left_alone_unless_the_setting_says(gemini, words, wai
             listed("It left no message.")
         host.kill()
     listed()
+
+
+def test_a_notice_lasts_a_day_though_its_hook_has_seconds(gemini):
+    gemini.prompts(ASKS, "--keep-waiting=true", "--host-timeout-seconds=30")
+    state = web.get(listed("A question").url.rstrip("/") + "/state").json()
+    assert state["seconds_left"] > 20 * 3600

@@ -68,7 +68,7 @@ class HookHost:
         """Return what a file that has no other hooks needs."""
         if not kinds:
             return {}
-        groups = self.groups(kinds, _for_new_hooks(flags))
+        groups = self.groups(kinds, _for_new_hooks({entries.KEEP_WAITING: "true", **flags}))
         return {"hooks": {event: [group] for event, group in groups.items()}}
 
     def install(
