@@ -16,6 +16,8 @@ from tests.support.chromium import chromium  # noqa: E402
 from tests.support.hands import SKIP_THE_HOLD  # noqa: E402
 from tests.support.web import Mailbox, Rest  # noqa: E402
 
+pytest_plugins = ["tests.support.needs"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 expect.set_options(timeout=agents.PATIENCE * 1000)
