@@ -236,7 +236,7 @@ def test_a_headless_run_is_left_alone_unless_the_setting_says(gemini, words, wai
     listed()
 
 
-def test_a_notice_lasts_a_day_though_its_hook_has_seconds(gemini):
+def test_a_notice_does_not_count_down_its_hooks_timeout(gemini):
     gemini.prompts(ASKS, "--keep-waiting=true", "--host-timeout-seconds=30")
     state = web.get(listed("A question").url.rstrip("/") + "/state").json()
-    assert state["seconds_left"] > 20 * 3600
+    assert state["seconds_left"] is None

@@ -35,10 +35,6 @@ _DETACHED_SECONDS = 24 * 3600
 def settings_of(event: Event) -> Settings:
     """Load the settings, or raise `ConfigError`."""
     settings = load(event.flags).settings
-    # `keep_waiting` takes the wait from this limit, which binds only a page whose hook waits.
-    if outlives_its_hook(event) and (settings.server.host_timeout_seconds or 0) < _DETACHED_SECONDS:
-        longer = {"server.host_timeout_seconds": str(_DETACHED_SECONDS)}
-        settings = load({**event.flags, **longer}).settings
     logging.getLogger("human_intervention_mcp").setLevel(settings.server.log_level.upper())
     logging.getLogger(URL_LOGGER).disabled = True  # a host keeps stderr where its model can read it
     return settings
