@@ -116,6 +116,16 @@ def test_a_run_with_no_terminal_has_no_courier(session):
     assert session.run("ModStart", isInteractive=False) == ""
 
 
+@pytest.mark.parametrize(
+    ("flag", "hours"), [("--keep-waiting=true", 24), ("--response-timeout-seconds=3600", 1)]
+)
+def test_a_failed_turn_waits_past_the_short_timeout_of_its_hook(session, flag, hours):
+    session.load_mod()
+    session.run("StopFailure", "--host-timeout-seconds=30", flag, error="rate_limit")
+    state = web.get(f"{new_url()}document").json()["state"]
+    assert round(state["seconds_left"] / 3600) == hours
+
+
 def test_a_failed_turn_on_a_host_that_is_too_old_for_a_reply(session):
     session.write(version="2.1.99")
     shown = text_of(web.get(stop(session, "StopFailure", error="rate_limit")))

@@ -126,8 +126,10 @@ def _is_in_terminal_first(event: Event) -> bool:
 def _within_hook_timeout(event: Event, settings: Settings) -> Settings:
     """Bring the deadline inside the host's limit, since a hook is never repeated as a call is."""
     limit = settings.server.host_timeout_seconds or _HOSTS_DEFAULT_SECONDS
-    if outlives_its_hook(event):
-        limit = max(limit, _DETACHED_SECONDS)
+    if outlives_its_hook(event) and limit < _DETACHED_SECONDS:
+        limit = _DETACHED_SECONDS
+        # Loaded again, since `keep_waiting` works out the wait from the limit.
+        settings = load({**event.flags, "server.host_timeout_seconds": str(limit)}).settings
     server = replace(settings.server, host_timeout_seconds=limit)
     allowed = min(server.response_timeout_seconds or inf, server.longest_call or limit)
     return replace(settings, server=replace(server, response_timeout_seconds=allowed))
