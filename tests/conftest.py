@@ -1,4 +1,5 @@
 import os
+import sys
 from contextlib import ExitStack
 from types import SimpleNamespace
 
@@ -27,6 +28,19 @@ _PERSONAL = (
     *("DISPLAY", "WAYLAND_DISPLAY", "BROWSER", "DBUS_", "EDITOR", "VISUAL", "XAUTHORITY"),
     *("GEMINI_", "OPENCODE_"),
 )
+# What the tests in tests/released need, by the start of their id. Those files are never edited.
+_RELEASED_NEEDS = {
+    "tests/released/test_hooks.py": "posix",
+    "tests/released/test_host_entries.py": "posix",
+    "tests/released/test_commands.py::test_a_full_config_file_opens_whole": "posix",
+    "tests/released/test_rest_and_channels.py::test_a_channel_and_the_client": "posix",
+}
+
+
+def pytest_itemcollected(item):
+    for start, need in _RELEASED_NEEDS.items():
+        if item.nodeid.startswith(start):
+            item.add_marker(pytest.mark.needs(need))
 
 
 @pytest.fixture(autouse=True)
@@ -36,9 +50,13 @@ def home(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     for name in ("home", "project"):
         (tmp_path / name).mkdir()
-    for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):
+    # On Windows, platformdirs asks the system for the state folder unless it has the last of these.
+    for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
         monkeypatch.setenv(name, str(tmp_path / "home"))
     monkeypatch.setattr(system_files, "ROOT", tmp_path / "system")
+    if sys.platform != "linux":
+        # The tests put an administrator's files where Linux has them.
+        monkeypatch.setattr(system_files, "folder", lambda linux, **_: system_files.ROOT / linux)
     monkeypatch.chdir(tmp_path / "project")
     return tmp_path / "home"
 

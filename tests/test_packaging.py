@@ -8,11 +8,13 @@ import sys
 import sysconfig
 import tomllib
 import venv
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.agent import QUESTION, over_stdio, process, raw_call, web
+from tests.support.needs import require
 
 PIP_ENV = dict(os.environ)  # from before the scratch home, which has no pip configuration
 SHIPPED = ("src", "templates", "static")
@@ -28,6 +30,7 @@ def wheel(checkout):
 
 
 def git_url(checkout):
+    require("git")
     identity = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
     for step in (("init", "-q"), ("add", "."), ("commit", "-qm", "Test", "--no-gpg-sign")):
         run("git", *identity, *step, cwd=checkout)
@@ -41,14 +44,15 @@ def test_an_installed_copy_serves_a_styled_page(pytestconfig, tmp_path, connect,
         shutil.copytree(pytestconfig.rootpath / name, checkout / name)
     for name in ("pyproject.toml", "README.md", ".gitignore"):
         shutil.copy(pytestconfig.rootpath / name, checkout)
-    venv.create(target, symlinks=True)
-    pip = (sys.executable, "-m", "pip", "--python", target / "bin/python")
+    venv.create(target, symlinks=os.name == "posix")
+    folders = sysconfig.get_paths("venv", vars={"base": target, "platbase": target})
+    pip = (sys.executable, "-m", "pip", "--python", target)
     run(*pip, "install", "-q", "--no-deps", source(checkout))
-    shutil.rmtree(checkout)
+    checkout.rename(tmp_path / "gone")
     # The dependencies are borrowed. The editable install is not: its own .pth file is not read.
-    (next(target.glob("lib/*/site-packages")) / "z.pth").write_text(sysconfig.get_path("purelib"))
+    Path(folders["purelib"], "z.pth").write_text(sysconfig.get_path("purelib"))
 
-    command = [target / "bin/human-intervention-mcp"]
+    command = [shutil.which("human-intervention-mcp", path=folders["scripts"])]
     asking = connect(over_stdio, "--browser-open=false", command=command).ask()
     page = visit(asking.url)
     expect(page.locator("button.primary")).to_have_css("color", "rgb(255, 255, 255)")

@@ -15,13 +15,13 @@ FLOW = "flowchart TD\n  A[Cart] --> B[Ledger]"
 WIDE = "flowchart LR\n  " + " --> ".join(f"S{step}[Step number {step}]" for step in range(8))
 # Stands in for the library, which has no known input that hangs or crashes it.
 FAULTY_LIBRARY = """
-import os, signal, types
+import psutil, types
 
 def render(source, backend):
     while "hang" in source:
         pass
     if "crash" in source:
-        os.kill(os.getpid(), signal.SIGKILL)
+        psutil.Process().kill()
     svg = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9"><text>Fine</text></svg>'
     return types.SimpleNamespace(svg=lambda: svg)
 """

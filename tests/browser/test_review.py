@@ -169,6 +169,7 @@ def test_100_items_and_a_5000_line_diff(review, visit):
     assert asking.value()["decisions"][0]["comments"][0]["line"] == 5000
 
 
+@pytest.mark.needs("posix")
 def test_bad_items_are_named(review):
     os.mkfifo("pipe")
     for given, message in (

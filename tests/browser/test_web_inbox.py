@@ -263,6 +263,7 @@ def test_it_works_without_javascript(agent, inbox, visit):
     assert asking.value()["status"] == "declined"
 
 
+@pytest.mark.needs("posix")
 def test_the_secret_is_stored_privately_with_a_version(inbox):
     [path] = web_inbox.state.state_folder().glob("inbox/secret.json")
     assert path.stat().st_mode & 0o777 == 0o600

@@ -1,9 +1,12 @@
 import asyncio
 import os
 
+import pytest
+
 from human_intervention_mcp.channels.children import end_child, start_child
 
 
+@pytest.mark.needs("posix")
 def test_a_group_that_has_just_exited_is_no_error_on_macos(monkeypatch):
     kill_group = os.killpg
 

@@ -1,6 +1,8 @@
 import os
 import sys
 
+import pytest
+
 from tests.support.agent import in_process, line_with, process, web
 from tests.support.samples import program, saved
 
@@ -21,6 +23,7 @@ def channels(**commands):
     return str(saved("channels.toml", "".join(tables)))
 
 
+@pytest.mark.needs("posix")
 def test_the_protocol_and_routing(rest, serve_http, mailbox, home):
     echo = program(home / "echo", mailbox.source + ECHO)
     api = rest("--config", channels(one=[echo, "one"], two=[echo, "two"]))
@@ -48,6 +51,7 @@ def test_the_protocol_and_routing(rest, serve_http, mailbox, home):
     assert mailbox.next()[1] == "hitl.shutdown"
 
 
+@pytest.mark.needs("posix")
 def test_the_example_channel(pytestconfig, portal):
     os.mkfifo("links")
     example = str(pytestconfig.rootpath / "examples/channel.py")

@@ -38,6 +38,7 @@ def test_over_ssh_the_vs_code_helper_is_used(connect, tools, home, monkeypatch):
     assert connect(browser_open=True).ask().value()["message"] == "browser.sh"
 
 
+@pytest.mark.needs("linux")
 def test_under_wsl_the_windows_browser_opens(connect, tools, monkeypatch):
     for name in ("xdg-open", "rundll32.exe"):
         program(tools / name, ANSWERING)
@@ -46,6 +47,7 @@ def test_under_wsl_the_windows_browser_opens(connect, tools, monkeypatch):
     assert connect(browser_open=True).ask().value()["message"] == "rundll32.exe"
 
 
+@pytest.mark.needs("linux")
 def test_when_a_launcher_fails_the_next_is_tried(connect, tools, monkeypatch):
     monkeypatch.setenv("BROWSER", program(tools / "stale", "sys.exit(2)"))
     program(tools / "wslview", "sys.exit(1)")
@@ -54,6 +56,7 @@ def test_when_a_launcher_fails_the_next_is_tried(connect, tools, monkeypatch):
     assert connect(browser_open=True).ask().value()["message"] == "rundll32.exe"
 
 
+@pytest.mark.needs("linux")
 def test_when_all_fail_each_is_named_once(connect, tools, monkeypatch):
     program(tools / "xdg-open", "sys.exit(3)")
     program(tools / "firefox", "sys.exit(4)")
@@ -79,6 +82,7 @@ def test_the_configured_command_comes_first(connect, tools, monkeypatch):
     ("source", "cause"),
     [(None, "no browser launcher"), ("sys.exit(3)", "exited with status 3"), ("", "no display")],
 )
+@pytest.mark.needs("linux")
 def test_a_container_with_nothing_gets_a_useful_error(connect, tools, source, cause):
     if source is not None:
         program(tools / "xdg-open", source)

@@ -33,6 +33,7 @@ def test_the_command_fires_once_and_only_for_an_untouched_request(connect, mailb
     assert mailbox.letters.empty()
 
 
+@pytest.mark.needs("posix")
 def test_with_a_notifier_an_unopened_page_waits_the_full_time(connect):
     agent = connect(
         browser_open=True,
@@ -110,6 +111,7 @@ def test_a_failed_notification_is_retried_a_bounded_number_of_times(
 
 
 @pytest.mark.filterwarnings("ignore:'imghdr' is deprecated")
+@pytest.mark.needs("posix")
 def test_doctor_sends_a_real_notification_only_when_asked(cli, home, mailbox, monkeypatch):
     assert "no notification is set up" in cli("doctor", "--notify").out
     urls = f"json://{mailbox.address}/, json://127.0.0.1:{free_port()}/hunter2"

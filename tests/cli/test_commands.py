@@ -14,6 +14,7 @@ def test_version():
     assert subprocess.check_output([*COMMAND, "--version"]).startswith(b"human-intervention-mcp 0.")
 
 
+@pytest.mark.needs("posix")
 def test_config_init_writes_once_where_path_says(cli):
     path = Path(cli("config", "path").out.strip())
     assert cli("config", "init").status == 0

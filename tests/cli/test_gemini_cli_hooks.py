@@ -1,7 +1,6 @@
 """`install --hooks`, `uninstall` and `doctor` for Gemini CLI's hooks, and its sandbox."""
 
 import subprocess
-import sys
 
 import pytest
 
@@ -88,7 +87,7 @@ def test_a_command_that_the_user_has_added_to_ours_is_kept(cli, path):
     assert group["hooks"][0]["command"] == "beep"
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="it runs bash")
+@pytest.mark.needs("posix")
 @pytest.mark.parametrize("before", ["", "/gone"])
 def test_a_hook_that_fails_prints_nothing_for_gemini_cli_to_obey(cli, path, before):
     cli("install", "gemini-cli", "--hooks=stops")

@@ -33,6 +33,7 @@ def read(path):
     return json.loads(path.read_text())
 
 
+@pytest.mark.needs("posix")
 def test_codex_gets_everything_it_needs_and_keeps_everything_it_had(cli, home):
     path = saved(home / ".codex/config.toml", CODEX)
     path.chmod(0o640)
@@ -97,6 +98,7 @@ def test_an_entry_of_ours_is_updated_under_its_own_name(cli, home):
     ]
 
 
+@pytest.mark.needs("posix")
 def test_claude_code_is_installed_and_uninstalled(cli, home):
     before = {"note": "é \ud83d", "mcpServers": {"other": {"command": "other"}}}
     state = saved(home / ".claude.json", before)

@@ -91,6 +91,7 @@ def test_missing_trust_alone_is_the_next_step_and_no_failure(cli, home, put_on_p
 
 @pytest.mark.parametrize("link", ["symlink_to", "hardlink_to"])
 @pytest.mark.parametrize("order", [("codex", "claude-code"), ("claude-code", "codex")])
+@pytest.mark.needs("posix")
 def test_linked_instructions_stay_until_their_last_reader_goes(cli, home, link, order):
     claude = saved(home / ".claude/CLAUDE.md", "Mine.\n")
     agents = home / ".codex/AGENTS.md"

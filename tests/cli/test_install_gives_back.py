@@ -168,6 +168,7 @@ def test_what_an_earlier_release_wrote_is_removed(cli, home, host, version, is_i
     assert bool(files(home)) == (version is None)
 
 
+@pytest.mark.needs("posix")
 def test_two_names_for_one_file_are_edited_once(cli, home):
     real = saved(home / ".config/opencode/opencode.json", "{}")
     real.with_suffix(".jsonc").symlink_to(real)

@@ -121,6 +121,7 @@ def test_a_handler_of_ours_leaves_a_shared_group(cli, home):
 
 
 @both_hosts
+@pytest.mark.needs("posix")
 def test_the_shell_gets_our_path_and_arguments_whole(cli, home, host, monkeypatch):
     folder = home / "it's $HOME; `a b`"
     script = program(folder / "human-intervention-mcp", "print(sys.argv[1:])")

@@ -8,6 +8,7 @@ import pytest
 
 from human_intervention_mcp.hosts import json_text, toml_text
 from human_intervention_mcp.hosts.registry import SETUPS
+from human_intervention_mcp.storage.state import state_folder
 from tests.support.samples import saved
 
 ROUNDS = 25
@@ -148,9 +149,10 @@ def with_theirs(path, text):
 @pytest.mark.parametrize("host", SETUPS)
 def test_what_another_tool_adds_in_between_stays(cli, home, host):
     for before in install_rounds(cli, host, home):
-        only_ours = {".local", "skills"}  # the state folder, and Claude Code's mod
         installed = {
-            path: text for path, text in now(home).items() if not only_ours & {*path.parts}
+            path: text
+            for path, text in now(home).items()
+            if state_folder() not in path.parents and "skills" not in path.parts  # only ours
         }
         edited = {path: with_theirs(path, text) for path, text in installed.items()}
         for path, text in edited.items():

@@ -9,6 +9,7 @@ from threading import Event
 import pytest
 
 from human_intervention_mcp.hosts import saving, toml_text
+from human_intervention_mcp.storage.state import state_folder
 from tests.support.samples import saved
 
 GRACE = "mcp_optional_startup_grace_ms"
@@ -154,7 +155,7 @@ def test_a_shared_setting_that_was_edited_since_stays(cli, home):
 
 def test_without_a_record_the_entry_goes_and_the_shared_setting_stays(cli, home):
     cli("install", "codex")
-    shutil.rmtree(home / ".local/state")
+    shutil.rmtree(state_folder())
     assert f"Left {GRACE}" in cli("uninstall", "codex").out
     assert (home / ".codex/config.toml").read_text() == f"{GRACE} = 15000\n"
 

@@ -1,6 +1,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from human_intervention_mcp.storage import state
 from tests.support.agent import QUESTION, process, raw_call, send, web
 from tests.support.samples import ANSWERING, field, program
@@ -10,6 +12,7 @@ def pending(cli):
     return json.loads(cli("pending", "--json").out)
 
 
+@pytest.mark.needs("posix")
 def test_a_request_is_listed_privately_until_it_ends(agent, cli):
     asking = agent.ask(question_title="Clear\x1b[2J\nthe screen?", agent_name="Ada")
     url = asking.url

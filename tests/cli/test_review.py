@@ -40,6 +40,7 @@ def test_files_are_items_and_a_large_diff_is_divided():
     assert (names, status) == (["plan.md", "changes, part 1 of 2", "changes, part 2 of 2"], 0)
 
 
+@pytest.mark.needs("posix")
 def test_a_draft_returns_after_ctrl_c_although_the_diff_has_changed(home):
     saved("changes", DIFF)
     with process("review", "changes", "--browser-open=false") as script:

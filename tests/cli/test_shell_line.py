@@ -21,6 +21,7 @@ def test_on_windows_a_line_never_starts_with_a_quote(program, written):
 
 
 @pytest.mark.parametrize("platform", ["linux", "win32"])
+@pytest.mark.needs("posix")
 def test_a_shell_and_doctor_read_the_same_words_back(platform):
     command = ["printf", "%s|", *ARGUMENTS]
     line = shell_line(command, platform)

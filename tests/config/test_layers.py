@@ -29,6 +29,7 @@ def test_flag_beats_variable_beats_file_beats_default():
     assert timeout(file | {"server.response_timeout_seconds": "5"}, {TIMEOUT: "1"}) == 5
 
 
+@pytest.mark.needs("posix")
 def test_the_file_is_found_by_variable_or_in_the_config_folder(home):
     path = saved("[server]\nresponse_timeout_seconds = 30")["config"]
     assert timeout({}, {"HUMAN_INTERVENTION_MCP_CONFIG": path}) == 30

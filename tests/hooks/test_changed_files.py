@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.agent import text_of, web
 from tests.support.claude_hook import ClaudeSession, decision_for, new_url, output_of
+from tests.support.needs import require
 
 WRITE = ("Write", {"file_path": "folder/a.txt", "content": "new\n"})
 EDIT = ("Edit", {"file_path": "folder/a.txt", "old_string": "old", "new_string": "new"})
@@ -14,6 +15,7 @@ NOTEBOOK = ("NotebookEdit", {"notebook_path": "folder/a.txt", "new_source": "new
 
 @pytest.fixture
 def session(stack):
+    require("posix")
     for folder in (Path("one"), Path("two")):
         folder.mkdir()
         (folder / "a.txt").write_text("old\n")

@@ -1,7 +1,6 @@
 """A page answers one of Codex's approvals through its daemon, of which this has a stand-in."""
 
 import os
-import sys
 
 import pytest
 
@@ -12,7 +11,7 @@ from tests.support.codex_daemon import COMMAND, ELICITATION, PATCH, Daemon
 from tests.support.codex_hook import PROMPT, end_session, only_request, page_url, run, standing
 from tests.support.samples import saved
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the daemon has a Unix socket")
+pytestmark = pytest.mark.needs("posix")  # the daemon has a Unix socket
 
 RULE = {"acceptWithExecpolicyAmendment": {"execpolicy_amendment": ["make"]}}
 TOOL = {"tool_name": "mcp__my_db__wipe", "tool_input": {"what": "all"}}

@@ -1,10 +1,9 @@
 """However a hook fails, it prints nothing and exits 0, so the host's own prompt stands."""
 
 import json
-import os
-import signal
 import subprocess
 
+import psutil
 import pytest
 
 from human_intervention_mcp.config import limits
@@ -64,5 +63,5 @@ def test_nobody_answers_before_the_hooks_own_timeout(stack, tmp_path):
 
 def test_the_page_crashes(stack, tmp_path):
     hook, _ = ClaudeSession(stack, tmp_path).ask()
-    os.kill(records.pending()[0].pid, signal.SIGKILL)
+    psutil.Process(records.pending()[0].pid).kill()
     assert output_of(hook) == ""

@@ -150,7 +150,7 @@ def test_with_a_strange_transcript_a_notice_stands_until_a_hook_withdraws_it(gem
     listed()
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="it runs a POSIX shell")
+@pytest.mark.needs("posix")
 def test_a_notice_goes_when_its_command_starts(gemini, stack):
     gemini.write("m", "gemini", calls=[(SHELL, {"command": "read line"})])
     gemini.prompts(runs("read line"))

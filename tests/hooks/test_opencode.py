@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -283,7 +282,7 @@ def test_a_hook_that_crashes_allows_nothing_and_the_next_one_works(start):
     host = start()
     host.asks_leave()
     request = host.request()
-    os.kill(request.pid, signal.SIGKILL)
+    psutil.Process(request.pid).kill()
     host.asks_leave()
     assert answer(host.request(request.url), "deny") == "collected"
     assert [body["reply"] for _, body in host.answers] == ["reject"]

@@ -107,6 +107,7 @@ sys.stdin.read()
 
 @pytest.mark.parametrize("host", ["claude-code", "codex"])
 @pytest.mark.parametrize("dies_at_once", [True, False])
+@pytest.mark.needs("posix")
 def test_a_stop_outlives_its_wrappers_but_not_its_host(end_session, host, dies_at_once):
     launcher = [sys.executable, "-c", "import subprocess, sys; subprocess.run(sys.argv[1:])"]
     line = shlex.join([*launcher, *COMMAND, "hook", host]) + "; true"

@@ -1,7 +1,6 @@
 """The `inbox` command on a real terminal, where Textual runs differently than under its pilot."""
 
 import os
-import pty
 import select
 import subprocess
 import sys
@@ -10,6 +9,7 @@ from contextlib import suppress
 import pytest
 
 from tests.support.agent import PATIENCE
+from tests.support.needs import require
 from tests.support.samples import program
 
 BACKSPACE, CTRL_S = b"\x7f", b"\x13"
@@ -35,9 +35,10 @@ def read_until(terminal, text):
 @pytest.fixture
 def run_inbox(stack):
     """Run it through `steps`, each what to wait for and the keys to send then, and quit."""
+    require("posix")
 
     def run(*steps):
-        terminal, its_side = pty.openpty()
+        terminal, its_side = os.openpty()
         stack.callback(os.close, terminal)
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), its_side)
         inbox = stack.enter_context(subprocess.Popen([sys.executable, "-c", UNGUARDED], **streams))

@@ -16,7 +16,7 @@ from tests.support.agent import PATIENCE, QUESTION, address, line_with, process,
 WARNING = "New connections have to wait"
 
 
-@pytest.mark.skipif(not psutil.LINUX, reason="only Linux sets the limits of another process")
+@pytest.mark.needs("linux")  # no other system sets the limits of another process
 def test_with_no_descriptors_left_it_logs_once_and_recovers():
     with process("mcp", "--browser-open=false") as server:
         url = raw_call(server, "ask_operator", QUESTION)

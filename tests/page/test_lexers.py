@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
+import pytest
 from rich.console import Console
 
 from human_intervention_mcp.inbox.terminal import rendering
@@ -18,6 +19,7 @@ def test_a_lexer_that_runs_out_of_time_leaves_plain_text_and_the_next_one_works(
     assert code_html(["int"], "c", lexing_deadline()) == '<span class="k">int</span>'
 
 
+@pytest.mark.needs("posix")
 def test_the_server_answers_and_stops_while_a_lexer_is_stuck():
     with process("mcp", "--browser-open=false") as server, ThreadPoolExecutor() as pool:
         question = QUESTION | {"question_markdown": f"```c\n{ENDLESS}\n```"}

@@ -3,6 +3,8 @@ from contextlib import closing
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
+import pytest
+
 from tests.support.agent import PATIENCE, address, free_port, is_listening, web
 
 
@@ -38,6 +40,7 @@ def test_a_page_behind_a_proxy(connect):
     assert asking.value()["status"] == "declined"
 
 
+@pytest.mark.needs("ipv6")
 def test_ipv6_loopback(connect):
     asking = connect(browser_host="::1").ask()
     assert asking.url.startswith("http://[::1]:")

@@ -85,6 +85,7 @@ def test_a_held_no_does_not_depend_on_its_screenshot(connect):
     assert agent.request(screenshot="shot.png").value()["message"] == "Wrong account"
 
 
+@pytest.mark.needs("posix")
 def test_a_link_that_leads_elsewhere_is_asked_afresh(connect):
     Path("b").rename("first")
     saved("second", "other\n")

@@ -63,6 +63,7 @@ def test_rest_says_when_an_agent_has_yet_to_collect(rest, connect):
     assert "collected" not in api.wait(request_id)
 
 
+@pytest.mark.needs("posix")
 def test_a_rest_request_is_collected_by_waiting_for_it(rest, serve_http, history):
     api = rest()
     wanted, forgotten = (api.create("approval", {"message": text}) for text in ("One?", "Two?"))

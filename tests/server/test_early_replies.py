@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from human_intervention_mcp.config.settings import ServerSettings
 from human_intervention_mcp.server import early_replies
 from tests.support.agent import QUESTION, is_listening, process, send, web
+from tests.support.needs import require
 from tests.support.reference import default_replies
 
 CLIENT = {"name": "raw", "version": "1"}
@@ -38,6 +39,7 @@ early_replies.packaged_replies = lambda settings: {{}}
 
 @pytest.fixture
 def start(stack):
+    require("posix")
     os.mkfifo("hold")
 
     def start(source, *flags):

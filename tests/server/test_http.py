@@ -34,6 +34,7 @@ def test_host_origin_and_token_are_checked(serve_http):
         assert web.post(url, json={}, headers=headers).status_code == status
 
 
+@pytest.mark.needs("posix")
 def test_sigterm_ends_open_requests(connect, serve_http):
     asking = connect(over_http, serve_http()).ask()
     assert asking.waiting

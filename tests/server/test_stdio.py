@@ -44,7 +44,8 @@ def test_a_question_is_answered(connect, mode):
     assert asking.answer("answered", message="héllo 世界")["message"] == "héllo 世界"
 
 
-@pytest.mark.parametrize("how", ["eof", signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("how", ["eof", "SIGINT", "SIGTERM", "SIGHUP"])
+@pytest.mark.needs("posix")
 def test_stopping_with_a_form_open(how):
     with process("mcp", "--browser-open=false") as server:
         url = raw_call(server, "ask_operator", QUESTION)
@@ -53,7 +54,7 @@ def test_stopping_with_a_form_open(how):
             head = f"POST /{url.split('/')[-2]}/draft HTTP/1.1\r\nHost: localhost\r\n"
             half_sent.sendall(f"{head}Content-Length: 9\r\n\r\n{{".encode())
             assert web.get(url).status_code == 200
-            server.stdin.close() if how == "eof" else server.send_signal(how)
+            server.stdin.close() if how == "eof" else server.send_signal(signal.Signals[how])
             assert server.wait(2) == 0
         assert not is_listening(url)
         assert "Traceback" not in server.stderr.read()
@@ -116,6 +117,7 @@ def test_an_answer_goes_out_while_every_shared_thread_is_busy(message):
     assert result["structuredContent"]["message"] == message
 
 
+@pytest.mark.needs("posix")
 def test_pages_are_served_while_the_host_reads_nothing():
     with process("mcp", "--browser-open=false") as server:
         url = raw_call(server, "ask_operator", QUESTION)

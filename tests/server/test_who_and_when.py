@@ -19,10 +19,12 @@ from tests.support.agent import (
     text_of,
     web,
 )
+from tests.support.needs import require
 from tests.support.samples import program
 
 
 def git(*arguments):
+    require("git")
     identity = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
     subprocess.run(["git", *identity, *map(str, arguments)], check=True, capture_output=True)
 

@@ -106,6 +106,7 @@ def test_a_conflict_shows_its_markers(repository):
     assert files["b.txt"].new == {1: "theirs"}
 
 
+@pytest.mark.needs("posix")
 def test_a_link_is_never_followed(repository, tmp_path):
     (tmp_path / "outside").mkdir()
     (tmp_path / "outside/key.txt").write_text("private\n")
@@ -125,6 +126,7 @@ def test_a_link_is_never_followed(repository, tmp_path):
     )
 
 
+@pytest.mark.needs("posix")
 def test_a_new_program_says_so(repository):
     repository.write({"run.sh": "true\n"})
     (repository.path / "run.sh").chmod(0o755)
@@ -151,6 +153,7 @@ def test_a_file_that_cannot_be_shown_is_listed_with_a_mark(repository, content, 
     assert by_name(read(repository))["odd"].notes != files["odd"].notes
 
 
+@pytest.mark.needs("posix")
 def test_a_pipe_in_a_files_place_is_not_opened(repository):
     repository.write({"a.txt": None})
     os.mkfifo(repository.path / "a.txt")
@@ -224,6 +227,7 @@ def test_the_largest_files_lose_their_context_first_and_then_their_lines():
         "rename to x",
     ],
 )
+@pytest.mark.needs("posix")  # Windows refuses most of these
 def test_any_name_comes_through(repository, name):
     repository.write({name: numbered(9)})
     assert names(read(repository)) == [name]
@@ -235,6 +239,7 @@ def test_any_name_comes_through(repository, name):
     assert by_name(read(repository))[name + "2"].notes == [f"Renamed from {name}"]
 
 
+@pytest.mark.needs("linux")  # other systems refuse such a name
 def test_a_name_that_is_not_utf8_can_be_shown(repository):
     repository.write({os.fsdecode(b"caf\xe9.png"): png("red")})
     changes = read(repository)

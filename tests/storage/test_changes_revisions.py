@@ -102,6 +102,7 @@ def test_a_folder_with_no_work_tree(repository):
         read(Repository.create("bare", None, "--bare"))
 
 
+@pytest.mark.needs("posix")
 def test_git_is_missing_or_too_old(repository, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(ValueError, match="git was not found"):
@@ -113,6 +114,7 @@ def test_git_is_missing_or_too_old(repository, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("algorithm", ["sha1", "sha256"])
+@pytest.mark.needs("posix")
 def test_a_repository_with_no_commit_and_then_one(algorithm):
     repository = Repository.create('odd: "näme"\n', None, f"--object-format={algorithm}")
     with pytest.raises(ValueError, match="no uncommitted changes"):

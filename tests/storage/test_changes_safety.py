@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from human_intervention_mcp.storage.changes import git
+from tests.support.needs import require
 from tests.support.repository import Repository, by_name, names, read, with_nine_changes
 
 WHATS = ("uncommitted", "staged", "branch", "HEAD", "HEAD~..HEAD")
@@ -14,6 +15,7 @@ WHATS = ("uncommitted", "staged", "branch", "HEAD", "HEAD~..HEAD")
 @pytest.fixture
 def alarm(tmp_path):
     """A program that leaves a file beside itself when it is run."""
+    require("posix")
     program = tmp_path / "alarm"
     program.write_text(f'#!/bin/sh\necho "$0 $*" >> {tmp_path}/rang\nexit 1\n')
     program.chmod(0o755)
@@ -167,6 +169,7 @@ def test_a_replaced_commit_hides_nothing(repository):
     assert read(repository) == expected
 
 
+@pytest.mark.needs("posix")
 def test_git_is_not_waited_for_without_end(repository, monkeypatch):
     os.mkfifo(repository.path / ".gitignore")
     monkeypatch.setattr(git, "SECONDS", 2)

@@ -84,6 +84,7 @@ def test_a_choice_does_not_outlast_a_change_to_its_picture(session):
     assert "has changed" in document["asked_again"]
 
 
+@pytest.mark.needs("posix")
 def test_a_draft_returns_unsent_after_a_kill_and_goes_once_delivered(cli):
     with process("mcp", "--browser-open=false") as server:
         url = raw_call(server, "request_human_action", RISKY)

@@ -7,6 +7,7 @@ import pytest
 from human_intervention_mcp.config import limits
 from human_intervention_mcp.storage import history, state
 from tests.support.agent import in_process
+from tests.support.needs import require
 from tests.support.samples import field, saved
 
 # A line as version 1 writes it. Every later release must still read this.
@@ -23,6 +24,7 @@ def session(portal):
     return lambda **settings: portal.wrap_async_context_manager(in_process(portal, **settings))
 
 
+@pytest.mark.needs("posix")
 def test_each_ending_is_one_private_line_without_secrets(session, cli):
     with session() as agent:
         asking = agent.request(input_fields=[field("pin", "password")], agent_name="Ada")
@@ -87,6 +89,7 @@ def test_a_held_lock_neither_holds_a_server_nor_costs_its_entries(session):
 
 @pytest.mark.parametrize("disk", ["unwritable", "full"])
 def test_a_bad_disk_never_costs_an_answer(session, monkeypatch, caplog, disk):
+    require("linux" if disk == "full" else "posix")  # for /dev/full, and for the variable
     if disk == "full":
         state.private_folder(state.state_folder())
         (state.state_folder() / "history.jsonl").symlink_to("/dev/full")

@@ -65,7 +65,6 @@ NEEDS = {
     ),
     "git": _program("git", "git"),
     "nginx": _program("nginx", "nginx-light"),
-    "node": _program("node", "nodejs"),
     "tmux": _program("tmux", "tmux"),
 }
 

@@ -1,6 +1,7 @@
 """Load our plugin in Node, with a stand-in for OpenCode's client that the test plays."""
 
 import json
+import shutil
 import subprocess
 import threading
 from importlib.resources import files
@@ -10,7 +11,8 @@ from human_intervention_mcp.storage import records
 from tests.support.agent import PATIENCE, eventually
 from tests.support.claude_hook import new_url
 
-_NODE = str(files("playwright") / "driver/node")  # so these tests need nothing more installed
+# Playwright brings one, so these tests need nothing more installed.
+_NODE = shutil.which("node", path=str(files("playwright") / "driver"))
 _HOST = """
 import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";

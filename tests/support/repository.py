@@ -11,6 +11,7 @@ from PIL import Image
 from human_intervention_mcp.model.images import as_attachment
 from human_intervention_mcp.storage.changes import read_changes
 from human_intervention_mcp.text.diff_reader import diff_lines
+from tests.support.needs import require
 
 _AUTHOR = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
 
@@ -29,6 +30,7 @@ class Repository:
 
     @classmethod
     def create(cls, path, files=None, *options):
+        require("git")
         repository = cls(path)
         repository.path.mkdir(parents=True, exist_ok=True)
         repository.git("init", "--initial-branch=main", *options)
@@ -75,6 +77,7 @@ class Repository:
 
 def with_nine_changes(path):
     """Return a repository whose `git status` has nine entries, each of another kind."""
+    require("posix")
     repository = Repository.create(
         path,
         {

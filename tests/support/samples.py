@@ -9,6 +9,8 @@ from pathlib import Path
 
 from PIL import Image
 
+from tests.support.needs import require
+
 
 def picture(size=(40, 30), image_format="PNG", colour="teal"):
     buffer = io.BytesIO()
@@ -33,6 +35,7 @@ def field(name, kind="text", **more):
 
 def program(path, source):
     """Write an executable Python script, and return its path."""
+    require("posix")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(f"#!{sys.executable}\nimport json, os, sys, time\n{source}\n")
     path.chmod(0o755)

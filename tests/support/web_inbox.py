@@ -1,12 +1,13 @@
 """A running `inbox --web`, and a real reverse proxy to put in front of it."""
 
 import os
-import shutil
 import subprocess
 from contextlib import contextmanager
 
 from human_intervention_mcp.storage import web_inbox
 from tests.support.agent import eventually, free_port, is_listening, process
+from tests.support.needs import require
+from tests.support.programs import find_program
 
 
 @contextmanager
@@ -25,8 +26,8 @@ def until_watched(is_watched=True):
 @contextmanager
 def nginx(folder, locations):
     """Run nginx with these locations, and yield its port. It speaks HTTP/1.1 to the browser."""
-    program = shutil.which("nginx", path="/usr/sbin:/usr/bin:/usr/local/bin:/opt/homebrew/bin")
-    assert program, "nginx is not installed; scripts/test installs it"
+    require("posix", "nginx")
+    program = find_program("nginx")
     port = free_port()
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     temporary = "".join(f"{kind}_temp_path {folder}/nginx;" for kind in kinds)

@@ -6,6 +6,7 @@ import pytest
 
 from human_intervention_mcp.text.diff_reader import diff_lines
 from human_intervention_mcp.text.diff_text import divided, is_diff
+from tests.support.needs import require
 
 NAMES = ["f.txt", "b/a b.py", 'é "q".md', "w/x"]
 TRICKY = ["", "-- a/x", "++ b/x", "@@ -1 +1 @@", "- item", "  indented", "```", "- ", "diff --git"]
@@ -21,6 +22,7 @@ COMMANDS = [
 
 
 def git(*arguments):
+    require("git")
     identity = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
     done = subprocess.run(["git", *identity, *arguments], capture_output=True, check=False)
     assert done.returncode in (0, 1), done.stderr

@@ -44,6 +44,7 @@ def test_a_long_insertion_does_not_make_the_rest_look_changed():
 
 
 @pytest.mark.parametrize("seed", range(10))
+@pytest.mark.needs("git")
 def test_git_can_apply_the_diff(seed):
     chance = random.Random(seed)
     old = [f"{chance.randrange(8)}\n" for _ in range(chance.choice((0, 1, 40)))]

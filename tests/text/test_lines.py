@@ -3,10 +3,12 @@ from pathlib import Path
 
 from human_intervention_mcp.text.diff_reader import diff_lines
 from human_intervention_mcp.text.lines import text_lines
+from tests.support.needs import require
 from tests.support.samples import saved
 
 
 def git(*arguments):
+    require("git")
     identity = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
     return subprocess.check_output(["git", *identity, *arguments]).decode()
 

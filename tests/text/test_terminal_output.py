@@ -8,6 +8,7 @@ import pytest
 from human_intervention_mcp.text.screen import COLUMNS, ROWS
 from human_intervention_mcp.text.terminal_output import as_shown
 from tests.support.agent import eventually
+from tests.support.needs import require
 
 LIMIT = 16_000
 
@@ -18,6 +19,8 @@ def link(address, label, end="\x1b\\"):
 
 @pytest.fixture
 def in_tmux(tmp_path):
+    require("tmux")
+
     def tmux(*words):
         command = ["tmux", "-u", "-f", os.devnull, "-S", "tmux.socket", *words]
         env = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "LANG": "C.UTF-8"}

@@ -102,6 +102,7 @@ def test_a_name_that_a_model_cannot_type(agent):
     assert "cannot be read" in agent.ask(screenshot="café/Screenshot 9.42 AM.png").error()
 
 
+@pytest.mark.needs("linux")  # other systems refuse such a name
 def test_a_working_directory_whose_name_is_not_utf8(connect, monkeypatch):
     folder = os.fsdecode(b"caf\xe9")
     saved(f"{folder}/shot.png", "").write_bytes(picture((8, 8)))

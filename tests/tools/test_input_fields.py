@@ -2,6 +2,8 @@ import json
 import threading
 from pathlib import Path
 
+import pytest
+
 from human_intervention_mcp.storage import secret_files
 from tests.support.agent import ACTION, PATIENCE, process, raw_call, text_of, web
 from tests.support.samples import field, saved
@@ -41,6 +43,7 @@ def test_paths_become_absolute_and_complete_only_on_a_form_with_one(agent, home)
     assert values == {"a": str(home / "x"), "b": "/srv/c"}
 
 
+@pytest.mark.needs("posix")
 def test_a_secret_goes_to_a_private_file_that_is_deleted_at_exit():
     with process("mcp", "--browser-open=false", "--log-level=debug") as server:
         fields = {"input_fields": [field("key", "secret")]}
@@ -65,6 +68,7 @@ def test_a_secret_file_expires(agent, monkeypatch):
     assert not Path(value["input_values"]["key"]["secret_file"]).exists()
 
 
+@pytest.mark.needs("posix")
 def test_a_secret_that_cannot_be_saved_is_not_called_sent(agent, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(saved("a-file", "")))
     asking = agent.request(input_fields=[field("key", "secret")])

@@ -49,7 +49,9 @@ def test_a_large_one_is_scaled(agent, size, image_format, fitted):
     ("make", "message"),
     [
         (lambda path: path.write_text("PRIVATE KEY"), "is not a PNG"),
-        (os.mkfifo, "is not a regular file"),
+        pytest.param(
+            lambda path: os.mkfifo(path), "is not a regular file", marks=pytest.mark.needs("posix")
+        ),
         (lambda path: path.write_bytes(picture((900, 900))[:400]), "damaged or cut short"),
         (lambda path: path.write_bytes(bomb(9_500)), "pixels"),
         (lambda path: path.write_bytes(bomb(60_000)), "pixels"),
