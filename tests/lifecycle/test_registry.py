@@ -40,7 +40,7 @@ def test_typing_and_more_time_move_the_deadline_up_to_the_hosts_limit(clocked):
     request = clock.open()
     clock.advance(880)
     clock.do(request.save_draft, TYPED)
-    assert request.seconds_left == 120
+    assert clock.do(lambda: request.seconds_left) == 120
     clock.do(request.extend)
     assert request.deadline == 1900
     clock.do(request.extend)

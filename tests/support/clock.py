@@ -2,8 +2,10 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
 
 from human_intervention_mcp.config.settings import ServerSettings
+from human_intervention_mcp.lifecycle import clock
 from human_intervention_mcp.lifecycle.registry import Registry
 from human_intervention_mcp.model.caller import Caller, Origin
 from human_intervention_mcp.model.form import Context, Form, Responder, main_action, note
@@ -29,6 +31,7 @@ class StillLoop(asyncio.SelectorEventLoop):
 class ClockedRegistry:
     def __init__(self, **settings):
         self.loop = StillLoop()
+        self.asleep = 0  # seconds that the loop has not counted
         self.registry = Registry(ServerSettings(**settings), lambda request: None)
         self._thread = ThreadPoolExecutor(1)  # Playwright may have a loop in the main thread
 
@@ -37,7 +40,8 @@ class ClockedRegistry:
             await asyncio.sleep(0)  # timers that are due go first
             return function(*arguments)
 
-        return self._thread.submit(self.loop.run_until_complete, on_loop()).result()
+        with patch.object(clock, "now", lambda: self.loop.now + self.asleep):
+            return self._thread.submit(self.loop.run_until_complete, on_loop()).result()
 
     def open(self, origin=ORIGIN):
         return self.do(self.registry.open, FORM, origin, self.loop.now)

@@ -14,6 +14,7 @@ from human_intervention_mcp.asking.call import (
 )
 from human_intervention_mcp.asking.dispatcher import Dispatcher
 from human_intervention_mcp.config.settings import Settings
+from human_intervention_mcp.lifecycle import clock
 from human_intervention_mcp.lifecycle.registry import Registry
 from human_intervention_mcp.model.caller import Origin, script
 from human_intervention_mcp.model.form import Form, NoReply, Outcome
@@ -45,7 +46,7 @@ class Asker:
         drafts.prune()
 
     def start_call(self, origin: Origin, progress: Progress = no_progress) -> Call:
-        started = asyncio.get_running_loop().time()
+        started = clock.now()
         return Call(self.registry, self.settings.server, origin, started, progress, self._memory)
 
 
@@ -67,9 +68,9 @@ async def ask(
 
 
 def stop_event() -> asyncio.Event:
-    """Return an event that SIGINT, SIGTERM or SIGHUP sets."""
+    """Return an event that SIGINT, SIGTERM, SIGHUP or Windows' Ctrl+Break sets."""
     loop, event = asyncio.get_running_loop(), asyncio.Event()
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
         if number := getattr(signal, name, None):
             try:
                 loop.add_signal_handler(number, event.set)

@@ -10,6 +10,7 @@ from typing import Any
 from human_intervention_mcp.config.hosts import host_of_client
 from human_intervention_mcp.config.settings import ServerSettings
 from human_intervention_mcp.errors import NobodyAnswered, ToolError
+from human_intervention_mcp.lifecycle import clock
 from human_intervention_mcp.lifecycle.registry import Registry
 from human_intervention_mcp.lifecycle.request import Request, until
 from human_intervention_mcp.model.caller import Caller, Origin, working_directory
@@ -46,7 +47,7 @@ class Call:
     registry: Registry
     settings: ServerSettings
     origin: Origin
-    started: float  # on the loop's clock
+    started: float  # by `clock.now`
     progress: Progress
     memory: dict[str, Any]  # what tool sets keep between calls, by set
 
@@ -107,7 +108,7 @@ class Call:
     async def announce(self, requests: list[Request]) -> None:
         """Send the pages' URLs as progress, which hosts show to the person and not the model."""
         urls = " ".join(request.url for request in requests)
-        elapsed = asyncio.get_running_loop().time() - self.started
+        elapsed = clock.now() - self.started
         about = ""
         host = host_of_client(self.caller.host)
         if requests and host and host.shows_progress:
@@ -118,15 +119,15 @@ class Call:
         self, requests: Callable[[], list[Request]], condition: Callable[[], bool]
     ) -> bool:
         """Wait for `condition`, reporting progress. False means the host is about to give up."""
-        clock = asyncio.get_running_loop().time
         give_up = inf
         if self.caller.has_time_limit and self.registry.longest_call:
-            # A request that ends at the very same moment must end first, or it is left pending.
-            give_up = self.started + self.registry.longest_call + 0.01
+            give_up = self.started + self.registry.longest_call
         while not condition():
             await self.announce(requests())
-            await until(requests(), condition, min(PROGRESS_SECONDS, give_up - clock()))
-            if clock() >= give_up:
+            await until(requests(), condition, min(PROGRESS_SECONDS, give_up - clock.now()))
+            if clock.now() >= give_up:
+                for request in requests():  # or one that is due too would be left pending
+                    request.end_if_overdue()
                 break
         return condition()
 

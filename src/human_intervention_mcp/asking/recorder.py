@@ -13,7 +13,7 @@ from human_intervention_mcp.lifecycle.describe import state_of, summary_of
 from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model.entered import Row, sent_rows
 from human_intervention_mcp.model.form import Form, Markdown, NoReply, Reply
-from human_intervention_mcp.storage import history, process_folders, records, web_inbox
+from human_intervention_mcp.storage import history, process_folders, records, state, web_inbox
 
 
 class Recorder:
@@ -95,7 +95,7 @@ def _append(entry: dict[str, object], if_killed: Path | None) -> None:
 
 def _remove(path: Path) -> None:
     with suppress(OSError):
-        path.unlink()
+        state.delete(path)
 
 
 def history_entry(request: Request, *, with_answers: bool) -> dict[str, object]:

@@ -10,8 +10,11 @@ from human_intervention_mcp.config.settings import INSTALL_EXTRAS
 from human_intervention_mcp.errors import ConfigError
 from human_intervention_mcp.server.early_replies import EarlyReplies, packaged_replies
 
+_DESCRIPTORS = 1024
+
 
 def run_mcp(options: Namespace) -> int:
+    _allow_more_descriptors()
     settings = configure(options, log_urls=not options.client_shows_url).settings
     early = EarlyReplies(packaged_replies(settings.server))
     with heavy_imports():
@@ -22,6 +25,7 @@ def run_mcp(options: Namespace) -> int:
 
 
 def run_serve_http(options: Namespace) -> int:
+    _allow_more_descriptors()
     settings = configure(options).settings
     with heavy_imports():
         import asyncio
@@ -32,6 +36,7 @@ def run_serve_http(options: Namespace) -> int:
 
 
 def run_inbox(options: Namespace) -> int:
+    _allow_more_descriptors()
     settings = configure(options).settings
     if options.web:
         from human_intervention_mcp.inbox.web.serve import serve_web_inbox
@@ -49,3 +54,14 @@ def run_inbox(options: Namespace) -> int:
     inbox = Inbox(settings)
     inbox.run()
     return inbox.return_code or 0
+
+
+def _allow_more_descriptors() -> None:
+    """macOS starts with 256, which the ports and connections of a few dozen pages use up."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < _DESCRIPTORS:
+            wanted = _DESCRIPTORS if hard == resource.RLIM_INFINITY else min(hard, _DESCRIPTORS)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

@@ -8,7 +8,6 @@ Where a host does not wait for its hook, the hook's own process serves the page:
 
 import json
 import os
-import select
 import subprocess
 import sys
 import threading
@@ -23,9 +22,11 @@ from typing import Any
 from human_intervention_mcp.config.flags import as_arguments
 from human_intervention_mcp.config.programs import MODULE_COMMAND
 from human_intervention_mcp.hooks.event import Event, Output
+from human_intervention_mcp.hooks.pipes import has_lost_reader
 from human_intervention_mcp.hooks.withdrawal import Marker, mark_open
 
 POLL_SECONDS = 0.2
+_STDOUT = 1
 _KEY = "human_intervention_page"  # added to the payload of the second process
 
 
@@ -147,8 +148,8 @@ def host_watcher(event: Event) -> Callable[[], bool]:
 
 
 def _caller_watcher() -> Callable[[], bool]:
-    parent = os.getppid()
-    return lambda: os.getppid() != parent or _nobody_reads_stdout()
+    parent = os.getppid()  # on Windows it never changes, so there the pipe alone tells
+    return lambda: os.getppid() != parent or has_lost_reader(_STDOUT)
 
 
 def _with_marker(event: Event, kind: str, page: str, *, is_awaited: bool) -> Event | None:
@@ -159,7 +160,7 @@ def _with_marker(event: Event, kind: str, page: str, *, is_awaited: bool) -> Eve
 
     now = time.time()
     host = find_host(event)
-    if _nobody_reads_stdout():  # the host has died already, so what was found has adopted us
+    if has_lost_reader(_STDOUT):  # the host has died already, so what was found has adopted us
         return None
     # The page's process has no stderr, so a broken config is reported from here.
     settings = load(event.flags).settings
@@ -191,11 +192,3 @@ def _start(
     with process.stdin:
         process.stdin.write(payload.encode(errors="backslashreplace"))
     return process
-
-
-def _nobody_reads_stdout() -> bool:
-    if sys.platform == "win32":
-        return False
-    poller = select.poll()
-    poller.register(1, select.POLLERR | select.POLLHUP)
-    return bool(poller.poll(0))

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.hooks.event import Event
+from human_intervention_mcp.storage import state
 from human_intervention_mcp.storage.state import private_folder, state_folder
 
 _CLOSED = "closed"
@@ -91,7 +92,7 @@ class Marker:
 
     def delete(self) -> None:
         with suppress(OSError):
-            self.path.unlink()
+            state.delete(self.path)
 
     def _lines(self) -> list[str]:
         try:

@@ -1,12 +1,12 @@
 """The open requests of one process, and what outlives a call: drafts and uncollected outcomes."""
 
-import asyncio
 from collections.abc import Callable
 from math import inf
 
 from human_intervention_mcp.config import limits
 from human_intervention_mcp.config.settings import ServerSettings
 from human_intervention_mcp.errors import ToolError
+from human_intervention_mcp.lifecycle import clock
 from human_intervention_mcp.lifecycle.request import Request
 from human_intervention_mcp.model.caller import Origin
 from human_intervention_mcp.model.draft import Draft
@@ -27,7 +27,7 @@ class Registry:
         self.open_requests: dict[str, Request] = {}
         self.observers: list[Callable[[Request], None]] = []  # told of each request that ends
         self._drafts: dict[Origin, tuple[Form, Draft]] = {}
-        self._held: dict[Request, asyncio.TimerHandle | None] = {}
+        self._held: dict[Request, clock.Alarm | None] = {}
         self._held_past_deadline: set[Request] = set()
 
     @property
@@ -35,7 +35,7 @@ class Registry:
         return self._settings.longest_call
 
     def open(self, form: Form, origin: Origin, started: float) -> Request:
-        """Put a form to the person. `started` is when the call began, on the loop's clock."""
+        """Put a form to the person. `started` is when the call began, by `clock.now`."""
         self._make_room(form)
         request = Request(form, origin, *self._deadlines(form, origin, started))
         try:
@@ -133,7 +133,7 @@ class Registry:
         if left is None or request in self._held_past_deadline:
             left = _LONGEST_HOLD_SECONDS
         seconds = max(left, self.longest_call or 0)
-        self._held[request] = asyncio.get_running_loop().call_later(seconds, self._expire, request)
+        self._held[request] = clock.Alarm(clock.now() + seconds, lambda: self._expire(request))
         uncollected = [held for held, expiry in self._held.items() if expiry]
         if len(uncollected) > limits.UNCOLLECTED_OUTCOMES:
             self._expire(uncollected[0])

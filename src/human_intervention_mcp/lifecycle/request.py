@@ -5,9 +5,11 @@ import secrets
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from math import inf
 from typing import Any
 
 from human_intervention_mcp.config import limits
+from human_intervention_mcp.lifecycle import clock
 from human_intervention_mcp.model.answers import (
     InvalidAnswer,
     LengthWarning,
@@ -103,8 +105,7 @@ class Request:
         self.deadline = deadline
         self._length_warning = LengthWarning(origin.caller)
         self._latest = latest  # how far the deadline may move
-        self._loop = asyncio.get_running_loop()
-        self._timer: asyncio.TimerHandle | None = None
+        self._timer: clock.Alarm | None = None
         self._watchers: list[Callable[[], object]] = []
         self._start_timer()
 
@@ -124,7 +125,7 @@ class Request:
 
     @property
     def seconds_left(self) -> float | None:
-        return None if self.deadline is None else max(0, self.deadline - self._loop.time())
+        return None if self.deadline is None else max(0, self.deadline - clock.now())
 
     @property
     def can_extend(self) -> bool:
@@ -183,7 +184,7 @@ class Request:
         """Remember entries, except secrets and consent. A field not mentioned stays as it was."""
         self.draft.save(self.form, entries, writer or Writer())
         self.touched = True
-        self._move_deadline(self._loop.time() + TYPING_MARGIN_SECONDS)
+        self._move_deadline(clock.now() + TYPING_MARGIN_SECONDS)
         self._changed()
 
     def attach(self, picture: Image) -> str:
@@ -215,10 +216,11 @@ class Request:
 
     def keep_time_of(self, earlier: "Request") -> None:
         """Keep any time that was added to the request that this one replaces."""
-        self._move_deadline(max(earlier.deadline or 0, self._loop.time() + TYPING_MARGIN_SECONDS))
+        self._move_deadline(max(earlier.deadline or 0, clock.now() + TYPING_MARGIN_SECONDS))
 
     def answer(self, submission: Submission) -> None:
         """Take an answer, or raise `InvalidAnswer`, `WouldDrop` or `AlreadyEnded`."""
+        self.end_if_overdue()
         if not self.is_open:
             raise AlreadyEnded
         action = self.form.action(submission.action_id)
@@ -256,6 +258,11 @@ class Request:
         if self._timer:
             self._timer.cancel()
         self._changed()
+
+    def end_if_overdue(self) -> None:
+        """End it if the deadline has passed. After the computer has slept, the timer is late."""
+        if self.seconds_left == 0:
+            self.end(NoReply("timeout"))
 
     def finish(self, delivery: Delivery) -> None:
         """Say what became of the answer, if one awaits collection."""
@@ -318,7 +325,7 @@ class Request:
         if self._timer:
             self._timer.cancel()
         if self.deadline is not None:
-            self._timer = self._loop.call_at(self.deadline, self.end, NoReply("timeout"))
+            self._timer = clock.Alarm(self.deadline, self.end_if_overdue)
 
     def _changed(self) -> None:
         self.version += 1
@@ -376,14 +383,13 @@ async def until(
     """Wait until a change to one of `requests` meets `condition`, for at most `seconds`."""
     changed = asyncio.Event()
     stops = [request.watch(changed.set) for request in requests]
+    alarm = clock.Alarm(inf if seconds is None else clock.now() + seconds, changed.set)
     try:
-        async with asyncio.timeout(seconds):
-            while not condition():
-                await changed.wait()
-                changed.clear()
-    except TimeoutError:
-        pass
+        while not condition() and not alarm.has_rung:
+            await changed.wait()
+            changed.clear()
     finally:
+        alarm.cancel()
         for stop in stops:
             stop()
     return condition()

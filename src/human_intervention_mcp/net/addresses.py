@@ -1,9 +1,11 @@
 """Hosts, origins and listening sockets."""
 
 import ipaddress
-import os
 import socket
+import sys
 from urllib.parse import urlsplit
+
+_LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def is_loopback(host: str) -> bool:
@@ -25,20 +27,42 @@ def host_name(authority: str) -> str:
 
 def local_origin(host: str, port: int) -> str:
     """Return the origin at which this machine reaches a socket bound to `host`."""
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    host = _LOOPBACK_OF.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def listen(host: str, port: int) -> socket.socket:
-    # asyncio sets TCP_NODELAY only when the protocol is named; without it a submit costs 40 ms.
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    """Listen on a port that no other socket listens on, or raise `OSError`."""
+    if port and sys.platform != "linux":
+        # macOS and Windows let one socket have 0.0.0.0 and another 127.0.0.1, on the same port.
+        _bound(_overlapping(host), port).close()
+    listener = _bound(host, port)
     try:
-        if os.name != "nt":  # on Windows this option would let another process take the port
-            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        listener.bind((host, port))
         listener.listen(1024)
     except OSError:
         listener.close()
         raise
     return listener
+
+
+def _overlapping(host: str) -> str:
+    """Return the other address whose socket could get this machine's connections to `host`."""
+    return _LOOPBACK_OF.get(host, "::" if ":" in host else "0.0.0.0")
+
+
+def _bound(host: str, port: int) -> socket.socket:
+    # asyncio sets TCP_NODELAY only when the protocol is named; without it a submit costs 40 ms.
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    bound = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    try:
+        # A fixed port must be usable again while its last connections linger. That takes
+        # SO_REUSEADDR, except on Windows, where it takes doing without SO_EXCLUSIVEADDRUSE.
+        if sys.platform == "win32":
+            bound.setsockopt(socket.SOL_SOCKET, socket.SO_EXCLUSIVEADDRUSE, not port)
+        elif port or sys.platform == "linux":  # with it, macOS may pick a port that is in use
+            bound.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        bound.bind((host, port))
+    except OSError:
+        bound.close()
+        raise
+    return bound

@@ -42,14 +42,14 @@ def append(entry: dict[str, Any]) -> None:
     with held:
         for path in _set_aside():
             _write(path.read_bytes())
-            path.unlink()
+            state.delete(path)
         _write(line)
 
 
 def _write(line: bytes) -> None:
     older, current = _paths()
     if current.exists() and current.stat().st_size + len(line) > limits.HISTORY_FILE_BYTES:
-        current.replace(older)
+        state.move(current, older)
     current.touch(mode=0o600)
     with current.open("a+b") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - 1))

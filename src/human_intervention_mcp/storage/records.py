@@ -16,7 +16,9 @@ def write(summary: RequestSummary) -> Path:
 
 def mark_ended(record: Path) -> Path:
     """Take a request off the lists, though its page is still served. Raises `OSError`."""
-    return record.replace(record.with_suffix(".ended"))
+    ended = record.with_suffix(".ended")
+    state.move(record, ended)
+    return ended
 
 
 def is_served(request_id: str) -> bool:

@@ -1,6 +1,9 @@
 """The user's private state folder."""
 
 import os
+import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +13,8 @@ from human_intervention_mcp.config.settings import APP
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
+
+_PAUSES_FOR_READERS = (0.001, 0.004, 0.015, 0.03, 0.05, 0.1, 0.3)  # in seconds
 
 
 def state_folder() -> Path:
@@ -34,10 +39,31 @@ def write_private(path: Path, data: bytes) -> None:
     try:
         with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(data)
-        partial.replace(path)
+        move(partial, path)
     except BaseException:
         partial.unlink(missing_ok=True)
         raise
+
+
+def move(path: Path, target: Path) -> None:
+    """Rename a file, in place of any `target`, though another process may be reading either."""
+    _after_readers(lambda: path.replace(target))
+
+
+def delete(path: Path) -> None:
+    """Delete a file, if it is there, though another process may be reading it."""
+    _after_readers(lambda: path.unlink(missing_ok=True))
+
+
+def _after_readers(change: Callable[[], object]) -> None:
+    """Windows refuses to move or delete a file that is open. Our readers keep none open long."""
+    for pause in _PAUSES_FOR_READERS if sys.platform == "win32" else ():
+        try:
+            change()
+            return
+        except PermissionError:
+            time.sleep(pause)
+    change()
 
 
 def lock_for(path: Path) -> "BaseFileLock":

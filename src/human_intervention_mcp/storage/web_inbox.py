@@ -64,7 +64,7 @@ def running() -> Iterator[None]:
         try:
             yield
         finally:
-            path.unlink(missing_ok=True)
+            state.delete(path)
 
 
 def announce(presence: Presence) -> None:

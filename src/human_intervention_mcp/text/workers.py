@@ -5,6 +5,7 @@ such a budget. A crash also ends only the child.
 """
 
 import atexit
+import faulthandler
 import json
 import signal
 import subprocess
@@ -16,7 +17,12 @@ from contextlib import suppress
 from typing import Any
 
 _IDLE_SECONDS = 60
-_WALL_CLOCK_SLACK_SECONDS = 20  # for Windows, which has no CPU timer, and for a very busy machine
+_WALL_CLOCK_SLACK_SECONDS = 20  # for loading a library, and for a very busy machine
+_WINDOWS_SLACK_SECONDS = 1  # it has no CPU timer, and time also passes while other programs run
+if sys.platform == "win32":
+    _FLAGS = subprocess.CREATE_NO_WINDOW
+else:
+    _FLAGS = 0
 
 
 class _Child:
@@ -28,6 +34,7 @@ class _Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
+            creationflags=_FLAGS,
         )
         self.retiring: threading.Timer | None = None
 
@@ -125,6 +132,11 @@ def serve(prepare: Callable[..., Callable[[], object]]) -> None:
 
 
 def _stop_after(seconds: float) -> None:
-    # Unhandled, this timer's signal ends the process, even if our parent has been killed.
+    """End this process after `seconds`, even if its parent has been killed. 0 calls that off."""
     if sys.platform != "win32":
-        signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+        signal.setitimer(signal.ITIMER_VIRTUAL, seconds)  # its signal is not handled
+    elif seconds:
+        # This watchdog's thread does not need Python's global lock.
+        faulthandler.dump_traceback_later(seconds + _WINDOWS_SLACK_SECONDS, exit=True)
+    else:
+        faulthandler.cancel_dump_traceback_later()

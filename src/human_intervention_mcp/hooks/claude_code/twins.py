@@ -18,7 +18,7 @@ from human_intervention_mcp.hooks.page_process import (
     marker_of,
     send_decision,
 )
-from human_intervention_mcp.storage.state import write_private
+from human_intervention_mcp.storage.state import delete, write_private
 
 
 @contextmanager
@@ -31,7 +31,7 @@ def sharing(event: Event, decision: Output) -> Iterator[None]:
         yield
     finally:
         with suppress(OSError):
-            _shared_path(event).unlink()
+            delete(_shared_path(event))
 
 
 def stand_by(event: Event) -> None:

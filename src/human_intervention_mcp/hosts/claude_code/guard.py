@@ -3,7 +3,8 @@
 docs/security.md says what this closes and what it leaves.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from pathlib import PurePath
 from typing import Any
 
 from human_intervention_mcp.config.settings import APP
@@ -11,22 +12,41 @@ from human_intervention_mcp.hosts.checks import Check, expect
 from human_intervention_mcp.hosts.files import UserFile
 from human_intervention_mcp.storage.state import replies_folder, state_folder
 
+Rule = tuple[tuple[str, ...], str]  # the keys of the list that it belongs in, and its text
 
-def rules(kinds: Collection[str]) -> list[tuple[tuple[str, ...], str]]:
-    """Return each rule that these hooks need, after the keys of the list that it belongs in."""
+
+def rules(kinds: Collection[str]) -> list[Rule]:
+    """Return each rule that these hooks need."""
+    return _rules(kinds, _as_pattern)
+
+
+def rules_as_first_spelt(kinds: Collection[str]) -> list[Rule]:
+    """Return them as release 0.2.0 spelt paths, which differs on Windows and matches nothing."""
+    return _rules(kinds, lambda folder: f"/{folder.as_posix()}")
+
+
+def _rules(kinds: Collection[str], spell: Callable[[PurePath], str]) -> list[Rule]:
     if "permissions" not in kinds and "stops" not in kinds:
         return []
-    folder = state_folder().as_posix()
-    needed: list[tuple[tuple[str, ...], str]] = [
-        (("permissions", "deny"), f"Read(/{folder}/servers/*/*.json)"),  # "//" starts a full path
-        (("permissions", "deny"), f"Read(/{folder}/inbox/**)"),
+    folder = state_folder()
+    needed: list[Rule] = [
+        (("permissions", "deny"), f"Read({spell(folder)}/servers/*/*.json)"),
+        (("permissions", "deny"), f"Read({spell(folder)}/inbox/**)"),
         # The sandbox expands a pattern as a command starts, so only a folder hides later records.
-        (("sandbox", "filesystem", "denyRead"), folder),
-        (("sandbox", "filesystem", "allowRead"), f"{folder}/servers/*/*.secret"),
+        (("sandbox", "filesystem", "denyRead"), folder.as_posix()),
+        (("sandbox", "filesystem", "allowRead"), f"{folder.as_posix()}/servers/*/*.secret"),
     ]
     if "stops" in kinds:
-        needed.append((("permissions", "deny"), f"Edit(/{replies_folder().as_posix()}/**)"))
+        needed.append((("permissions", "deny"), f"Edit({spell(replies_folder())}/**)"))
     return needed
+
+
+def _as_pattern(folder: PurePath) -> str:
+    """Spell a full path for a permission rule: it starts with "//", and C:/Users is //c/Users."""
+    path = folder.as_posix()
+    if folder.drive.endswith(":"):
+        path = f"/{path[0].lower()}{path[2:]}"
+    return f"/{path}"
 
 
 def checks(layers: list[UserFile], kinds: Collection[str]) -> Iterator[Check]:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib.resources import files
@@ -14,12 +13,14 @@ from human_intervention_mcp.config.hosts import (
     claude_code_home,
     is_before_mods,
 )
+from human_intervention_mcp.config.programs import find_program
 from human_intervention_mcp.config.settings import APP
 from human_intervention_mcp.hosts import entries
 from human_intervention_mcp.hosts.checks import Check
 from human_intervention_mcp.hosts.claude_code.policy import Layers
 from human_intervention_mcp.hosts.files import WRITTEN_BY_US, Plan, WholeFile, value_at
 
+_PACKAGE = "@anthropic-ai/claude-code"
 _ONLY_MANAGED = "allowManagedModsOnly"
 _ONLY_MANAGED_KEYS = ("pluginConfigs", "cc-plugin-sec-default@builtin", "options", _ONLY_MANAGED)
 _ENABLED_KEYS = ("enabledPlugins", f"{APP}@skills-dir")
@@ -33,11 +34,12 @@ def texts() -> dict[Path, str]:
     """Return each file's text. The manifest is last, since the host loads nothing without it."""
     command = json.dumps([*entries.own_command(), "hook", CLAUDE_CODE.name])
     hooks = {"description": f"{WRITTEN_BY_US}.", "modules": ["./register.js"]}
+    register = files(__package__).joinpath("register.js").read_text("utf-8")
     about = f"Sends your replies from a page. {WRITTEN_BY_US}."
     manifest = {"name": APP, "version": "1.0.0", "description": about}
     return {
         folder() / "hooks/command.js": f"// {WRITTEN_BY_US}.\nexport const command = {command};\n",
-        folder() / "hooks/register.js": files(__package__).joinpath("register.js").read_text(),
+        folder() / "hooks/register.js": register,
         folder() / "hooks/hooks.json": json.dumps(hooks, indent=2) + "\n",
         folder() / ".claude-plugin/plugin.json": json.dumps(manifest, indent=2) + "\n",
     }
@@ -94,12 +96,13 @@ def _obstacles(layers: Layers) -> Iterator[tuple[str, str]]:
 
 def _host_version() -> str:
     """Read the version of the program on PATH from where it is installed, without running it."""
-    program = Path(os.path.realpath(shutil.which(CLAUDE_CODE.program) or os.devnull))
+    program = Path(os.path.realpath(find_program(CLAUDE_CODE.program) or os.devnull))
     if program.parent.name == "versions":  # its own installer's
         return program.name
-    for package in program.parents[:2]:  # npm's
+    # npm's command is a link into the package, or on Windows a script beside node_modules.
+    for package in (*program.parents[:2], program.parent / "node_modules" / _PACKAGE):
         with suppress(OSError, ValueError):
             match json.loads((package / "package.json").read_bytes()):
-                case {"name": "@anthropic-ai/claude-code", "version": str(version)}:
+                case {"name": name, "version": str(version)} if name == _PACKAGE:
                     return version
     return ""

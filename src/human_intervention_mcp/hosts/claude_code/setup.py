@@ -59,6 +59,9 @@ def install(flags: Mapping[str, str], kinds: Collection[str] | None, record: Und
             record.add_rule(settings, keys, rule, was_ours=was_ours)
         elif kinds is not None:
             record.remove_rule(settings, keys, rule, was_ours=was_ours)
+    for keys, rule in guard.rules_as_first_spelt(HOOK_KINDS):
+        if (keys, rule) not in guard.rules(HOOK_KINDS):
+            record.remove_rule(settings, keys, rule, was_ours=(keys, rule) in earlier_rules)
     if guard.rules(now):
         plan.folders.append(state_folder())  # the sandbox hides only a folder that is there
         plan.notes.append(
@@ -116,13 +119,15 @@ def snippet(flags: Mapping[str, str], kinds: Collection[str] | None) -> str:
     return "\n".join(f"In {path}:\n\n{text}" for path, text in texts.items())
 
 
-def _rules_from_install(settings: UserFile) -> list[tuple[tuple[str, ...], str]]:
+def _rules_from_install(settings: UserFile) -> list[guard.Rule]:
     """Return the rules that came with the hooks that are there, for want of a record of them."""
     kinds = kinds_of(installed_hooks(settings))
     # Before it had its own event for a failed turn, `stops` came with no rules.
     if all(hook.event != "StopFailure" for hook in installed_hooks(settings)):
         kinds.discard("stops")
-    return guard.rules(kinds)
+    current, first = guard.rules(kinds), guard.rules_as_first_spelt(kinds)
+    outdated = (each for each in first if each not in current)
+    return first if any(rule in settings.listed(*keys) for keys, rule in outdated) else current
 
 
 def _installed_names(states: list[UserFile]) -> list[str]:

@@ -98,7 +98,7 @@ class Contents:
                 f"{details.st_size} {details.st_mtime_ns} {details.st_ctime_ns}".encode()
             )
             if stat.S_ISLNK(details.st_mode):
-                target = os.fsencode(os.readlink(place))
+                target = os.fsencode(os.readlink(place).replace(os.sep, "/"))  # as git stores it
                 return Content(LINK, self.repository.object_id("blob", target), len(target), target)
             if not stat.S_ISREG(details.st_mode):
                 return Content(mode, mark, problem="it is not a regular file")

@@ -184,7 +184,9 @@ def _without_config(folder: Path) -> dict[str, str]:
 def _installed_git(directory: str) -> Git:
     # A relative folder on the path could be the repository's.
     search_path = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
-    program = find_program("git", {"PATH": search_path})
+    # A git.cmd would have cmd.exe read the arguments, an agent's paths among them, as commands.
+    name = "git.exe" if sys.platform == "win32" else "git"
+    program = find_program(name, {"PATH": search_path})
     if program is None:
         raise ValueError("git was not found. Install it, or add its folder to PATH")
     env = {
