@@ -1,10 +1,12 @@
 """`install`, `uninstall` and `doctor` for Gemini CLI."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 
 from human_intervention_mcp.hosts import json_text, system_files
+from human_intervention_mcp.hosts.gemini_cli import policy
 from tests.support.doctor import checks_by_subject, problems
 from tests.support.other_obstacles import GEMINI_CASES, NAME, Case
 from tests.support.samples import saved
@@ -85,6 +87,16 @@ def test_the_folder_must_be_trusted(cli, doctor, home, tmp_path, monkeypatch, ru
     saved(home / ".gemini/trustedFolders.json", by_path)
     cli("install", "gemini-cli")
     assert doctor()["trust"]["status"] == status
+
+
+@pytest.mark.needs("linux")
+@pytest.mark.parametrize(("system", "status"), [("darwin", "ok"), ("linux", "warn")])
+def test_on_macos_a_trusted_folder_is_in_lower_case(home, tmp_path, monkeypatch, system, status):
+    monkeypatch.delenv("GEMINI_CLI_TRUST_WORKSPACE", raising=False)
+    monkeypatch.setattr(policy, "sys", SimpleNamespace(platform=system))
+    monkeypatch.chdir(saved(tmp_path / "Shop/README", "").parent)
+    saved(home / ".gemini/trustedFolders.json", {str(tmp_path / "shop"): "TRUST_FOLDER"})
+    assert policy.check_folder([], "starts no server").status == status
 
 
 def test_the_project_and_the_administrator_can_shut_us_out(cli, doctor, monkeypatch):

@@ -44,9 +44,15 @@ def _is_trusted(layers: Layers) -> bool | None:
     rules = open_file(Path(path or user_folder() / "trustedFolders.json")).content
     for place in sorted(rules, key=len, reverse=True):
         folder = Path(place).parent if rules[place] == "TRUST_PARENT" else Path(place)
-        if Path.cwd().is_relative_to(folder.resolve()):
+        if _as_compared(Path.cwd()).is_relative_to(_as_compared(folder)):
             return rules[place] in ("TRUST_FOLDER", "TRUST_PARENT")
     return None
+
+
+def _as_compared(folder: Path) -> Path:
+    """On macOS, Gemini CLI stores and compares folders in lower case."""
+    real = folder.resolve()
+    return Path(str(real).lower()) if sys.platform == "darwin" else real
 
 
 def check_sandbox(layers: Layers) -> Iterator[Check]:
