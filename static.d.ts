@@ -4,7 +4,7 @@
 type Control = HTMLInputElement;
 type Editor = Pick<Control, "value" | "defaultValue"> & HTMLElement;
 type Entries = Record<string, string[]>;
-type ClickHandler<T> = (target: T, event: PointerEvent) => void;
+type ClickHandler<T> = (target: T, event: MouseEvent) => void;
 
 /** What a selector finds in the templates, where that is more than a plain element. */
 type Found<S> = S extends keyof Selectors

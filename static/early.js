@@ -1,6 +1,17 @@
-// This is inlined in the page. On a slow link a person can type, and reload, before the other
-// scripts arrive, so it keeps what happens until they take over.
-{
+// This is inlined in the page, and does what cannot wait for the other scripts.
+
+// Safari gives a button, link or tick box the focus, by Tab or a click, only if it has a tabindex.
+// Controls come and go, so they get theirs just before the browser looks.
+function makeControlsFocusable() {
+  const controls = ":is(a[href], button, input, select, summary):not([tabindex])";
+  for (const control of document.querySelectorAll(controls)) control.tabIndex = 0;
+}
+addEventListener("keydown", ({ key }) => key === "Tab" && makeControlsFocusable(), true);
+addEventListener("pointerdown", makeControlsFocusable, true);
+
+// On a slow link a person can type, and reload, before the other scripts arrive, so this keeps
+// what happens until they take over.
+if (document.querySelector("#answer")) {
   const form = document.querySelector("#answer");
   const key = `unsaved ${location.pathname}`;
   /** @type {Early} */

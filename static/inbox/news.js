@@ -4,6 +4,7 @@ const root = new URL("../", import.meta.url);
 const MOST_NOTIFICATIONS = 3;
 const SILENCE_MILLISECONDS = 8000; // a stream lasts 4 s
 const RECEIPT_MILLISECONDS = 900;
+const CHIME_MILLISECONDS = 700;
 const listed = new Set();
 
 /**
@@ -20,15 +21,33 @@ export function stored(key, value) {
   }
 }
 
+/** @type {AudioContext} */
+let audio = null;
+let silence = 0;
+
+/** Run the page's audio for the length of one chime. */
+function wakeAudio() {
+  audio ??= new AudioContext();
+  audio.resume().catch(() => {}); // there may be no loudspeaker
+  clearTimeout(silence);
+  silence = setTimeout(() => audio.suspend(), CHIME_MILLISECONDS);
+}
+
 export function chime() {
-  const audio = new AudioContext();
+  wakeAudio();
   const [tone, volume] = [audio.createOscillator(), audio.createGain()];
   tone.frequency.value = 880;
   volume.gain.setValueAtTime(0.2, audio.currentTime);
   volume.gain.exponentialRampToValueAtTime(0.001, audio.currentTime + 0.5);
   tone.connect(volume).connect(audio.destination);
   tone.start();
-  setTimeout(() => audio.close(), 700);
+  // A chime that the browser held back must not sound later, at a click.
+  setTimeout(() => volume.disconnect(), CHIME_MILLISECONDS);
+}
+
+// Safari plays only through audio that a click or a key has once started.
+for (const type of ["click", "keydown"]) {
+  addEventListener(type, () => stored("sound") && wakeAudio(), true);
 }
 
 /** @param {string} title @param {string} body @param {string} tag */

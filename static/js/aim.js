@@ -2,7 +2,18 @@
 // run before all others, and a key that they take reaches no control and no shortcut.
 // A key in a text box is never taken: the caret is there only because the person put it there.
 
-import { $, $$, form, isInView, isShown, isTextBox, say, scrollDistance, unsay } from "./dom.js";
+import {
+  $,
+  $$,
+  form,
+  isApple,
+  isInView,
+  isShown,
+  isTextBox,
+  say,
+  scrollDistance,
+  unsay,
+} from "./dom.js";
 
 // A tab can gain the focus in the middle of typing that was meant for another window.
 const SETTLING_MILLISECONDS = 1500;
@@ -18,6 +29,7 @@ let areShortcutsOff = false;
 let hasAimed = false; // by a click or Tab, on this load
 let hasEntered = false;
 let hasShortcutOpenedBox = false; // with no click or Tab since
+let hasJustTabbed = false;
 let wasClicked = false; // the pointer was used since the last key
 /** @type {Element} */
 let resting = null; // a control that has the focus only because of a click or a digit
@@ -91,6 +103,8 @@ function scrollPage(event) {
 function isForTheBrowser(event) {
   if (/^(Shift|Control|Alt|AltGraph|Meta|CapsLock|Escape|F\d+)$/.test(event.key)) return true;
   if (event.key === "Enter") return false;
+  // Option+Tab is Safari's own way to reach every control. Elsewhere, Alt+Tab changes the window.
+  if (event.key === "Tab" && event.altKey && isApple) return false;
   // Ctrl and Alt together are how Windows sends AltGr.
   return event.metaKey || event.ctrlKey !== event.altKey;
 }
@@ -100,6 +114,7 @@ function onTab(event) {
   const isFirst = !hasAimed && !event.shiftKey && document.activeElement === document.body;
   aim();
   resting = null;
+  hasJustTabbed = Boolean(event.eventPhase);
   const controls = $$(
     ".field [name]:enabled:not([data-aside]), .only .subject .lines",
     form,
@@ -131,6 +146,7 @@ function protectControl(event, control) {
 /** @param {KeyboardEvent} event */
 function onKey(event) {
   const { key, target } = event;
+  finishTab(event);
   if (key === " ") lastSpace = event;
   if (wasClicked) resting = target;
   wasClicked = false;
@@ -150,6 +166,7 @@ function onKey(event) {
  * @param {KeyboardEvent} event
  */
 function onKeyUp(event) {
+  finishTab(event);
   if (event.key === " " && lastSpace?.defaultPrevented) take(event);
 }
 
@@ -163,11 +180,20 @@ function onPress({ target }) {
 
 /**
  * Put the caret after a draft, where browsers would put it first, or select all of the text.
- * @param {FocusEvent} event
+ * @param {UIEvent} event
  */
 function goOnFromTheEnd({ target: box }) {
   if (!isTextBox(box) || wasClicked || !form.dataset.drafted.split(" ").includes(box.name)) return;
   box.setSelectionRange(box.value.length, box.value.length);
+}
+
+/**
+ * WebKit places the caret after `focusin`, so it is placed again before the next key can act.
+ * @param {KeyboardEvent} event
+ */
+function finishTab(event) {
+  if (hasJustTabbed) goOnFromTheEnd(event);
+  hasJustTabbed = false;
 }
 
 for (const event of window.early.events) {

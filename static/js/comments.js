@@ -1,6 +1,6 @@
 // Comments on lines: their boxes, and choosing the lines.
 
-import { $, $$, changed, form, isInView, onClick, onEntry, sourceOf } from "./dom.js";
+import { $, $$, changed, form, isComposing, isInView, onClick, onEntry, sourceOf } from "./dom.js";
 import { collapse, hasRows, isSplit, loadRows, pairRows } from "./listing.js";
 
 // --- The box of a comment. It is an ordinary textarea, named for the lines that it is about.
@@ -250,7 +250,7 @@ onClick("[data-done]", (button) => endComment(button.closest(".comment")));
 form.addEventListener("keydown", (event) => {
   const isShortcut = event.key === "Enter" && (event.ctrlKey || event.metaKey);
   const box = event.target.closest(".comment");
-  if (event.isComposing || !box || !(isShortcut || event.key === "Escape")) return;
+  if (isComposing(event) || !box || !(isShortcut || event.key === "Escape")) return;
   event.preventDefault();
   endComment(box);
 });
@@ -271,6 +271,7 @@ let pressed = null; // the row on whose number the pointer went down
 let anchor = null; // where a range that Shift extends begins
 /** @type {Control} */
 let openBox = null;
+let isByFinger = false; // Safari's click does not say
 let pressedSide = ""; // in the split view, the side on which the range began
 
 /** @param {HTMLElement} target */
@@ -328,6 +329,7 @@ function extendTo(row) {
 }
 
 form.addEventListener("pointerdown", (event) => {
+  isByFinger = event.pointerType === "touch";
   pressed = event.target.matches(".num") ? rowUnder(event.target) : null;
   if (pressed && event.shiftKey) event.preventDefault();
   else if (pressed) {
@@ -349,7 +351,7 @@ form.addEventListener("pointerup", ({ target }) => {
 
 onClick(".subject .row > .num", (cell, event) => {
   const row = cell.parentElement;
-  const isSecondTap = event.pointerType === "touch" && openBox?.isConnected && !openBox.value;
+  const isSecondTap = isByFinger && openBox?.isConnected && !openBox.value;
   if ((event.shiftKey || isSecondTap) && areTogether(anchor, row)) extendTo(row);
   else commentOn(row, row);
 });

@@ -5,6 +5,7 @@ export const $ = (selector, root = document) => root.querySelector(selector);
 /** @type {<S extends string>(selector: S, root?: ParentNode) => Found<S>[]} */
 export const $$ = (selector, root = document) => Array.from(root.querySelectorAll(selector));
 export const form = $("#answer");
+export const isApple = /Mac|iPhone|iPad/.test(navigator.platform);
 
 /**
  * @template {keyof HTMLElementTagNameMap} T
@@ -47,6 +48,12 @@ export function onEntry(handler) {
 /** @param {Element} target */
 export const isTextBox = (target) =>
   target.matches?.("textarea, [type=text], [type=password], [type=search]");
+
+/**
+ * Safari ends a composition before its Enter arrives, and marks that Enter only with 229.
+ * @param {KeyboardEvent} event
+ */
+export const isComposing = (event) => event.isComposing || event.keyCode === 229;
 
 /**
  * Return a block's text with the characters that are shown by name put back.

@@ -187,6 +187,7 @@ async function saveDraft() {
     }
     return;
   }
+  if (!isUnconfirmed()) dropStoredCopy();
   const isPrivate = names.every((name) => controlsNamed(name)[0]?.matches("[data-private]"));
   if (disputed.size) say("Draft not saved: another tab has a newer one", "draft-failed");
   else if (!unsaved.size && !isPrivate) say("Draft saved", "draft-saved");
@@ -215,16 +216,38 @@ form.addEventListener("state", ({ detail: state }) => {
 
 form.addEventListener("disconnected", () => (isLost = true));
 
-// A reload can overtake the last save, so what is not confirmed also waits in the tab's storage.
-addEventListener("pagehide", () => {
+/** A reload can overtake the last save, so what is not confirmed also waits in the tab's storage. */
+function saveBeforeLeaving() {
   const names = [...new Set([...unsaved, ...onTheWay, ...disputed])];
   if (!names.length || !form.isConnected) return;
   if (!isLost) request(names).catch(() => {});
   const kept = { writer, disputed: [...disputed], entries: entriesOf(names) };
   withStorage((storage) => storage.setItem(early.key, JSON.stringify(kept)));
+}
+
+/** A page that runs on must drop that copy, or a later reload would bring back older words. */
+function dropStoredCopy() {
+  withStorage((storage) => storage.removeItem(early.key));
+}
+
+addEventListener("pagehide", saveBeforeLeaving);
+// A phone can end a hidden tab without any further event.
+addEventListener("visibilitychange", () =>
+  document.hidden ? saveBeforeLeaving() : dropStoredCopy(),
+);
+
+// WebKit empties whatever has autocomplete off when Back brings the page out of its cache.
+addEventListener("pagehide", ({ persisted }) => {
+  if (!persisted) return;
+  const parts = $$("[autocomplete=off]");
+  for (const part of parts) part.removeAttribute("autocomplete");
+  const restore = () => {
+    for (const part of parts) part.setAttribute("autocomplete", "off");
+  };
+  addEventListener("pageshow", restore, { once: true });
 });
 
-withStorage((storage) => storage.removeItem(early.key));
+dropStoredCopy();
 Object.assign(writer, early.kept.writer);
 for (const name of early.kept.disputed) disputed.add(name);
 for (const [name, texts] of Object.entries(early.kept.entries)) {

@@ -1,7 +1,18 @@
 // The shortcuts, under the rule that a yes is deliberate.
 
 import { hasActed, mayBeASentence, rest, turnShortcutsOff, wasTabbedTo } from "./aim.js";
-import { $, $$, changed, form, isInView, isShown, isTextBox, say } from "./dom.js";
+import {
+  $,
+  $$,
+  changed,
+  form,
+  isApple,
+  isComposing,
+  isInView,
+  isShown,
+  isTextBox,
+  say,
+} from "./dom.js";
 import { enteredNames } from "./draft.js";
 
 const primary = $("button.primary");
@@ -16,12 +27,6 @@ const bareKeys = new Map();
  * @param {(event: KeyboardEvent) => void} handler
  */
 export const onBareKey = (key, handler) => bareKeys.set(key, handler);
-
-/**
- * Safari ends a composition before its Enter arrives, and marks that Enter only with 229.
- * @param {KeyboardEvent} event
- */
-export const isComposing = (event) => event.isComposing || event.keyCode === 229;
 
 /** Return why no key may press the primary button now, or "" if one may. */
 function reasonToAsk() {
@@ -154,7 +159,7 @@ function showShortcutEffect() {
 
 form.addEventListener("input", showShortcutEffect);
 showShortcutEffect();
-if (/Mac|iPhone|iPad/.test(navigator.platform)) $("[data-modifier]").textContent = "⌘";
+if (isApple) $("[data-modifier]").textContent = "⌘";
 showNumbers();
 if ($(GROUPS)) {
   for (const type of ["input", "focusin", "scroll"]) {

@@ -1,6 +1,17 @@
 // Numbered lines: their chunks and folds, a diff's files and their tree, and the split view.
 
-import { $, $$, bodyOf, copy, element, form, onClick, onEntry, originalOf } from "./dom.js";
+import {
+  $,
+  $$,
+  bodyOf,
+  copy,
+  element,
+  form,
+  isInView,
+  onClick,
+  onEntry,
+  originalOf,
+} from "./dom.js";
 
 // --- A long listing arrives as plain text. Each chunk gets its rows when it comes near.
 
@@ -177,8 +188,8 @@ onClick(".entry input", (tick) => $(".viewed input", fileOf(tick.parentElement))
 onEntry((control) => {
   if (!control.matches(".viewed input")) return;
   const file = control.closest(".file");
-  const wasAbove = collapse(file, control.checked);
-  if (wasAbove && document.activeElement === control) file.scrollIntoView();
+  const isBeingRead = isInView(control);
+  if (collapse(file, control.checked) && isBeingRead) file.scrollIntoView();
   countViewed();
 });
 

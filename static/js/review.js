@@ -15,6 +15,7 @@ import {
   changed,
   element,
   form,
+  isComposing,
   isInView,
   isShown,
   onClick,
@@ -23,7 +24,7 @@ import {
   visibleHeight,
 } from "./dom.js";
 import { enteredNames } from "./draft.js";
-import { isComposing, onBareKey } from "./keys.js";
+import { onBareKey } from "./keys.js";
 import { countComments, files, goToFile } from "./listing.js";
 
 if (files.length) {
@@ -74,7 +75,9 @@ onClick("#comment-list a", (link, event) => {
   goToComment(textarea.closest(".field"));
 });
 
-onClick("body", (_, { target }) => closeMenus(target.closest(".menu:not(:has(button:focus))")));
+onClick("body", (_, { target }) => {
+  closeMenus(target.closest("button") ? null : target.closest(".menu"));
+});
 form.addEventListener("keydown", ({ key, target }) => {
   if (key !== "Escape" || !target.closest(".menu")) return;
   $("summary", target.closest(".menu")).focus();

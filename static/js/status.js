@@ -358,5 +358,7 @@ if ($("#ended").hidden) {
   for (const type of ["offline", "online"]) addEventListener(type, onLoss);
   // A phone that wakes has a stream that looks open, and is dead.
   addEventListener("visibilitychange", () => isTunnelled && !document.hidden && listenAgainIn(0));
+  // So has a page that Back brings out of the browser's cache.
+  addEventListener("pageshow", ({ persisted }) => persisted && listenAgainIn(0));
 }
 setInterval(tick, 500);

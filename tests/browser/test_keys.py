@@ -1,6 +1,7 @@
 """A key changes only what the person sees and aims at, and a yes is deliberate."""
 
 import base64
+import json
 from contextlib import closing
 
 import pytest
@@ -35,7 +36,20 @@ def in_firefox(firefox_session, stack):
     return open_page
 
 
-@pytest.fixture(params=["in_chromium", "in_firefox"])
+@pytest.fixture
+def in_webkit(webkit_page):
+    # The clock is stopped after the page has loaded, so the page must start to count again.
+    script = STILL + "dispatchEvent(new Event('focus'));"
+    return lambda asking: Hands(webkit_page(asking.url, script))
+
+
+@pytest.fixture(
+    params=[
+        "in_chromium",
+        "in_firefox",
+        pytest.param("in_webkit", marks=pytest.mark.needs("webkit")),
+    ]
+)
 def look_at(request):
     return request.getfixturevalue(request.param)
 
@@ -315,6 +329,25 @@ def test_the_enter_of_an_input_method_sends_nothing(agent, in_chromium):
     assert not person.sends("Control+Enter", "Enter")
     devtools.send("Input.insertText", {"text": "日本"})
     assert person.sends("Enter")
+
+
+def test_the_keys_of_safaris_input_method_send_nothing_and_end_no_comment(agent, look_at):
+    def confirm(**key):
+        """Safari ends the composition first, and marks the key only with 229."""
+        options = json.dumps({"keyCode": 229, "bubbles": True, "cancelable": True} | key)
+        person.page.evaluate(
+            f"document.activeElement.dispatchEvent(new KeyboardEvent('keydown', {options}))"
+        )
+
+    person = look_at(agent.request(input_fields=[field("name")]))
+    person.press("Tab", "x")
+    confirm(key="Enter")
+    assert not person.sends()
+    assert person.sends("Enter")
+    person = look_at(review(agent))
+    person.click(".added .num")
+    confirm(key="Escape")
+    assert person.has_focus(".comment textarea")
 
 
 def test_without_javascript_enter_never_sends(connect, visit):

@@ -12,25 +12,7 @@ from pathlib import Path
 from websockets.sync.client import connect
 
 from tests.support.agent import PATIENCE, line_with
-
-KEY_CODES = {
-    "Backspace": "\ue003",
-    "Tab": "\ue004",
-    "Enter": "\ue006",
-    "Shift": "\ue008",
-    "Control": "\ue009",
-    "Escape": "\ue00c",
-    "Space": " ",
-    "PageUp": "\ue00e",
-    "PageDown": "\ue00f",
-    "End": "\ue010",
-    "Home": "\ue011",
-    "ArrowLeft": "\ue012",
-    "ArrowUp": "\ue013",
-    "ArrowRight": "\ue014",
-    "ArrowDown": "\ue015",
-    "Meta": "\ue03d",
-}
+from tests.support.webdriver import DrivenPage
 
 
 @contextmanager
@@ -68,11 +50,9 @@ def _session(socket):
     return send
 
 
-class FirefoxPage:
-    """The few methods of Playwright's page, and of its keyboard, that the keyboard tests use."""
-
+class FirefoxPage(DrivenPage):
     def __init__(self, send, url, init_script):
-        self._send, self.keyboard = send, self
+        self._send = send
         self._context = send("browsingContext.create", type="tab")["context"]
         declaration = f"() => {{ {init_script} }}"
         send("script.addPreloadScript", functionDeclaration=declaration, contexts=[self._context])
@@ -95,30 +75,8 @@ class FirefoxPage:
         assert reply["type"] == "success", reply
         return json.loads(reply["result"]["value"])
 
-    def click(self, selector):
-        node = f"document.querySelector({json.dumps(selector)})"
-        self.evaluate(f"{node}.scrollIntoView({{block: 'nearest'}})")
-        box = self.evaluate(f"{node}.getBoundingClientRect()")
-        x, y = int(box["x"] + box["width"] / 2), int(box["y"] + box["height"] / 2)
-        steps = [{"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp")]
-        self._act("pointer", [{"type": "pointerMove", "x": x, "y": y}, *steps])
-
-    def down(self, key):
-        self._act("key", [{"type": "keyDown", "value": KEY_CODES.get(key, key)}])
-
-    def press(self, chord):
-        keys = [KEY_CODES.get(key, key) for key in chord.split("+")]
-        downs = [{"type": "keyDown", "value": key} for key in keys]
-        self._act("key", downs + [{"type": "keyUp", "value": key} for key in reversed(keys)])
-
-    def type(self, text):
-        for letter in text:
-            self.press(letter)
-
-    def _act(self, device, actions):
-        self._here(
-            "input.performActions", actions=[{"type": device, "id": device, "actions": actions}]
-        )
+    def _perform(self, actions):
+        self._here("input.performActions", actions=actions)
 
     def _here(self, method, **params):
         self._send(method, context=self._context, **params)

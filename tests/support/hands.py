@@ -1,4 +1,4 @@
-"""A person at a page whose clock stands still, in either browser."""
+"""A person at a page whose clock stands still, in any of the browsers."""
 
 import json
 

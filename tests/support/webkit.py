@@ -1,0 +1,147 @@
+"""The system's WebKitGTK, driven over WebDriver. It is Safari's engine, and not Safari."""
+
+import json
+import os
+import signal
+import subprocess
+import tempfile
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import httpx
+
+from tests.support.agent import PATIENCE, eventually, free_port, is_listening
+from tests.support.needs import require
+from tests.support.webdriver import DrivenPage
+
+FLAGS = (
+    "--automation",
+    "--enable-smooth-scrolling=false",
+    "--enable-tabs-to-links=false",  # as in Safari
+)
+# An automated WebKit prints no console, and runs our scripts only after a page has loaded. So an
+# error of the load is fetched afterwards: a module that threw throws again when it is imported.
+WATCH_FOR_FAULTS = """
+if (!window.faults) {
+  window.faults = [];
+  addEventListener("error", (event) => faults.push(event.message));
+  addEventListener("unhandledrejection", (event) => faults.push(String(event.reason)));
+  addEventListener("securitypolicyviolation", (event) => faults.push(event.violatedDirective));
+  // The driver can take a page for loaded a moment too soon.
+  if (document.readyState !== "complete") await new Promise((go) => addEventListener("load", go));
+  for (const { src } of document.querySelectorAll("script[type=module]")) {
+    await import(src).catch((error) => faults.push(String(error)));
+  }
+}
+"""
+
+
+@contextmanager
+def _process_group(command, **options):
+    """Run a program, and end it with all that it has started."""
+    with subprocess.Popen(command, start_new_session=True, **options) as process:
+        try:
+            yield process
+        finally:
+            os.killpg(process.pid, signal.SIGTERM)
+
+
+@contextmanager
+def webkit(*flags):
+    """Launch WebKit's MiniBrowser with a scratch home, on a screen of its own."""
+    require("webkit")
+    with ExitStack() as stack:
+        home = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+        env = {"HOME": home, "XDG_RUNTIME_DIR": home, "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
+        log = Path(home, "output.log")
+        output = stack.enter_context(log.open("a"))
+        xvfb = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1400x1400x24"]
+        screen = stack.enter_context(
+            _process_group(xvfb, env=env, stdout=subprocess.PIPE, stderr=output, text=True)
+        )
+        env |= {
+            "DISPLAY": f":{screen.stdout.readline().strip()}",
+            # Or GTK starts a session bus, which outlives the browser.
+            "DBUS_SESSION_BUS_ADDRESS": "disabled:",
+            "NO_AT_BRIDGE": "1",
+            "WEBKIT_DISABLE_COMPOSITING_MODE": "1",  # there is no graphics card
+        }
+        port = free_port()
+        driver = ["WebKitWebDriver", "--host=127.0.0.1", f"--port={port}"]
+        stack.enter_context(_process_group(driver, env=env, stdout=output, stderr=output))
+        address = f"http://127.0.0.1:{port}"
+        eventually(lambda: is_listening(address), log.read_text)
+        client = httpx.Client(base_url=address, trust_env=False, timeout=PATIENCE)
+        yield WebKit(stack.enter_context(client), FLAGS + flags)
+
+
+class WebKit:
+    def __init__(self, client, flags):
+        self._client, self._session = client, "/session"
+        wanted = {"webkitgtk:browserOptions": {"args": flags}}
+        self._session += "/" + self.send("", capabilities={"alwaysMatch": wanted})["sessionId"]
+
+    def send(self, path, method="POST", **body):
+        content = body if method == "POST" else None
+        response = self._client.request(method, self._session + path, json=content)
+        assert response.is_success, response.text
+        return response.json()["value"]
+
+
+class WebKitPage(DrivenPage):
+    """The browser's one tab, which runs `script` after each load that a test asks for.
+
+    A script error or a CSP violation in the page fails the next `evaluate`, or `close`.
+    """
+
+    def __init__(self, browser, url, script="", size=(1280, 720)):
+        self._send, self._script = browser.send, script
+        self.resize(*size)
+        self.goto(url)
+
+    def goto(self, url):
+        self._send("/url", url=url)
+        self.run(self._script)
+
+    def reload(self):
+        self._send("/refresh")
+        self.run(self._script)
+
+    def go_back(self):
+        self._send("/back")
+
+    def close(self):
+        try:
+            self.run("")
+        finally:
+            self._send("/actions", "DELETE")
+            self._send("/url", url="about:blank")
+
+    def resize(self, width, height):
+        if self.evaluate("[innerWidth, innerHeight]") == [width, height]:
+            return
+        toolbar = self.evaluate("outerHeight - innerHeight")
+        self._send("/window/rect", width=width, height=height + toolbar)
+        self.wait_for(f"innerWidth === {width} && innerHeight === {height}")
+
+    def evaluate(self, expression):
+        return self.run(f"return ({expression})")
+
+    def wait_for(self, expression):
+        return eventually(lambda: self.evaluate(expression), lambda: f"never true: {expression}")
+
+    def wait_for_text(self, text):
+        self.wait_for(f"document.body.innerText.includes({json.dumps(text)})")
+
+    def run(self, statements):
+        script = (
+            f"return (async () => {{ {WATCH_FOR_FAULTS}"
+            f"const value = await (async () => {{ {statements} }})();"
+            "return JSON.stringify([value ?? null, faults.splice(0)]); })()"
+        )
+        value, faults = json.loads(self._send("/execute/sync", script=script, args=[]))
+        assert not faults, f"the page had faults: {faults}"
+        return value
+
+    def _perform(self, actions):
+        self._send("/actions", actions=actions)
