@@ -15,6 +15,7 @@ from human_intervention_mcp.hosts import system_files  # noqa: E402
 from tests.support import agent as agents  # noqa: E402
 from tests.support.chromium import chromium  # noqa: E402
 from tests.support.hands import SKIP_THE_HOLD  # noqa: E402
+from tests.support.samples import program  # noqa: E402
 from tests.support.web import Mailbox, Rest  # noqa: E402
 
 pytest_plugins = ["tests.support.needs"]
@@ -57,6 +58,12 @@ def home(tmp_path, monkeypatch):
     if sys.platform != "linux":
         # The tests put an administrator's files where Linux has them.
         monkeypatch.setattr(system_files, "folder", lambda linux, **_: system_files.ROOT / linux)
+    # Without a display Linux opens no browser, but the other systems do.
+    if sys.platform == "darwin":
+        program(tmp_path / "system/bin/open", "sys.exit(1)")
+        monkeypatch.setenv("PATH", str(tmp_path / "system/bin"), prepend=os.pathsep)
+    if sys.platform == "win32":
+        monkeypatch.setenv("BROWSER", f'"{sys.executable}" -c pass')
     monkeypatch.chdir(tmp_path / "project")
     return tmp_path / "home"
 

@@ -1,4 +1,5 @@
 import os
+import sys
 from functools import partial
 
 import pytest
@@ -41,7 +42,7 @@ def doctor(cli):
 
 @pytest.fixture
 def desktop(home, monkeypatch):
-    program(home / "bin/xdg-open", "")
+    program(home / "bin" / ("open" if sys.platform == "darwin" else "xdg-open"), "")
     program(home / "bin/human-intervention-mcp", "")
     monkeypatch.setenv("PATH", str(home / "bin"))
     monkeypatch.setenv("DISPLAY", ":0")
@@ -56,6 +57,7 @@ def test_after_install_everything_is_ok(doctor, cli, desktop):
     assert all("ask_operator" in checks["handshake"]["detail"] for checks in hosts)
 
 
+@pytest.mark.needs("linux")
 def test_a_plain_codex_entry_is_checked_without_the_display_that_codex_strips(
     doctor, home, desktop
 ):
@@ -140,7 +142,7 @@ def test_a_browser_variable_that_would_be_passed_over_is_named(doctor, desktop, 
     monkeypatch.setenv("BROWSER", "firefx")
     launcher = doctor()[0]["launcher"]
     assert launcher["status"] == "warn"
-    assert launcher["detail"].endswith("xdg-open is used")
+    assert launcher["detail"].endswith("open is used")
 
 
 def test_a_warning_that_every_host_shares_is_printed_once(cli, doctor, desktop, monkeypatch):
