@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.wine.windows import DRIVE, on_windows
+from tests.wine.windows import DRIVE, STATE, on_windows
 
 
 def emptied(folder):
@@ -15,7 +15,7 @@ def emptied(folder):
 def profile(home):
     """The Windows user's folder, without what an earlier test left. Wine decides where it is."""
     [profile] = [path for path in (DRIVE / "users").iterdir() if path.name != "Public"]
-    for folder in (".claude", ".codex", "AppData/Local/human-intervention-mcp"):
+    for folder in (".claude", ".codex", ".gemini", ".config", STATE):
         shutil.rmtree(profile / folder, ignore_errors=True)
     for path in profile.glob(".claude.json*"):
         path.unlink()

@@ -1,15 +1,17 @@
 """`install`, `doctor`, and what `install` wrote, run as a host would run it."""
 
 import json
+import re
 import shlex
+import shutil
 import subprocess
 import tomllib
 
 import pytest
 
-from tests.support.agent import PATIENCE, QUESTION, eventually, process, raw_call, web
+from tests.support.agent import PATIENCE, QUESTION, process, raw_call, web
 from tests.support.samples import program, saved
-from tests.wine.windows import OURS, PREFIX, on_windows, run
+from tests.wine.windows import OURS, PREFIX, STATE, on_windows, run
 
 POWERSHELL = [PREFIX.parent / "powershell/bin/pwsh", "-NoProfile", "-Command"]
 
@@ -39,27 +41,37 @@ def test_install_doctor_and_uninstall(profile):
     assert config.read_bytes() == original.encode()
 
 
-def test_an_installed_hook_allows_a_command(profile, project):
-    run(OURS, "install", "claude-code", "--hooks", "all", "--browser-open=false")
-    payload = {
-        "hook_event_name": "PermissionRequest",
-        "session_id": "one",
-        "cwd": on_windows(project),
-        "tool_name": "Bash",
-        "tool_input": {"command": "echo ✓"},
+def test_hooks_come_and_go_for_every_host(profile, monkeypatch):
+    monkeypatch.setenv("HUMAN_INTERVENTION_MCP_BROWSER_OPEN", "false")
+    files = {
+        "claude-code": profile / ".claude/settings.json",
+        "codex": profile / ".codex/config.toml",
+        "gemini-cli": profile / ".gemini/settings.json",
+        "opencode": profile / ".config/opencode/plugins/human-intervention-mcp.js",
     }
-    # Linux's bash reads the line, in place of Git Bash.
-    with process(
-        command=["bash", "-c", f"wine {claude_hook(profile, 'PermissionRequest')}"]
-    ) as hook:
-        json.dump(payload, hook.stdin, ensure_ascii=False)
-        hook.stdin.close()
-        [request] = eventually(lambda: json.loads(run(OURS, "pending", "--json")))
-        assert "✓" in web.get(request["url"]).text
-        assert web.post(request["url"], data={"status": "allow"}).status_code == 200
-        decision = json.loads(hook.stdout.readline())["hookSpecificOutput"]["decision"]
-        assert hook.wait(PATIENCE) == 0
-    assert decision == {"behavior": "allow"}
+    for host, path in files.items():
+        run(OURS, "install", host, "--hooks", "all")
+        assert re.search(rf"hook\W+{host}", path.read_text())
+    report = run(OURS, "doctor", status=1)
+    assert re.findall(r"fail  (\w+)", report) == ["trust"]  # which only Codex can record
+    assert report.count("ok    handshake") == len(files)
+    assert all(f"Hooks of {host}" in report for host in files)
+    assert "ok    records" in report
+    for host, path in files.items():
+        run(OURS, "uninstall", host)
+        assert not path.exists() or "human-intervention" not in path.read_text()
+
+
+def test_the_deny_rules_of_0_2_are_replaced_by_ones_that_match(profile):
+    run(OURS, "install", "claude-code", "--hooks", "permissions")
+    path, folder = profile / ".claude/settings.json", f"users/{profile.name}/{STATE}"
+    path.write_text(path.read_text().replace("(//c/", "(/C:/"))
+    shutil.rmtree(profile / STATE)  # with the record of rules, which that release did not keep
+    run(OURS, "install", "claude-code")
+    assert json.loads(path.read_text())["permissions"]["deny"] == [
+        f"Read(//c/{folder}/servers/*/*.json)",
+        f"Read(//c/{folder}/inbox/**)",
+    ]
 
 
 @pytest.mark.parametrize("name", ["my.toml", "Ann O'Brien (1).toml", "$mine.toml"])

@@ -1,5 +1,6 @@
 """The Windows that `scripts/test-wine` sets up, as tests on Linux reach it."""
 
+import json
 import os
 import subprocess
 from pathlib import Path, PureWindowsPath
@@ -8,6 +9,7 @@ from tests.support.agent import PATIENCE
 
 PREFIX = Path(os.environ["WINEPREFIX"])
 DRIVE = PREFIX / "drive_c"
+STATE = "AppData/Local/human-intervention-mcp"  # in the user's folder
 OURS = r"C:\My Tools\Scripts\human-intervention-mcp.exe"
 OUR_PYTHON = r"C:\My Tools\Scripts\python.exe"
 # Unlike the one above, this starts no second process.
@@ -27,6 +29,10 @@ def run(*command, status=0):
     )
     assert ran.returncode == status, ran.stdout + ran.stderr
     return ran.stdout
+
+
+def pending():
+    return json.loads(run(OURS, "pending", "--json"))
 
 
 def script(path, source):
