@@ -2,6 +2,7 @@
 
 import base64
 import io
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from human_intervention_mcp.storage.state import state_folder
 from tests.support.agent import eventually, web
 from tests.support.repository import png, with_nine_changes
 from tests.support.samples import field
+from tests.support.web_inbox import running_inbox
 
 WHO = {"agent_name": "Claude Code", "working_directory": "/home/dev/orders-service"}
 SETTINGS = {
@@ -347,6 +349,14 @@ def review(agent, visit):
 
 
 LOCK = "--- a/uv.lock\n+++ b/uv.lock\n@@ -1 +1 @@\n-version = 1\n+version = 2\n"
+NEW_TEST = """\
+diff --git a/tests/test_cart.py b/tests/test_cart.py
+--- a/tests/test_cart.py
++++ b/tests/test_cart.py
+@@ -8,0 +9,2 @@
++def test_the_total_is_in_whole_cents():
++    assert cart_of("0.10", "0.20").total() == Decimal("0.30")
+"""
 FOUR_FILES = CHANGE + CHANGE.partition("diff --git a/money")[0].replace("cart", "tax") + LOCK
 
 
@@ -362,6 +372,17 @@ def split_diff(agent, visit):
     page.locator(".added .num:last-of-type").first.click()
     page.locator(".added .num:last-of-type").nth(1).click(modifiers=["Shift"])
     page.keyboard.insert_text("Round once, at the end.")
+    page.get_by_text("Draft saved").wait_for()
+    return page
+
+
+@scene
+def commented_diff(agent, visit):
+    rename = CHANGE.index("diff --git a/money")
+    page = visit(many_files(agent, CHANGE[:rename] + NEW_TEST + CHANGE[rename:] + LOCK).url)
+    number_of(page, "exact = sum").click()
+    number_of(page, "exact.quantize").click(modifiers=["Shift"])
+    page.keyboard.insert_text("This rounds halves to even. Invoices round them up.")
     page.get_by_text("Draft saved").wait_for()
     return page
 
@@ -524,6 +545,16 @@ def permission_with_context(agent, visit):
 
 
 @scene
+def permission_to_push(agent, visit):
+    said = "The tests pass, so I will publish the branch."
+    context = replace(CONTEXT, task="Fix the rounding of totals", said=said)
+    act = act_of("Bash", {"command": "git push origin fix-totals"}, "/")
+    rule = Code("Bash(git push *)", heading="“Always allow” saves this rule")
+    form = forms.permission_form(context, act, standing=rule, takes_note_with_allow=True)
+    return visit(open_form(agent, form).url)
+
+
+@scene
 def turn_ended(agent, visit):
     form = forms.stop_form(CONTEXT, "The tests pass. Shall I **push**?", 50000, takes_reply=True)
     return visit(open_form(agent, form).url)
@@ -568,3 +599,20 @@ def approval(agent, visit):
         "toolInput": {"command": "git push --force-with-lease", "timeout": 60},
     }
     return visit(agent.call("request_approval", message="Replace the remote branch?", **call).url)
+
+
+@contextmanager
+def web_inbox(agent, visit):
+    """Yield the list of a running web inbox. It has no form, so it is not one of `SCENES`."""
+    orders = replace(CONTEXT, task="Fix the rounding of totals")
+    shop = Context("Codex", "/home/dev/storefront", "storefront", task="Speed up the search")
+    push = act_of("Bash", {"command": "git push origin fix-totals"}, "/")
+    last_message = "Search now answers in 40 ms, and the tests pass."
+    open_form(agent, forms.permission_form(orders, push))
+    question = {"agent_name": "OpenCode", "question_markdown": "It will keep 2 million rows."}
+    assert agent.ask(**QUESTION | WHO | question).url
+    open_form(agent, forms.stop_form(shop, last_message, 50000, takes_reply=True))
+    with running_inbox("--browser-open=false") as inbox:
+        page = visit(inbox.url)
+        page.locator("[data-request]").nth(2).wait_for()
+        yield page

@@ -1,58 +1,84 @@
 """The program behind `scripts/gallery`."""
 
+import io
 import logging
 import os
-import shutil
 import sys
 import tempfile
+from contextlib import nullcontext
 from html import escape
 from itertools import product
 from pathlib import Path
 
 from anyio.from_thread import start_blocking_portal
+from PIL import Image
 
 from tests.support.agent import in_process
 from tests.support.chromium import chromium
-from tests.support.gallery import SCENES, SETTINGS
+from tests.support.gallery import SCENES, SETTINGS, web_inbox
 
 GALLERY = Path("gallery")
-IN_DOCS = {"question-light-1280.png": "question.png", "split-diff-light-1280.png": "review.png"}
+WEB_INBOX = "web-inbox"
+# The scenes that the manual shows: each one's file in docs/images, and the width of its window.
+IN_DOCS = {
+    "question": ("question.png", 840),
+    "permission-to-push": ("permission.png", 840),
+    WEB_INBOX: ("inbox.png", 840),
+    "commented-diff": ("review.png", 1100),
+}
+AS_INSTALLED = {"tools": "core,review", "host_timeout_seconds": 86400, "keep_waiting": True}
 
 
-def photograph(browser, portal, name, scheme, width):
-    connection = in_process(portal, **SETTINGS)
-    with (
-        portal.wrap_async_context_manager(connection) as agent,
-        browser.new_context(
-            color_scheme=scheme, viewport={"width": width, "height": 700}
-        ) as window,
-    ):
+def staged(name, agent, visit):
+    if name == WEB_INBOX:
+        return web_inbox(agent, visit)
+    return nullcontext(SCENES[name](agent, visit))
 
-        def visit(url):
-            page = window.new_page()
-            page.goto(url)
-            return page
 
-        page = SCENES[name](agent, visit)
-        # A window as tall as the page, so that the sticky bars are where they come to rest.
-        height = page.evaluate("document.documentElement.scrollHeight")
-        page.set_viewport_size({"width": width, "height": height})
-        page.screenshot(path=GALLERY / f"{name}-{scheme}-{width}.png", animations="disabled")
+def photograph(browser, portal, name, scheme, width, settings):
+    """Return a PNG of a scene. Each has a new home, or one scene's draft would show in the next."""
+    with tempfile.TemporaryDirectory() as home:
+        os.environ.update(HOME=home, XDG_CONFIG_HOME=home, XDG_STATE_HOME=home)
+        with (
+            portal.wrap_async_context_manager(in_process(portal, **settings)) as agent,
+            browser.new_context(
+                color_scheme=scheme, viewport={"width": width, "height": 500}
+            ) as window,
+        ):
+
+            def visit(url):
+                page = window.new_page()
+                page.goto(url)
+                return page
+
+            with staged(name, agent, visit) as page:
+                # A window as tall as the page, so that the sticky bars are where they come to rest.
+                height = page.evaluate("document.documentElement.scrollHeight")
+                page.set_viewport_size({"width": width, "height": height})
+                return page.screenshot(animations="disabled")
+
+
+def save_small(png, path):
+    """Save a picture with a palette, which makes its file about a third of the size."""
+    picture = Image.open(io.BytesIO(png)).convert("RGB")
+    picture.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1).save(path, optimize=True)
 
 
 def main(names):
     logging.disable(logging.WARNING)
     GALLERY.mkdir(exist_ok=True)
     with chromium() as browser, start_blocking_portal() as portal:
-        for shot in product(names or SCENES, ("light", "dark"), (1280, 375)):
-            with tempfile.TemporaryDirectory() as home:  # or one shot's draft shows in the next
-                os.environ.update(HOME=home, XDG_CONFIG_HOME=home, XDG_STATE_HOME=home)
-                photograph(browser, portal, *shot)
+        for name in names or [*SCENES, WEB_INBOX]:
+            for scheme, width in product(("light", "dark"), (1280, 375)):
+                png = photograph(browser, portal, name, scheme, width, SETTINGS)
+                (GALLERY / f"{name}-{scheme}-{width}.png").write_bytes(png)
+            if name in IN_DOCS:
+                file, width = IN_DOCS[name]
+                png = photograph(browser, portal, name, "light", width, AS_INSTALLED)
+                save_small(png, Path("docs/images", file))
     shots = sorted(path.name for path in GALLERY.glob("*.png"))
     figures = (f'<h2>{escape(shot)}</h2><img src="{escape(shot)}" alt="">' for shot in shots)
     (GALLERY / "index.html").write_text("\n".join(figures))
-    for shot in IN_DOCS.keys() & shots:
-        shutil.copy(GALLERY / shot, Path("docs/images", IN_DOCS[shot]))
     print(GALLERY / "index.html")
 
 
