@@ -1,4 +1,4 @@
-"""What is particular to the real Gemini CLI and OpenCode, as docs/other-hosts.md tells it."""
+"""What is particular to the real Gemini CLI and OpenCode, as their pages in docs/ tell it."""
 
 import json
 import os

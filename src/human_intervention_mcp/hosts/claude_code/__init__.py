@@ -1,4 +1,4 @@
-"""Claude Code. docs/hosts.md gives the reason for each setting."""
+"""Claude Code. docs/claude-code.md gives the reason for each setting."""
 
 from human_intervention_mcp.hosts.claude_code.checks import hook_checks, registrations
 from human_intervention_mcp.hosts.claude_code.files import (

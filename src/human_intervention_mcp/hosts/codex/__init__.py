@@ -1,4 +1,4 @@
-"""Codex CLI. docs/hosts.md gives the reason for each setting."""
+"""Codex CLI. docs/codex.md gives the reason for each setting."""
 
 from human_intervention_mcp.hosts.codex.checks import hook_checks, registrations
 from human_intervention_mcp.hosts.codex.files import command_place, instructions_path, is_present

@@ -1,4 +1,4 @@
-"""Gemini CLI. docs/other-hosts.md gives the reason for each setting."""
+"""Gemini CLI. docs/gemini-cli.md gives the reason for each setting."""
 
 from human_intervention_mcp.hosts.gemini_cli.checks import hook_checks, registrations
 from human_intervention_mcp.hosts.gemini_cli.files import (

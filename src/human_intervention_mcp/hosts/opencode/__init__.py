@@ -1,4 +1,4 @@
-"""OpenCode. docs/other-hosts.md gives the reason for each setting."""
+"""OpenCode. docs/opencode.md gives the reason for each setting."""
 
 from human_intervention_mcp.hosts.opencode.checks import registrations
 from human_intervention_mcp.hosts.opencode.files import command_place, instructions_path, is_present
