@@ -39,6 +39,8 @@ _RELEASED_NEEDS = {
 
 
 def pytest_itemcollected(item):
+    if "in_firefox" in item.name:
+        item.add_marker(pytest.mark.needs("firefox"))
     for start, need in _RELEASED_NEEDS.items():
         if item.nodeid.startswith(start):
             item.add_marker(pytest.mark.needs(need))
