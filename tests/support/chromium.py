@@ -6,7 +6,7 @@ import tempfile
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
-from playwright.sync_api import Error, sync_playwright
+from playwright.sync_api import sync_playwright
 
 from tests.support.programs import find_program
 
@@ -40,7 +40,7 @@ def has_chromium():
     try:
         with chromium():
             return True
-    except Error:
+    except Exception:  # which is all that Playwright raises if its own Node.js does not start
         return False
 
 
