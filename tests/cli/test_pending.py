@@ -25,6 +25,11 @@ def test_a_request_is_listed_privately_until_it_ends(agent, cli):
     assert pending(cli) == []
 
 
+def test_the_detail_is_plain_text_that_keeps_its_globs(agent, cli):
+    assert agent.ask(question_markdown="It is **large**: see src/**/a/**/b").waiting
+    assert pending(cli)[0]["detail"] == "It is large: see src/**/a/**/b"
+
+
 def test_open_reopens_by_id_or_the_newest(agent, cli, home):
     browser = ("--browser-command", program(home / "tab", ANSWERING))
     assert cli("open", *browser).status == 1

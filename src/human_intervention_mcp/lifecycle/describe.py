@@ -11,6 +11,7 @@ from human_intervention_mcp.model.document import (
     RequestSummary,
 )
 from human_intervention_mcp.model.form import Form, Markdown, NoReply
+from human_intervention_mcp.text.markdown import without_bold
 from human_intervention_mcp.text.terminal import shortened
 
 
@@ -45,7 +46,7 @@ def _start_of_message(form: Form) -> str:
     texts = (block.text for block in form.blocks if isinstance(block, Markdown))
     first, _, rest = next(texts, "").strip().partition("\n")
     is_the_title = form.title.removesuffix("…") in first.replace("**", "")
-    return shortened(rest if is_the_title else f"{first} {rest}", 200)
+    return without_bold(shortened(rest if is_the_title else f"{first} {rest}", 200))
 
 
 def state_of(request: Request) -> RequestState:

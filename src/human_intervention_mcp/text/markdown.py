@@ -107,4 +107,9 @@ def split_headline(message: str, fallback: str) -> tuple[str, str]:
     is_cut_off = second[:1].islower() and not re.search(r"^#|[.?!:]\s*$", first)
     if is_cut_off or is_diagram(f"{first}\n{second}"):
         return fallback, message
-    return _CODE_OR_BOLD.sub(lambda found: found[1] or found[2], title), rest
+    return without_bold(title), rest
+
+
+def without_bold(line: str) -> str:
+    """Return a line without the stars that make its words bold, for where it is plain text."""
+    return _CODE_OR_BOLD.sub(lambda found: found[1] or found[2], line)
