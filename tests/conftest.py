@@ -33,6 +33,9 @@ _PERSONAL = (
 _RELEASED_NEEDS = {
     "tests/released/test_hooks.py": "posix",
     "tests/released/test_host_entries.py": "posix",
+    # These two samples name Linux's state folder.
+    "tests/released/test_host_entries.py::test_uninstall_removes_it[0.2.0/installed/cl": "linux",
+    "tests/released/test_host_entries.py::test_the_undo_record_gives_back": "linux",
     "tests/released/test_commands.py::test_a_full_config_file_opens_whole": "posix",
     "tests/released/test_rest_and_channels.py::test_a_channel_and_the_client": "posix",
 }
