@@ -149,10 +149,11 @@ def with_theirs(path, text):
 @pytest.mark.parametrize("host", SETUPS)
 def test_what_another_tool_adds_in_between_stays(cli, home, host):
     for before in install_rounds(cli, host, home):
+        only_ours = {"skills", "plugins"}  # Claude Code's mod, and OpenCode's plugin
         installed = {
             path: text
             for path, text in now(home).items()
-            if state_folder() not in path.parents and "skills" not in path.parts  # only ours
+            if state_folder() not in path.parents and not only_ours & {*path.parts}
         }
         edited = {path: with_theirs(path, text) for path, text in installed.items()}
         for path, text in edited.items():
