@@ -2,8 +2,9 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.hands import SKIP_THE_HOLD
-from tests.support.webkit import WebKitPage, webkit
+from human_intervention_mcp.page import assets
+from tests.support.hands import SKIP_THE_HOLD, STAY_OPEN
+from tests.support.webkit import WATCH_FOR_FAULTS, WebKitPage, webkit
 
 
 @pytest.fixture(scope="module")
@@ -13,11 +14,16 @@ def webkit_browser():
 
 
 @pytest.fixture
-def webkit_page(webkit_browser, stack):
+def webkit_page(webkit_browser, stack, monkeypatch):
     """Open a URL in WebKit, as `visit` does in Chromium. A script error fails the test."""
+    # WebDriver runs nothing before a page's own scripts, so the watch goes into the first of them.
+    assets.scripts_digest()  # which is cached, and must be that of the real scripts
+    scripts = assets.scripts()
+    monkeypatch.setitem(scripts, "dom.js", WATCH_FOR_FAULTS.encode() + scripts["dom.js"])
 
     def open_page(url, script="", **options):
-        page = WebKitPage(webkit_browser, url, f"{SKIP_THE_HOLD} skip(); {script}", **options)
+        script = f"{SKIP_THE_HOLD} skip(); {STAY_OPEN} {script}"
+        page = WebKitPage(webkit_browser, url, script, **options)
         return stack.enter_context(closing(page))
 
     return open_page

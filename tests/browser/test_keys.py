@@ -9,7 +9,7 @@ import pytest
 from tests.support.agent import web
 from tests.support.examples import DIFF
 from tests.support.firefox import FirefoxPage, firefox
-from tests.support.hands import SKIP_THE_HOLD, STILL, Hands
+from tests.support.hands import SKIP_THE_HOLD, STAY_OPEN, STILL, Hands
 from tests.support.samples import field, picture
 
 LONG = "line\n\n" * 100
@@ -30,7 +30,7 @@ def in_chromium(visit):
 @pytest.fixture
 def in_firefox(firefox_session, stack):
     def open_page(asking):
-        page = FirefoxPage(firefox_session, asking.url, STILL + SKIP_THE_HOLD)
+        page = FirefoxPage(firefox_session, asking.url, STILL + SKIP_THE_HOLD + STAY_OPEN)
         return Hands(stack.enter_context(closing(page)))
 
     return open_page

@@ -30,7 +30,6 @@ def test_a_question_is_answered_with_a_draft_that_outlived_a_reload(agent, webki
     page.reload()
     assert Hands(page).at("#message", "value") == "not yet"
     assert asking.waiting
-    page.run("window.close = () => {}")  # it is the browser's only tab
     page.click("button.primary")
     assert asking.value()["selected_options"][0]["id"] == "B"
     assert asking.value()["message"] == "not yet"
@@ -143,6 +142,15 @@ def test_a_selection_leaves_out_the_line_numbers(connect, webkit_page):
     assert page.evaluate("String(getSelection())").split() == ["one", "two"]
 
 
+def test_options_fit_their_text_after_a_phone_is_turned(agent, webkit_page):
+    asking = agent.ask(options=[{"label": "A", "description": "It has a long reason. " * 8}])
+    page = webkit_page(asking.url, size=(570, 450))
+    page.resize(*PHONE)
+    turned = Hands(page).at(".option", "offsetHeight")
+    page.reload()
+    assert Hands(page).at(".option", "offsetHeight") == turned
+
+
 def test_without_javascript_enter_never_sends(agent):
     asking = agent.request(input_fields=[field("name")])
     with webkit("--enable-javascript-markup=false") as browser:
@@ -169,7 +177,10 @@ def test_a_fault_in_a_page_fails_its_test(agent, webkit_page, script, fault):
         page.wait_for(f"void (window.hasRun ??= [{script}])")
 
 
-def test_a_fault_while_a_page_loads_fails_its_test(agent, webkit_page, monkeypatch):
-    monkeypatch.setitem(assets.scripts(), "send.js", b"missing()")
-    with pytest.raises(AssertionError, match="missing"):
+@pytest.mark.parametrize(
+    ("source", "fault"), [(b"missing()", "missing"), (b"not a script", "did not run")]
+)
+def test_a_fault_while_a_page_loads_fails_its_test(agent, webkit_page, monkeypatch, source, fault):
+    monkeypatch.setitem(assets.scripts(), "send.js", source)
+    with pytest.raises(AssertionError, match=fault):
         webkit_page(agent.ask().url)

@@ -10,6 +10,7 @@ SKIP_THE_HOLD = (
     "const skip = () => document.getAnimations().forEach((a) => a.animationName && a.finish());"
     "for (const type of ['animationstart', 'DOMContentLoaded']) addEventListener(type, skip);"
 )
+STAY_OPEN = "window.close = () => {};"  # or an answered page closes its tab under the driver
 CHOICES = (
     "[...document.querySelectorAll('.field :checked')]"
     ".map((c) => `${c.name ?? c.parentElement.name}=${c.value}`)"

@@ -19,19 +19,20 @@ FLAGS = (
     "--enable-smooth-scrolling=false",
     "--enable-tabs-to-links=false",  # as in Safari
 )
-# An automated WebKit prints no console, and runs our scripts only after a page has loaded. So an
-# error of the load is fetched afterwards: a module that threw throws again when it is imported.
+# An automated WebKit prints no console, so the page itself has to note its faults.
 WATCH_FOR_FAULTS = """
 if (!window.faults) {
   window.faults = [];
   addEventListener("error", (event) => faults.push(event.message));
   addEventListener("unhandledrejection", (event) => faults.push(String(event.reason)));
   addEventListener("securitypolicyviolation", (event) => faults.push(event.violatedDirective));
-  // The driver can take a page for loaded a moment too soon.
-  if (document.readyState !== "complete") await new Promise((go) => addEventListener("load", go));
-  for (const { src } of document.querySelectorAll("script[type=module]")) {
-    await import(src).catch((error) => faults.push(String(error)));
-  }
+}
+"""
+# The driver can take a page for loaded a moment too soon.
+FINISH_LOADING = """
+if (document.readyState !== "complete") await new Promise((go) => addEventListener("load", go));
+if (document.querySelector("html:not(.scripted) script:is([src$='main.js'], [src$='list.js'])")) {
+  faults.push("the page's scripts did not run to their end");
 }
 """
 
@@ -135,7 +136,7 @@ class WebKitPage(DrivenPage):
 
     def run(self, statements):
         script = (
-            f"return (async () => {{ {WATCH_FOR_FAULTS}"
+            f"return (async () => {{ {WATCH_FOR_FAULTS} {FINISH_LOADING}"
             f"const value = await (async () => {{ {statements} }})();"
             "return JSON.stringify([value ?? null, faults.splice(0)]); })()"
         )
