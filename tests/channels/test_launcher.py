@@ -92,6 +92,7 @@ def test_a_container_with_nothing_gets_a_useful_error(connect, tools, source, ca
     assert asking.url not in asking.error()
 
 
+@pytest.mark.needs("posix")  # Windows always has a launcher
 def test_a_page_that_is_loaded_by_hand_keeps_the_call_waiting(connect, tools):
     agent = connect(browser_open=True, browser_reach_timeout_seconds=2)
     loaded = agent.ask()
