@@ -43,6 +43,8 @@ def start(stack):
     os.mkfifo("hold")
 
     def start(source, *flags):
+        if source == HELD:  # without current replies it would never say a word
+            assert early_replies.packaged_replies(ServerSettings()), "run scripts/reference"
         command = [sys.executable, "-c", source]
         return stack.enter_context(process("mcp", "--browser-open=false", *flags, command=command))
 
