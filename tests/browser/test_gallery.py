@@ -1,5 +1,7 @@
 """Every kind and state of page is accessible, fits a phone, and stays on its own origin."""
 
+from collections import defaultdict
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
@@ -14,13 +16,12 @@ LOOKS = [
 
 @pytest.mark.parametrize("name", SCENES)
 def test_scene(connect, visit, name):
-    requests = []
+    requests = defaultdict(list)  # by page: a scene may take two, and the last is judged
 
     def open_page(url):
-        requests.clear()  # a scene may take two pages, and the last is the one that is judged
         return visit(
             url,
-            lambda p: p.on("request", lambda r: requests.append(r.url)),
+            lambda p: p.on("request", lambda r: requests[p].append(r.url)),
             reduced_motion="reduce",
         )
 
@@ -31,4 +32,5 @@ def test_scene(connect, visit, name):
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         results = Axe().run(page)
         assert not results.violations_count, results.generate_report()
-    assert all(url.startswith(page.url) for url in requests)
+    assert requests[page]
+    assert all(url.startswith(page.url) for url in requests[page])
