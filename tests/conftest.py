@@ -42,8 +42,10 @@ _RELEASED_NEEDS = {
 
 
 def pytest_itemcollected(item):
-    if "in_firefox" in item.name:
-        item.add_marker(pytest.mark.needs("firefox"))
+    # The keyboard tests ask for their browser only as they run, so its need is read from their id.
+    for browser in ("chromium", "firefox"):
+        if f"[in_{browser}" in item.name:
+            item.add_marker(pytest.mark.needs(browser))
     for start, need in _RELEASED_NEEDS.items():
         if item.nodeid.startswith(start):
             item.add_marker(pytest.mark.needs(need))
