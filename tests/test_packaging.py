@@ -72,3 +72,11 @@ def test_the_default_install_neither_needs_nor_imports_the_extras(pytestconfig):
         assert "declined" in server.stdout.readline()
     with process("inbox", command=command) as inbox:
         assert "'.[all]'" in inbox.stderr.read()
+
+
+def test_no_pattern_has_a_possessive_group(pytestconfig):
+    """Debian 12's Python, 3.11.2, matches those wrongly. An atomic group does the same job."""
+    possessive = re.compile(r"(?<!\\)\)(?:[*+?]|\{[\d,]+\})\+")
+    assert possessive.search("(?:a|b)*+")
+    sources = (pytestconfig.rootpath / "src").rglob("*.py")
+    assert not [path.name for path in sources if possessive.search(path.read_text("utf-8"))]

@@ -107,6 +107,8 @@ def test_doctor_says_that_mods_are_off(cli, home, mod, path, content, cause):
 @pytest.mark.parametrize(("version", "is_old"), [("2.1.99", True), ("2.1.287", False)])
 def test_doctor_says_that_the_host_is_too_old(cli, home, mod, version, is_old, package):
     program(home / "bin/claude", "")
-    saved(home / package / "package.json", {"name": "@anthropic-ai/claude-code", "version": version})
+    saved(
+        home / package / "package.json", {"name": "@anthropic-ai/claude-code", "version": version}
+    )
     cli(*INSTALL, "--hooks=stops")
     assert ("has no mods" in problems().get("replies", "")) == is_old

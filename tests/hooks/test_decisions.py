@@ -72,6 +72,13 @@ def call(tool, given, event="PermissionRequest", **more):
     return {"hook_event_name": event, "tool_name": tool, "tool_input": given, **more}
 
 
+def gemini_notice(kind, type_of_prompt, **details):
+    payload = {"hook_event_name": "Notification", "notification_type": "ToolPermission"}
+    payload["details"] = {"type": type_of_prompt, **details}
+    presses = [("Dismiss", {}, NOTHING)]
+    return Page("gemini-cli", kind, kind, payload, presses, shows="takes no answer from a page")
+
+
 def mode(name):
     return [{"type": "setMode", "mode": name, "destination": "session"}]
 
@@ -275,6 +282,17 @@ PAGES = [
         "stop",
         STOP,
         [("Send reply", NOTE, queued(WORDS)), ("Dismiss", NOTE, NOTHING)],
+        shows="Shall I go on?",
+    ),
+    gemini_notice("questions", "ask_user"),
+    gemini_notice("plans", "exit_plan_mode"),
+    gemini_notice("permissions", "exec", command="npm publish"),
+    Page(
+        "gemini-cli",
+        "stops",
+        "notice",
+        {"hook_event_name": "AfterAgent", "prompt_response": "Shall I go on?"},
+        [("Dismiss", {}, NOTHING)],
         shows="Shall I go on?",
     ),
 ]

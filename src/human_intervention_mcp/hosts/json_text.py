@@ -7,13 +7,13 @@ from typing import Any, NoReturn
 
 from human_intervention_mcp.text.differences import changes
 
-_STRING = r'"(?:[^"\\]++|\\.)*+"'
+_STRING = r'"(?>(?:[^"\\]++|\\.)*)"'
 _COMMENT = r"//[^\r\n]*|/\*[\s\S]*?\*/"
 _COMMENTS = re.compile(rf"{_STRING}|({_COMMENT})")
 _TRAILING_COMMAS = re.compile(rf"{_STRING}|[\[{{]\s*,|(,)(?=\s*[\]}}])")
 # A gap is the white space and comments between two tokens.
-_GAP = re.compile(rf"(?:\s+|{_COMMENT})*+")
-_REST_OF_LINE = re.compile(rf"(?:[ \t]+|{_COMMENT})*+")
+_GAP = re.compile(rf"(?>(?:\s+|{_COMMENT})*)")
+_REST_OF_LINE = re.compile(rf"(?>(?:[ \t]+|{_COMMENT})*)")
 _LINE_START = re.compile(r"\r?\n([ \t]*)\Z")
 _DECODER = json.JSONDecoder()
 

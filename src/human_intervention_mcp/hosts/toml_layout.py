@@ -9,11 +9,12 @@ import tomli
 
 Keys = tuple[str | int, ...]  # from the top of the file; a number is a place in an array
 
-_ONE_LINE_STRING = r""""(?:[^"\\]|\\.)*+"|'[^']*+\'"""
-_LONG_STRING = r'"""(?:[^"\\]|\\[\s\S]|"(?!""))*+"{3,5}' + r"|'''[\s\S]*?'{3,5}"
-_KEY = re.compile(rf"""(?:{_ONE_LINE_STRING}|[^"'=\]])++""")
-_SCALAR = re.compile(rf"{_LONG_STRING}|{_ONE_LINE_STRING}|(?: *+[^\s,\]}}#]++)++")
-_GAP = re.compile(r"(?:\s+|#.*)*+")  # white space and comments
+# Groups are atomic, since Python 3.11.2 matches a possessive group wrongly.
+_ONE_LINE_STRING = r""""(?>(?:[^"\\]++|\\.)*)"|'[^']*+\'"""
+_LONG_STRING = r'"""(?>(?:[^"\\]++|\\[\s\S]|"(?!""))*)"{3,5}' + r"|'''[\s\S]*?'{3,5}"
+_KEY = re.compile(rf"""(?>(?:{_ONE_LINE_STRING}|[^"'=\]])+)""")
+_SCALAR = re.compile(rf"{_LONG_STRING}|{_ONE_LINE_STRING}|(?>(?: *+[^\s,\]}}#]++)+)")
+_GAP = re.compile(r"(?>(?:\s+|#.*)*)")  # white space and comments
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ _UNDERSCORED_NAME = re.compile(
     re.VERBOSE,
 )
 _UNDERSCORES = re.compile(r"_+")
-_FILE_LINK = re.compile(r"(!?)\[([^\[\]\n]*+)\]\(((?:[^()\n]|\([^()\n]*+\)){1,500}+)\)")
+_FILE_LINK = re.compile(r"(!?)\[([^\[\]\n]*+)\]\(((?>(?:[^()\n]|\([^()\n]*+\)){1,500}))\)")
 
 # Each is matched at the start of a run of stars that belongs to a glob, a pattern or a product.
 _CANNOT_OPEN = re.compile(
