@@ -25,7 +25,7 @@ import {
 } from "./dom.js";
 import { enteredNames } from "./draft.js";
 import { onBareKey } from "./keys.js";
-import { countComments, files, goToFile } from "./listing.js";
+import { countComments, files, goToFile, loadRows } from "./listing.js";
 
 if (files.length) {
   onBareKey("n", () => goToFile(1));
@@ -123,6 +123,32 @@ onClick("[data-reopen]", (button) => {
   if (button.dataset.wasPressed || (box.matches(".comment") && !saysSomething(box)))
     goToComment(box);
   button.dataset.wasPressed = "true";
+});
+
+/**
+ * Return the line of the item that a row of the last round's panel shows, if it is still there.
+ * @param {HTMLElement} row
+ */
+function presentLine(row) {
+  const index = Number(row.dataset.row);
+  const since = row.closest(".since");
+  if (!since) return index;
+  /** @type {number[][]} */
+  const runs = JSON.parse(since.dataset.places);
+  const run = runs.find(([start, , length]) => start <= index && index < start + length);
+  return run && run[1] + index - run[0];
+}
+
+onClick(".last-round .num", async (number) => {
+  const subject = $(".subject", number.closest(".verdict"));
+  const index = presentLine(number.closest(".row"));
+  if (index === undefined) {
+    say("That line is not part of this review. Comment on a line beside it.");
+    return;
+  }
+  await loadRows(subject, [index, index]);
+  const textarea = commentNamed(`${subject.dataset.comments}-${index}`);
+  if (textarea) goToComment(textarea.parentElement);
 });
 
 if (commentList) {

@@ -249,6 +249,30 @@ def test_replies_stand_beside_the_code_and_a_comment_can_be_reopened(agent, visi
     assert (again["line"], again["text"], again["reopens"]) == (8, "Is this used?", used["id"])
 
 
+def test_a_line_that_changed_since_the_last_round_takes_a_comment(agent, visit):
+    repository = one_line_of(2000, 5)
+    first = changes(agent, repository)
+    page = visit(first.url)
+    comment_on(page, "None", "Use zero.")
+    request_changes(first, page)
+    text = (repository.path / "cart.py").read_text()
+    repository.write({"cart.py": text.replace("None", "5").replace("= 1900\n", "= -1\n")})
+    second = changes(agent, repository)
+    page = visit(second.url)
+    rows = page.locator(".since .row")
+    rows.filter(has_text="None").locator(".num").first.click()
+    expect(page.get_by_text("That line is not part of this review")).to_be_visible()
+    for shown, number in (("total_5 = 5", 5), ("= -1", 1900)):  # the first is now in a fold
+        rows.filter(has_text=shown).locator(".num").last.click()
+        expect(page.get_by_label(f"Comment on line {number} of")).to_be_focused()
+        page.keyboard.type("Why?")
+    comments = request_changes(second, page)
+    assert [(made["line"], made["quote"]) for made in comments] == [
+        (5, "total_5 = 5"),
+        (1900, "total_1900 = -1"),
+    ]
+
+
 def test_a_whole_review_by_keyboard(agent, visit):
     asking = changes(agent, one_line_of(9, 5))
     page = visit(asking.url, **LAPTOP)

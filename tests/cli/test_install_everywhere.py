@@ -82,7 +82,8 @@ def test_missing_trust_alone_is_the_next_step_and_no_failure(cli, home, put_on_p
     ran = cli("install", "--hooks", "all")
     assert (ran.status, "fail" in ran.out) == (0, False)
     assert "Next step: Start `codex`" in ran.out
-    assert cli("doctor").status == 1
+    ran = cli("doctor")
+    assert (ran.status, ran.out.splitlines()[-2]) == (1, 'Failed under "Hooks of codex": trust.')
     path = home / ".codex/config.toml"
     path.write_text(f"{path.read_text()}[features]\nhooks = false\n")
     assert cli("install").status == 1

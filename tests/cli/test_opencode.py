@@ -117,7 +117,7 @@ def test_borrowed_instructions_stay_while_either_host_needs_them(cli, home, firs
     hosts = {"opencode", "claude-code"}
     for host in sorted(hosts):
         cli("install", host, "--instructions")
-    assert "Left our sentences in" in cli("uninstall", first).out
+    assert "Our sentences stay in" in cli("uninstall", first).out
     assert "ask_operator" in borrowed.read_text()
     cli("uninstall", *(hosts - {first}))
     assert borrowed.read_text() == "Be brief.\n"

@@ -132,10 +132,11 @@ class Dispatcher:
         self._opening.discard(request)
         url_logger.warning("Waiting for an answer at %s", request.url)
         if has_other_ways or inbox or request.form.notice:  # nobody waits on a notice
-            logger.warning("No browser opened: %s. Open the page yourself.", problem)
+            advice = "It is waiting in your web inbox" if inbox else "Open the page yourself"
+            logger.warning("No browser opened: %s. %s.", problem, advice)
             return
         logger.warning(
-            "No browser opened: %s. Open the page within %g s.",
+            "No browser opened: %s. Within %g s, open the page or start `inbox --web`.",
             problem,
             browser.reach_timeout_seconds,
         )

@@ -79,6 +79,9 @@ def _print(sections: list[Section]) -> None:
     for title, checks in sections:
         if checks:
             print(*_lines(title, checks), sep="\n", end="\n\n")
+    for title, checks in sections:  # again, since a failure is easy to miss in a long report
+        if failed := [check.name for check in checks if check.status == "fail"]:
+            print(f'Failed under "{one_line(title)}": {", ".join(failed)}.')
     print(_verdict(sections))
 
 

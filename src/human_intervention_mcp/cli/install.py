@@ -19,7 +19,10 @@ from human_intervention_mcp.hosts.files import Plan, UserFile
 from human_intervention_mcp.storage.state import state_folder
 from human_intervention_mcp.text.terminal import printable
 
-_ADD_CORE = "server.tools replaces the default tools. Add core to it to keep them."
+_ADD_CORE = (
+    "--tools (the setting server.tools) replaces the default tools, so the agent cannot ask you "
+    "questions. Add core to keep them, as in --tools core,review."
+)
 
 
 @dataclass(frozen=True)

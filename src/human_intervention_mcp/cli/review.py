@@ -134,7 +134,7 @@ def _read(path: str, name: str) -> str:
     if "\0" in text:
         raise ConfigError(f"{name} holds NUL bytes, so it is not UTF-8 text.")
     if not text.strip():
-        raise ConfigError(f"{name} is empty, so there is nothing to review.")
+        raise ConfigError(f"{name} is empty, so there is nothing to review. {_USAGE}")
     return text
 
 

@@ -57,7 +57,9 @@ def to_uninstall(name: str) -> Plan:
             record.forget(path)
             continue
         if reader := _other_reader(path, name):
-            plan.notes.append(f"Left our sentences in {path} for {reader}, which reads them too.")
+            plan.notes.append(
+                f"Our sentences stay in {path} until you uninstall {reader}, which reads them too."
+            )
         else:
             plan.files.append(instructions.removed_from(path))
     for file in plan.files:

@@ -124,6 +124,25 @@ class Revision:
         return Listing(diff, "diff") if diff else None
 
     @cached_property
+    def changed_places(self) -> list[list[int]]:
+        """Where the lines of `changes` are in the item, as runs: start, start there, and length."""
+        present = {
+            (line.file, line.new, line.text): index
+            for index, line in enumerate(self.item.subject.lines)
+            if line.new is not None
+        }
+        runs: list[list[int]] = []
+        for index, line in enumerate(self.changes.lines if self.changes else ()):
+            place = present.get((line.file, line.new or 0, line.text))
+            if place is None:
+                continue
+            if runs and index - runs[-1][0] == place - runs[-1][1] == runs[-1][2]:
+                runs[-1][2] += 1
+            else:
+                runs.append([index, place, 1])
+        return runs
+
+    @cached_property
     def threads(self) -> list[Thread]:
         comments = self.earlier.comments_made
         if not comments:
