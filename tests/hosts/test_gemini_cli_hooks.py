@@ -94,8 +94,8 @@ def test_permissions(start, visit, stack):
     Path("finish").touch()
 
     waiting(terminal, "Run mkdir one", "Run touch two")
-    press_at(terminal, "1 of 2", "3")
-    press_at(terminal, "2 of 2", "Escape")
+    press_at(terminal, "? Shell  mkdir one", "3")
+    press_at(terminal, "? Shell  touch two", "Escape")
     waiting(terminal)
     assert not any(Path(name).exists() for name in ("one", "two"))
     assert "hook" not in json.dumps(model.conversation[1:]).replace(str(Path.cwd()), "")
