@@ -4,7 +4,7 @@ import atexit
 import json
 import secrets
 import shutil
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,6 +20,7 @@ from human_intervention_mcp.storage.state import (
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
+_SWEEP_WAIT_SECONDS = 1
 _held: dict[Path, "BaseFileLock"] = {}
 
 
@@ -48,19 +49,29 @@ def release() -> None:
 
 def live_folders() -> list[Path]:
     """Return the folders of running processes, and sweep away those of killed ones."""
-    live = []
-    for folder in filter(Path.is_dir, state_folder().glob("servers/*")):
-        lock = lock_for(folder)
-        try:
-            lock.acquire(blocking=False)
-        except TimeoutError:
-            live.append(folder)
-        except OSError:
-            continue
-        else:
-            _write_history_of(folder)
-            _remove(folder, lock)
-    return live
+    folders = [path for path in state_folder().glob("servers/*") if path.is_dir()]
+    if not folders:
+        return []
+    with ExitStack() as stack:
+        # A sweep holds a killed process's lock, which would look like life to a second sweep.
+        with suppress(OSError):  # a timeout too: one process that is stuck must not stop the rest
+            sweeping = lock_for(state_folder() / "servers")
+            stack.enter_context(sweeping.acquire(timeout=_SWEEP_WAIT_SECONDS, poll_interval=0.002))
+        return [folder for folder in folders if _sweep_unless_live(folder)]
+
+
+def _sweep_unless_live(folder: Path) -> bool:
+    """Sweep a folder away unless its process is running, and return whether it is running."""
+    lock = lock_for(folder)
+    try:
+        lock.acquire(blocking=False)
+    except TimeoutError:
+        return True
+    except OSError:
+        return False
+    _write_history_of(folder)
+    _remove(folder, lock)
+    return False
 
 
 def leave_history_entry(request_id: str, entry: dict[str, Any]) -> Path:
@@ -71,7 +82,7 @@ def leave_history_entry(request_id: str, entry: dict[str, Any]) -> Path:
 
 
 def _write_history_of(folder: Path) -> None:
-    # Records go first: while the sweep holds the lock, others take the process for a running one.
+    # Records go first, since a reader that gave up waiting for this sweep would list them.
     for record in (*folder.glob("*.json"), *folder.glob("*.ended")):
         with suppress(OSError):
             record.unlink()
