@@ -171,8 +171,12 @@ def test_review_changes_and_the_ends_of_a_session(start, visit, tmp_path):
     page.get_by_role("button", name="Approve", exact=True).click()
     assert "approve" in model.next_heard()
     waiting(terminal, "Reviewed.")
+    terminal.wait_for("Reviewed.")
     terminal.say("/clear")
     waiting(terminal)
+    # The host tells its hooks first. What is typed before it has cleared its screen is wiped.
+    eventually(lambda: "Reviewed." not in terminal.screen(), terminal.screen)
+    terminal.wait_for(gemini_session.READY)
 
     terminal.say("Once more.")
     waiting(terminal, "Nothing more.")
