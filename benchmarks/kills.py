@@ -12,6 +12,8 @@ from pathlib import Path
 import httpx
 
 from benchmarks.wire import PRODUCT, Session, scratch_env
+from human_intervention_mcp.config.settings import APP
+from human_intervention_mcp.storage.state import matching
 
 SERVERS = 3
 PATIENCE = 30
@@ -21,7 +23,8 @@ class Workstation:
     """A few servers and one web inbox, with a person who answers only through the inbox."""
 
     def __init__(self, home, web):
-        self.home, self.env, self.web = home, scratch_env(home), web
+        self.env, self.web = scratch_env(home) | {"XDG_STATE_HOME": home}, web
+        self.state = Path(home, APP)
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.inbox, self.url = self.start_inbox()
@@ -50,7 +53,7 @@ class Workstation:
         assert url == self.url
 
     def kill_server(self, index, title):
-        until(lambda: any(title in text_of(path) for path in Path(self.home).rglob("draft.json")))
+        until(lambda: any(title in text_of(path) for path in self.drafts()))
         self.servers[index].process.kill()
         self.servers[index].process.communicate()
         self.expected[title, "killed"] += 1
@@ -72,8 +75,11 @@ class Workstation:
         self.expected[title, "answered"] += 1
         until(lambda: self.history() >= self.expected)
 
+    def drafts(self):
+        return matching(self.state, "drafts/*/draft.json")
+
     def history(self):
-        files = Path(self.home).rglob("history*.jsonl")
+        files = matching(self.state, "history*.jsonl")
         lines = [line for file in files for line in file.read_text().split("\n")[:-1]]
         return Counter((entry["question"], entry["outcome"]) for entry in map(json.loads, lines))
 
@@ -107,5 +113,5 @@ def soak_with_kills(calls, seed):
         finally:
             station.close()
         assert station.history() == station.expected
-        assert not list(Path(home).rglob("draft.json"))
+        assert not station.drafts()
     print(f"with kills: {dict(Counter(outcome for _, outcome in station.expected))}")

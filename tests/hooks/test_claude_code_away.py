@@ -8,7 +8,7 @@ from human_intervention_mcp.config.hosts import CLAUDE_CODE
 from human_intervention_mcp.hooks.claude_code.conversation import Conversation
 from human_intervention_mcp.hooks.event import Event
 from human_intervention_mcp.storage import records
-from human_intervention_mcp.storage.state import state_folder
+from human_intervention_mcp.storage.state import matching, state_folder
 from tests.support.agent import eventually, text_of, web
 from tests.support.claude_hook import (
     COMMAND,
@@ -106,7 +106,7 @@ def test_a_mod_that_goes_with_the_reply_confirms_nothing_and_leaves_notices(sess
     with web.stream("GET", url + "events") as events:
         web.post(url, data={"status": "answered", "message": "Go on"})
         mod.next_prompt()
-        eventually(lambda: not list(state_folder().glob("replies/*/*.message")))
+        eventually(lambda: not matching(state_folder(), "replies/*/*.message"))
         mod.courier.kill()
         assert delivery_in(events) == "unconfirmed"
     assert "our mod is not running" in text_of(web.get(stop(session)))
@@ -140,9 +140,9 @@ def test_work_that_still_runs_is_named_and_its_end_is_not_the_persons_message(se
     assert "Still working" in text_of(web.get(url))
     assert records.pending()[0].detail == "Still running: Build"
     session.run("UserPromptSubmit", prompt="<task-notification>\nBuilt")
-    assert list(state_folder().glob("hooks/*"))
+    assert matching(state_folder(), "hooks/*")
     session.run("UserPromptSubmit", prompt="What is a <task-notification>?")
-    assert not list(state_folder().glob("hooks/*"))
+    assert not matching(state_folder(), "hooks/*")
 
 
 @pytest.mark.parametrize(
@@ -184,7 +184,7 @@ def test_deny_and_stop_sends_its_note_as_a_reply_or_asks_what_comes_next(session
         assert "Stopped before “Run npm publish”" in shown
         assert "Send reply" in shown
         session.run("UserPromptSubmit", prompt="Typed instead")
-    assert not list(state_folder().glob("hooks/*.stops.*"))
+    assert not matching(state_folder(), "hooks/*.stops.*")
 
 
 @pytest.mark.parametrize(
@@ -230,6 +230,6 @@ def test_an_idle_agent_or_a_prompt_with_a_page_raises_no_alarm(session):
     session.ask(agent_id="helper")
     notify(session, "idle_prompt")
     notify(session, "permission_prompt")
-    assert len(list(state_folder().glob("hooks/*"))) == 1
+    assert len(matching(state_folder(), "hooks/*")) == 1
     notify(session, "elicitation_dialog")
     assert eventually(lambda: len(records.pending()) == 2)

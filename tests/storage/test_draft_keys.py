@@ -3,7 +3,7 @@
 import pytest
 from mcp.types import Implementation
 
-from human_intervention_mcp.storage.state import state_folder
+from human_intervention_mcp.storage.state import matching, state_folder
 from tests.support.agent import eventually, in_process, over_http, web
 
 DRAFT = {"message": ["half a thought"]}
@@ -11,7 +11,7 @@ DRAFT = {"message": ["half a thought"]}
 
 def write(asking, draft=DRAFT):
     web.post(asking.url + "draft", json=draft)
-    eventually(lambda: list(state_folder().glob("drafts/*/draft.json")))
+    eventually(lambda: matching(state_folder(), "drafts/*/draft.json"))
 
 
 def entries(asking):

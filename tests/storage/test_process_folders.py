@@ -1,11 +1,12 @@
 """Telling a running process from a killed one, while others are asking the same."""
 
+import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from filelock import FileLock
 
-from human_intervention_mcp.storage import history, process_folders, state
+from human_intervention_mcp.storage import history, process_folders, records, state
 from tests.support.agent import PATIENCE
 from tests.support.samples import saved
 
@@ -37,3 +38,19 @@ def test_a_sweep_that_is_stuck_hides_no_running_process():
     own = process_folders.own_folder()
     with state.lock_for(state.state_folder() / "servers"):
         assert process_folders.live_folders() == [own]
+
+
+def test_a_process_that_ends_during_a_listing_hides_no_other_request(monkeypatch, tmp_path):
+    saved(process_folders.own_folder() / "open.json", {"id": "open"})
+    ending = state.private_folder(state.state_folder() / "servers/ending")
+    scan = os.scandir
+
+    def scan_once_it_has_gone(path):
+        if str(path) == str(ending):
+            ending.rename(tmp_path / "gone")
+        return scan(path)
+
+    monkeypatch.setattr(os, "scandir", scan_once_it_has_gone)
+    with state.lock_for(ending):
+        assert [request.id for request in records.pending()] == ["open"]
+    assert (tmp_path / "gone").exists()

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from human_intervention_mcp.storage.state import matching, state_folder
 from human_intervention_mcp.tools.feedback import feedback
 from tests.support.agent import Document, eventually, in_process
 from tests.support.repository import Repository
@@ -171,9 +172,9 @@ def test_a_file_stays_viewed_for_as_long_as_it_is_unchanged(agent, repository):
     assert list(viewed(review(agent, changes="uncommitted")).values()) == [True, False]
 
 
-def test_a_stored_round_without_the_optional_keys_still_opens(agent, connect, home):
+def test_a_stored_round_without_the_optional_keys_still_opens(agent, connect):
     review(agent, content="first\n").answer("reviewed", **AGAIN)
-    [path] = eventually(lambda: list(home.rglob("round.json")))
+    [path] = eventually(lambda: matching(state_folder(), "drafts/*/round.json"))
     stored = json.loads(path.read_text())
     assert stored["version"] == 1
     required = ("version", "title", "text", "files", "said")

@@ -168,10 +168,10 @@ def withdraw_call(event: Event, kind: str) -> None:
 
 
 def _markers(pattern: str) -> list[Marker]:
-    paths = list(_usual_folder().glob(pattern))
+    paths = state.matching(_usual_folder(), pattern)
     with suppress(OSError):  # as a rule there is no such folder
         if _is_our_own(_spare_folder()):
-            paths += _spare_folder().glob(pattern)
+            paths += state.matching(_spare_folder(), pattern)
     return [Marker(path) for path in sorted(paths, key=lambda path: path.name)]
 
 

@@ -60,11 +60,11 @@ def own_folder(origin: Origin, twin: int) -> Path:
 def adopt(folder: Path) -> None:
     """Move in the newest draft that a process which has ended left for the same request."""
     key, conversation, *_ = folder.name.split(".")
-    left = list(_root().glob(f"{key}.{conversation}.*.*"))
+    left = state.matching(_root(), f"{key}.{conversation}.*.*")
     if left:
         running = {process.name for process in process_folders.live_folders()}
         left = [other for other in left if other.name.split(".")[2] not in running]
-    left += _root().glob(key)  # release 0.2.0 named a folder by its key alone
+    left += state.matching(_root(), key)  # release 0.2.0 named a folder by its key alone
     if left and not folder.exists():
         with suppress(OSError):  # another process was quicker
             max(left, key=lambda other: other.stat().st_mtime).rename(folder)
@@ -174,7 +174,7 @@ def delete(folder: Path) -> None:
 def prune() -> None:
     """Delete the drafts that are too old, and then the oldest until the rest fit the limit."""
     kept = []
-    for folder in _root().glob("*"):
+    for folder in state.matching(_root(), "*"):
         with suppress(OSError):  # another process has just deleted it
             size = sum(path.stat().st_size for path in folder.iterdir())
             kept.append((folder.stat().st_mtime, size, is_expired(folder), folder))

@@ -25,7 +25,7 @@ def _paths() -> tuple[Path, Path]:
 
 def _set_aside() -> list[Path]:
     """Return the files of entries that found the history locked, oldest first."""
-    return sorted(state.state_folder().glob("history.waiting-*.jsonl"))
+    return sorted(state.matching(state.state_folder(), "history.waiting-*.jsonl"))
 
 
 def append(entry: dict[str, Any]) -> None:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from human_intervention_mcp.storage import history
 from human_intervention_mcp.storage.state import (
     lock_for,
+    matching,
     private_folder,
     state_folder,
     write_private,
@@ -49,7 +50,7 @@ def release() -> None:
 
 def live_folders() -> list[Path]:
     """Return the folders of running processes, and sweep away those of killed ones."""
-    folders = [path for path in state_folder().glob("servers/*") if path.is_dir()]
+    folders = [path for path in matching(state_folder(), "servers/*") if path.is_dir()]
     if not folders:
         return []
     with ExitStack() as stack:
@@ -83,10 +84,10 @@ def leave_history_entry(request_id: str, entry: dict[str, Any]) -> Path:
 
 def _write_history_of(folder: Path) -> None:
     # Records go first, since a reader that gave up waiting for this sweep would list them.
-    for record in (*folder.glob("*.json"), *folder.glob("*.ended")):
+    for record in matching(folder, "*.json") + matching(folder, "*.ended"):
         with suppress(OSError):
             record.unlink()
-    for path in folder.glob("*.if-killed"):
+    for path in matching(folder, "*.if-killed"):
         with suppress(OSError, ValueError):
             entry = json.loads(path.read_bytes())
             entry["time"] = entry.get("time") or datetime.now(UTC).isoformat(timespec="seconds")

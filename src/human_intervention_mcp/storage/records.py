@@ -40,7 +40,7 @@ def pending() -> list[RequestSummary]:
 def by_path(known: Mapping[Path, RequestSummary]) -> dict[Path, RequestSummary]:
     """Return every record, even a killed process's. Those in `known` are not read again."""
     found = {}
-    for path in state.state_folder().glob("servers/*/*.json"):
+    for path in state.matching(state.state_folder(), "servers/*/*.json"):
         summary = known.get(path) or _read(path)
         if summary:
             found[path] = summary

@@ -1,5 +1,6 @@
 """The user's private state folder."""
 
+import glob
 import os
 import sys
 import time
@@ -24,6 +25,12 @@ def state_folder() -> Path:
 def replies_folder() -> Path:
     """Return where a page leaves the person's words for our mod in Claude Code."""
     return state_folder() / "replies"
+
+
+def matching(folder: Path, pattern: str) -> list[Path]:
+    """Return the paths under a folder that match, though another process may be deleting some."""
+    # In Python 3.11, `Path.glob` raises if a folder goes while it is being searched.
+    return [folder / name for name in glob.glob(pattern, root_dir=folder)]
 
 
 def private_folder(path: Path) -> Path:

@@ -97,7 +97,7 @@ def leave_report(request_id: str, report: dict[str, Any]) -> None:
 def take_reports() -> list[dict[str, Any]]:
     """Return the reports that are waiting, and delete them."""
     reports = []
-    for path in _folder().glob("reports/*.json"):
+    for path in state.matching(_folder(), "reports/*.json"):
         reports.append(_read(path))
         with suppress(OSError):
             path.unlink()

@@ -20,6 +20,7 @@ import psutil
 from human_intervention_mcp.hooks.event import Event
 from human_intervention_mcp.hooks.host_process import HostWatcher, find_host
 from human_intervention_mcp.storage.state import (
+    matching,
     private_folder,
     replies_folder,
     state_folder,
@@ -74,7 +75,7 @@ class Courier:
 
 
 def courier_of(host_pid: int) -> Courier | None:
-    couriers = map(Courier, replies_folder().glob(f"{host_pid}-*"))
+    couriers = map(Courier, matching(replies_folder(), f"{host_pid}-*"))
     return next((courier for courier in couriers if courier.is_running), None)
 
 
@@ -89,7 +90,7 @@ def serve(event: Event) -> None:
     folder = replies_folder() / f"{host_pid}-{os.getpid()}"
     while not host.has_gone():
         private_folder(folder)  # again, in case the state folder was cleared
-        for path in sorted(folder.glob("*.message")):
+        for path in sorted(matching(folder, "*.message")):
             print(path.read_text("ascii"), flush=True)
             path.unlink()
         time.sleep(_POLL_SECONDS)

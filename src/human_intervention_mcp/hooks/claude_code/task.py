@@ -7,6 +7,7 @@ import psutil
 
 from human_intervention_mcp.config.hosts import claude_code_home
 from human_intervention_mcp.hooks.claude_code import conversation
+from human_intervention_mcp.storage.state import matching
 from human_intervention_mcp.text.surrogates import read_json
 
 
@@ -15,8 +16,8 @@ def task_of(conversation_id: str) -> str:
     present_id = _present_conversation()
     if not present_id:
         return ""
-    pattern = f"projects/*/{glob.escape(present_id)}.jsonl"
-    return conversation.task_in(str(next(claude_code_home().glob(pattern), "")))
+    found = matching(claude_code_home(), f"projects/*/{glob.escape(present_id)}.jsonl")
+    return conversation.task_in(str(found[0])) if found else ""
 
 
 def _present_conversation() -> str:

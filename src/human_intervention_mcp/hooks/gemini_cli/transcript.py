@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from human_intervention_mcp.storage.state import matching
 from human_intervention_mcp.text.surrogates import read_json
 
 _RECENT_BYTES = 1_000_000
@@ -39,7 +40,7 @@ class Transcript:
         self._read_on()
 
     def of_subagents(self, session_id: str) -> list["Transcript"]:
-        return [Transcript(path) for path in (self._path.parent / session_id).glob("*.jsonl")]
+        return [Transcript(path) for path in matching(self._path.parent / session_id, "*.jsonl")]
 
     def last_asked(self) -> str:
         """Return the person's last message, or a subagent's task."""
