@@ -6,8 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from human_intervention_mcp.storage import records
-from human_intervention_mcp.storage.state import matching, state_folder
-from tests.support.agent import eventually
+from tests.support.agent import eventually, stored_rounds
 from tests.support.gallery import changes, comment_on, number_of, orders_service, press
 from tests.support.repository import Repository
 
@@ -52,7 +51,7 @@ def request_changes(asking, page):
     press(page, "Request changes")
     (decision,) = asking.value()["decisions"]
     assert decision["action"] == "reject"
-    eventually(lambda: matching(state_folder(), "drafts/*/round.json"))
+    eventually(stored_rounds)
     return decision["comments"]
 
 

@@ -6,7 +6,7 @@ import pytest
 from mcp.types import Implementation
 
 from human_intervention_mcp.storage import browser_environments
-from human_intervention_mcp.storage.state import state_folder
+from human_intervention_mcp.storage.state import matching, state_folder
 from tests.support.agent import eventually, over_stdio
 from tests.support.doctor import checks_by_subject
 from tests.support.samples import program, saved
@@ -41,7 +41,7 @@ def test_another_terminals_browser_is_named_and_fails_under_the_daemon(cli, home
     check = running_server(cli)
     assert check["status"] == "fail"
     assert "codex app-server daemon restart" in check["fix"]
-    stored = b"".join(path.read_bytes() for path in state_folder().glob("servers/*/*"))
+    stored = b"".join(path.read_bytes() for path in matching(state_folder(), "servers/*/*"))
     assert b"/first" in stored
     assert b"SOME_API_KEY" not in stored
     assert b"hunter2" not in stored

@@ -9,8 +9,7 @@ import pytest
 from human_intervention_mcp.hooks.codex.transcript import last_asked, last_said, read_turn
 from human_intervention_mcp.hooks.host_process import HostWatcher
 from human_intervention_mcp.storage import records
-from human_intervention_mcp.storage.state import matching, state_folder
-from tests.support.agent import PATIENCE, eventually, web
+from tests.support.agent import PATIENCE, eventually, stored_drafts, web
 from tests.support.claude_hook import new_url
 from tests.support.codex_hook import (
     PROMPT,
@@ -122,7 +121,7 @@ def test_a_draft_belongs_to_its_plan_and_conversation(tmp_path, visit, session, 
     [owner] = records.pending()
     page = visit(url)
     page.locator("[name=message]").fill("Sell the piano")
-    eventually(lambda: matching(state_folder(), "drafts/*/draft.json"))
+    eventually(stored_drafts)
     page.close()
     run("SessionEnd")
     eventually(HostWatcher(owner.pid).has_gone)

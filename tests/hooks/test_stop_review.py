@@ -4,9 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from human_intervention_mcp.storage import process_folders, records
-from human_intervention_mcp.storage.state import state_folder
 from tests.support import codex_hook
-from tests.support.agent import eventually, web
+from tests.support.agent import eventually, stored_rounds, web
 from tests.support.claude_hook import ClaudeSession, new_url
 from tests.support.repository import Repository
 from tests.support.samples import program
@@ -144,7 +143,7 @@ def test_a_stop_that_is_over_withdraws_its_review(repository, codex, mailbox, vi
     expect(page.locator("#ended")).to_contain_text("this review is withdrawn")
     eventually(lambda: not process_folders.live_folders())
     assert mailbox.letters.empty()
-    assert not list(state_folder().glob("drafts/*/round.json"))
+    assert not stored_rounds()
     assert note_of(review_from(codex())) == "Half a thought"
 
 

@@ -7,8 +7,7 @@ import pytest
 
 from human_intervention_mcp.hooks.host_process import HostWatcher
 from human_intervention_mcp.storage import records
-from human_intervention_mcp.storage.state import matching, state_folder
-from tests.support.agent import eventually, web
+from tests.support.agent import eventually, stored_drafts, web
 from tests.support.claude_hook import COMMAND, ClaudeSession, decision_for, output_of
 
 
@@ -67,7 +66,7 @@ def test_a_draft_belongs_to_its_command_and_agent(session):
     hook, url = session.ask()
     [owner] = records.pending()
     web.post(url + "draft", json={"message": ["Not on a Friday"]})
-    eventually(lambda: matching(state_folder(), "drafts/*/draft.json"))
+    eventually(stored_drafts)
     hook.kill()
     eventually(HostWatcher(owner.pid).has_gone)
 

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from human_intervention_mcp.storage.state import state_folder
+from human_intervention_mcp.storage.state import matching, state_folder
 from tests.hosts.conftest import claude_code, end
 from tests.hosts.models import MessagesModel
 from tests.hosts.terminal import eventually
@@ -138,7 +138,7 @@ def test_a_command_cannot_read_a_record_that_is_written_after_it_starts(
     eventually(Path("started").exists)
     server = stack.enter_context(process("mcp", "--browser-open=false"))
     raw_call(server, "ask_operator", QUESTION)
-    [record] = state_folder().glob("servers/*/*.json")
+    [record] = matching(state_folder(), "servers/*/*.json")
     Path("go").touch()
     assert "files:" in str(result.result(PATIENCE))
     assert record.name not in str(result.result())
@@ -147,7 +147,7 @@ def test_a_command_cannot_read_a_record_that_is_written_after_it_starts(
 @pytest.mark.parametrize("kinds", ["questions", "permissions"])
 def test_the_read_tool_is_kept_from_the_records(cli, url, start_tool, kinds):
     cli("install", "claude-code", "--hooks", kinds)
-    [record] = state_folder().glob("servers/*/*.json")
+    [record] = matching(state_folder(), "servers/*/*.json")
     result = start_tool("Read", {"file_path": str(record)}, {"permissions": {"allow": ["Read"]}})
     assert (url in str(result.result(PATIENCE))) == (kinds == "questions")
 
@@ -163,7 +163,7 @@ def test_the_write_tool_cannot_leave_a_reply(cli, start_tool):
 
 def test_a_sandboxed_command_can_still_use_a_secret_file(cli, url, start_tool, tmp_path):
     cli("install", "claude-code", "--hooks", "permissions")
-    [record] = state_folder().glob("servers/*/*.json")
+    [record] = matching(state_folder(), "servers/*/*.json")
     secret = saved(record.with_name("0123.secret"), "made-up secret")
     source = f"print(open({str(secret)!r}).read(), os.listdir({str(secret.parent)!r}))"
     program(tmp_path / "project/probe", source)

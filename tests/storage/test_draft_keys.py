@@ -3,15 +3,14 @@
 import pytest
 from mcp.types import Implementation
 
-from human_intervention_mcp.storage.state import matching, state_folder
-from tests.support.agent import eventually, in_process, over_http, web
+from tests.support.agent import eventually, in_process, over_http, stored_drafts, web
 
 DRAFT = {"message": ["half a thought"]}
 
 
 def write(asking, draft=DRAFT):
     web.post(asking.url + "draft", json=draft)
-    eventually(lambda: matching(state_folder(), "drafts/*/draft.json"))
+    eventually(stored_drafts)
 
 
 def entries(asking):

@@ -10,14 +10,23 @@ import pytest
 
 from human_intervention_mcp.config import limits
 from human_intervention_mcp.storage import drafts, state
-from tests.support.agent import ACTION, QUESTION, eventually, in_process, process, raw_call, web
+from tests.support.agent import (
+    ACTION,
+    QUESTION,
+    eventually,
+    in_process,
+    process,
+    raw_call,
+    stored_drafts,
+    web,
+)
 from tests.support.samples import field, picture, saved
 
 RISKY = ACTION | {"risk_level": "critical", "input_fields": [field("pin", "password")]}
 
 
 def on_disk():
-    return b"".join(path.read_bytes() for path in state.state_folder().glob("drafts/*/draft.json"))
+    return b"".join(path.read_bytes() for path in stored_drafts())
 
 
 def draft_at(url):
@@ -163,7 +172,7 @@ def test_old_and_surplus_drafts_go(session, monkeypatch):
 @pytest.mark.parametrize("damage", ["", "[]", '{"version": 2}'])
 def test_a_damaged_draft_is_passed_over(session, damage):
     write_and_leave(session)
-    next(state.state_folder().glob("drafts/*/draft.json")).write_text(damage)
+    stored_drafts()[0].write_text(damage)
     with session() as agent:
         assert draft_at(agent.ask().url)["entries"] == {}
 

@@ -19,6 +19,7 @@ from mcp import Client, StdioServerParameters
 from human_intervention_mcp.config.layers import load
 from human_intervention_mcp.model.form import NoReply
 from human_intervention_mcp.server.protocol import build_server
+from human_intervention_mcp.storage.state import matching, state_folder
 from human_intervention_mcp.tools.service import Service
 
 # How many seconds to wait for something that should happen at once.
@@ -211,6 +212,14 @@ def eventually(probe, describe=lambda: "it never happened", seconds=PATIENCE):
         assert time.monotonic() < give_up, describe()
         time.sleep(0.02)
     return found
+
+
+def stored_drafts():
+    return matching(state_folder(), "drafts/*/draft.json")
+
+
+def stored_rounds():
+    return matching(state_folder(), "drafts/*/round.json")
 
 
 def line_with(stream, text):

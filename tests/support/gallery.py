@@ -13,8 +13,7 @@ from human_intervention_mcp.hooks import forms
 from human_intervention_mcp.hooks.tool_input import act_of
 from human_intervention_mcp.model.caller import Origin, script
 from human_intervention_mcp.model.form import Code, Context
-from human_intervention_mcp.storage.state import matching, state_folder
-from tests.support.agent import eventually, web
+from tests.support.agent import eventually, stored_rounds, web
 from tests.support.repository import png, with_nine_changes
 from tests.support.samples import field
 from tests.support.web_inbox import running_inbox
@@ -390,7 +389,7 @@ def commented_diff(agent, visit):
 @scene
 def revised_diff(agent, visit):
     many_files(agent).answer("reviewed", **{"item0-comments-0": "Count in pence."})
-    eventually(lambda: matching(state_folder(), "drafts/*/round.json"))
+    eventually(stored_rounds)
     return visit(many_files(agent, CHANGE.replace("cents", "pence") + LOCK).url)
 
 
@@ -437,7 +436,7 @@ def second_round(agent, visit):
     comment_on(page, "fresh = True", "Is this used?")
     press(page, "Request changes")
     rounding, use = first.value()["decisions"][0]["comments"]
-    eventually(lambda: matching(state_folder(), "drafts/*/round.json"))
+    eventually(stored_rounds)
     cart = (repository.path / "src/cart.py").read_text()
     repository.write({"src/cart.py": cart.replace("round(20.5)", "ceil(20.5)")})
     replies = [
@@ -456,7 +455,7 @@ def long_plan(agent, text=LONG_PLAN):
 def revised_plan(agent, visit):
     first = long_plan(agent, LONG_PLAN.replace("a week", "an hour"))
     first.answer("reviewed", **{"item0-comments-9": "An hour is too short."})
-    eventually(lambda: matching(state_folder(), "drafts/*/round.json"))
+    eventually(stored_rounds)
     page = visit(long_plan(agent).url)
     page.locator(".plan p").first.click()
     page.locator("#comment-on-selection").click()

@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from human_intervention_mcp.storage.state import matching, state_folder
 from human_intervention_mcp.tools.feedback import feedback
-from tests.support.agent import Document, eventually, in_process
+from tests.support.agent import Document, eventually, in_process, stored_rounds
 from tests.support.repository import Repository
 from tests.support.reviewing import APPROVE, REQUEST_CHANGES, comment_on, document, words_at
 
@@ -174,7 +173,7 @@ def test_a_file_stays_viewed_for_as_long_as_it_is_unchanged(agent, repository):
 
 def test_a_stored_round_without_the_optional_keys_still_opens(agent, connect):
     review(agent, content="first\n").answer("reviewed", **AGAIN)
-    [path] = eventually(lambda: matching(state_folder(), "drafts/*/round.json"))
+    [path] = eventually(stored_rounds)
     stored = json.loads(path.read_text())
     assert stored["version"] == 1
     required = ("version", "title", "text", "files", "said")
