@@ -69,6 +69,7 @@ def test_one_key_changes_neither_a_reason_nor_an_item_out_of_view(connect, in_in
     ("keys", "reason"),
     [
         ([], "you have not entered anything"),
+        (["tab"], "you have not entered anything."),
         (["tab", *"no"], "a note can go with a yes or a no"),
         (["tab", *"no", "tab", "tab"], "the focus is on “I'm blocked”"),
     ],
